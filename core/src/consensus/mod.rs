@@ -1,0 +1,1 @@
+//! Each view is decided by a quorum of the one before.

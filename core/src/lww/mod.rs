@@ -1,0 +1,1 @@
+//! The status quo: records that merge one by one, the higher version winning.

@@ -1,0 +1,7 @@
+//! Parts that several designs share.
+
+pub(crate) mod departure;
+pub(crate) mod detector;
+pub(crate) mod holdings;
+pub(crate) mod placement;
+pub(crate) mod stable_hash;

@@ -1,0 +1,54 @@
+use crate::{Address, Capabilities, ConfigError, Effects, FrameKind, Input, Instant, Now, Start, View};
+
+/// One process of a membership protocol, as a state machine with no I/O, clock or randomness of its own.
+///
+/// A driver makes one with [`new`](Self::new), then repeats: wait for an input or for [`next_tick`](Self::next_tick),
+/// call [`step`](Self::step), and carry out the effects in order. It ends at [`Effect::Stop`](crate::Effect::Stop).
+/// The monotonic clock that it passes must never go back.
+pub trait Protocol: Sized {
+    /// How processes are reached.
+    type Address: Address;
+    /// Its settings.
+    type Config: Clone;
+    /// What processes send each other.
+    type Message: Clone;
+
+    /// The names of all rare paths that [`Effect::Mark`](crate::Effect::Mark) can report.
+    const MARKS: &'static [&'static str] = &[];
+
+    /// A process that has done nothing yet. Its first step is a tick, at once.
+    fn new(config: Self::Config, start: Start<Self::Address>, now: Now) -> Result<Self, ConfigError>;
+
+    /// Takes one input and appends what follows from it to `out`. No message may make it panic.
+    fn step(
+        &mut self,
+        now: Now,
+        input: Input<Self::Address, Self::Message>,
+        out: &mut Effects<Self::Address, Self::Message>,
+    );
+
+    /// When the process next wants an [`Input::Tick`]. Drivers ask after every step, so keep it cheap.
+    fn next_tick(&self) -> Option<Instant>;
+
+    /// What the protocol offers with these settings.
+    fn capabilities(config: &Self::Config) -> Capabilities;
+
+    /// What `message` is for.
+    fn kind(message: &Self::Message) -> FrameKind;
+
+    /// The bytes that `message` takes on the wire, for pricing. Zero if the protocol has no encoding.
+    fn size(_message: &Self::Message) -> usize {
+        0
+    }
+}
+
+/// A protocol whose state an embedder can ask about, without replaying its events.
+pub trait Inspect: Protocol {
+    /// The members, the leader and the owners of work, as of the last step.
+    fn view(&self) -> View<Self::Address>;
+
+    /// When all held work must stop unless a later step extends this, or `None` if no lease limits it.
+    ///
+    /// Steps revoke on time by themselves. This lets work stop even while the driver is stalled.
+    fn lease_expiry(&self) -> Option<Instant>;
+}

@@ -1,0 +1,69 @@
+use std::fmt::{self, Display};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Ratio, Timing};
+
+/// What a protocol offers under one configuration. What it does not offer is not judged.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Capabilities {
+    /// It reports [`Event::Leader`](crate::Event::Leader) and [`Event::Promoted`](crate::Event::Promoted).
+    pub leader: bool,
+    /// It acts on [`Command::Leave`](crate::Command::Leave).
+    pub graceful_leave: bool,
+    /// It places work.
+    pub work: bool,
+    /// Its grants carry fences.
+    pub fences: bool,
+    /// Its events carry the incarnations that the driver supplied. If not, only their addresses count.
+    pub incarnations: bool,
+    /// Its thresholds.
+    pub timing: Timing,
+    /// Where ownership rests on leases, how far a clock's rate may be from true.
+    pub max_drift: Option<Ratio>,
+}
+
+/// What a frame is for, so that one fault means the same to every design.
+///
+/// A frame with several purposes takes the first of these that applies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum FrameKind {
+    /// Asks for admission, or answers that.
+    Join,
+    /// Announces a leave.
+    Leave,
+    /// Acknowledges a leave.
+    LeaveAck,
+    /// Moves work, or talks to the lease store.
+    Work,
+    /// Carries views, or votes on them.
+    Gossip,
+    /// Shows that the sender is alive.
+    Heartbeat,
+}
+
+impl FrameKind {
+    /// Every kind.
+    pub const ALL: &[Self] = &[Self::Join, Self::Leave, Self::LeaveAck, Self::Work, Self::Gossip, Self::Heartbeat];
+
+    /// The name used in files and output.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Join => "join",
+            Self::Leave => "leave",
+            Self::LeaveAck => "leave-ack",
+            Self::Work => "work",
+            Self::Gossip => "gossip",
+            Self::Heartbeat => "heartbeat",
+        }
+    }
+}
+
+impl Display for FrameKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

@@ -1,0 +1,175 @@
+use std::fmt::{self, Display};
+
+use crate::{Fence, Item, LeaseRequest, MemberId, Status};
+
+/// One thing that a step wants done, or has to tell. A driver carries effects out in order.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Effect<A, M> {
+    /// Send a frame, once and without waiting.
+    Send {
+        /// The receiver.
+        to: A,
+        /// What to send.
+        message: M,
+    },
+    /// This process's view has changed.
+    Event(Event<A>),
+    /// Start running an item.
+    Acquire {
+        /// The singleton or shard.
+        item: Item,
+        /// The token to show to stores, where the design has one.
+        fence: Option<Fence>,
+    },
+    /// Wind an item down, then answer with [`Command::Released`](crate::Command::Released).
+    Release(Item),
+    /// Stop running an item now. No answer is expected, even to an earlier release.
+    Revoke(Item),
+    /// Ask the external lease store.
+    Lease(LeaseRequest),
+    /// The command of this step was not carried out, and changed nothing.
+    Refused(Refusal),
+    /// A rare path ran. It is one of [`Protocol::MARKS`](crate::Protocol::MARKS), and only coverage counts care.
+    Mark(&'static str),
+    /// The process is finished, and must not be stepped again.
+    Stop(StopReason),
+}
+
+/// A change in one process's view. Applied in order, the events give that view.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Event<A> {
+    /// A member, perhaps the process itself, is new to the view or has a new status. A new member is reachable.
+    Member {
+        /// Who.
+        member: MemberId<A>,
+        /// Its status from now on.
+        status: Status,
+    },
+    /// A member went silent, or is heard again.
+    Reachability {
+        /// Who.
+        member: MemberId<A>,
+        /// Whether it is reachable from now on.
+        reachable: bool,
+    },
+    /// The process has a new leader, or none.
+    Leader(Option<MemberId<A>>),
+    /// The process, as leader, made a member up. This is the act, not the news of it, and founding is not one.
+    Promoted {
+        /// Who.
+        member: MemberId<A>,
+        /// The decision's number, where a design has them. Whoever completes a decision announces it.
+        decision: Option<u64>,
+    },
+}
+
+/// Why a [`Command`](crate::Command) was not carried out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
+#[non_exhaustive]
+pub enum Refusal {
+    /// The design has no such command.
+    #[error("this design has no such command")]
+    Unsupported,
+    /// The process has not joined a cluster.
+    #[error("this node is not a member of a cluster")]
+    NotAMember,
+    /// No member has the address.
+    #[error("no member has that address")]
+    UnknownMember,
+    /// The leave or down is already under way.
+    #[error("that is already under way")]
+    InProgress,
+    /// `recover` is only for a cluster that has lost its quorum.
+    #[error("a quorum still answers, so there is nothing to recover from")]
+    QuorumAnswers,
+}
+
+/// Why a process stopped.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum StopReason {
+    /// It left, as it was asked to.
+    Left,
+    /// It was asked to leave, and gave up waiting for its removal.
+    LeaveDeadline,
+    /// It learned that the others had removed it.
+    Removed,
+    /// It was declared down, perhaps by itself.
+    Downed,
+    /// The cluster would not admit it, for this reason.
+    Refused(String),
+}
+
+impl StopReason {
+    /// The name used in traces and JSON output.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Left => "left",
+            Self::LeaveDeadline => "leave-deadline",
+            Self::Removed => "removed",
+            Self::Downed => "downed",
+            Self::Refused(_) => "refused",
+        }
+    }
+}
+
+impl Display for StopReason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Left => f.write_str("it left"),
+            Self::LeaveDeadline => f.write_str("its leave ran into the deadline"),
+            Self::Removed => f.write_str("it was removed"),
+            Self::Downed => f.write_str("it was declared down"),
+            Self::Refused(reason) => write!(f, "the cluster refused it: {reason}"),
+        }
+    }
+}
+
+/// The effects of a step, in order. The driver owns the buffer, drains it and uses it again.
+#[derive(Clone, Debug)]
+pub struct Effects<A, M>(Vec<Effect<A, M>>);
+
+impl<A, M> Default for Effects<A, M> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<A, M> Effects<A, M> {
+    /// Adds any effect.
+    #[inline]
+    pub fn push(&mut self, effect: Effect<A, M>) {
+        self.0.push(effect);
+    }
+
+    /// Adds an [`Effect::Send`].
+    #[inline]
+    pub fn send(&mut self, to: A, message: M) {
+        self.push(Effect::Send { to, message });
+    }
+
+    /// Adds an [`Effect::Event`].
+    #[inline]
+    pub fn event(&mut self, event: Event<A>) {
+        self.push(Effect::Event(event));
+    }
+
+    /// Adds an [`Effect::Mark`].
+    pub fn mark(&mut self, name: &'static str) {
+        self.push(Effect::Mark(name));
+    }
+
+    /// Whether there is nothing to drain.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Takes the effects out, oldest first.
+    #[inline]
+    pub fn drain(&mut self) -> impl Iterator<Item = Effect<A, M>> + '_ {
+        self.0.drain(..)
+    }
+}

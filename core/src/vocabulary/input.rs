@@ -1,0 +1,40 @@
+use crate::{Item, LeaseAnswer};
+
+/// One thing that happened to a process.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Input<A, M> {
+    /// The time that [`Protocol::next_tick`](crate::Protocol::next_tick) named has come. A spare tick is harmless.
+    Tick,
+    /// A frame arrived. Frames may be lost, repeated, late and out of order.
+    Message {
+        /// The sender's address.
+        from: A,
+        /// What it sent.
+        message: M,
+    },
+    /// The application or an operator wants something.
+    Command(Command<A>),
+    /// The lease store answered.
+    Lease(LeaseAnswer),
+}
+
+/// What the application or an operator asks of a process. One that cannot be carried out gets an
+/// [`Effect::Refused`](crate::Effect::Refused).
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Command<A> {
+    /// Hand all work over, leave the cluster and stop.
+    Leave,
+    /// Declare the member at this address dead.
+    Down(A),
+    /// Accept that the quorum is gone for good, and go on with the survivors.
+    Recover {
+        /// The least generation for the fences from now on. See [`Start::generation`](crate::Start::generation).
+        generation: u64,
+    },
+    /// The application has finished the [`Effect::Release`](crate::Effect::Release) of this item.
+    Released(Item),
+    /// Replaces the seeds of a process that has not joined yet, as when their names resolve differently.
+    Seeds(Vec<A>),
+}

@@ -1,0 +1,49 @@
+use crate::{MemberId, Profile, WorkPlan};
+
+/// Whether a process may start a cluster of its own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Founding {
+    /// It only joins, through its seeds.
+    #[default]
+    Never,
+    /// It founds one at once.
+    Alone,
+    /// It founds one if it is the lowest of its seeds and all the others say that they belong to none. Else it joins.
+    Agreed,
+}
+
+/// What a driver tells a process as it starts.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Start<A> {
+    /// Its address, and an incarnation that no earlier process has had.
+    pub id: MemberId<A>,
+    /// Whom to ask for admission. Its own address may be among them.
+    pub seeds: Vec<A>,
+    /// Whether it may found a cluster.
+    pub founding: Founding,
+    /// Its roles and metadata.
+    pub profile: Profile,
+    /// The cluster's work.
+    pub work: WorkPlan,
+    /// The generation of the fences if it founds a cluster. It must exceed every earlier one, as Unix time does.
+    pub generation: u64,
+    /// The source of all its random choices.
+    pub random_seed: u64,
+}
+
+impl<A> Start<A> {
+    /// A process with no seeds, roles or work, whose random choices follow from its incarnation.
+    pub fn new(id: MemberId<A>) -> Self {
+        Self {
+            random_seed: id.incarnation.0,
+            id,
+            seeds: Vec::new(),
+            founding: Founding::Never,
+            profile: Profile::default(),
+            work: WorkPlan::default(),
+            generation: 1,
+        }
+    }
+}

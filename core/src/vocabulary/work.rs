@@ -1,0 +1,216 @@
+use std::fmt::{self, Display};
+use std::ops::Range;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Profile;
+use crate::parts::stable_hash::stable_hash;
+
+/// A singleton or one shard: its position in the [`WorkPlan`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Item(pub u32);
+
+impl Item {
+    /// The position as an index.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A fencing token. Each new owner of an item gets a greater one, so a store can refuse writes from an earlier owner.
+///
+/// As text it is `generation.epoch`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Fence {
+    /// Grows when a cluster is founded or recovered.
+    pub generation: u64,
+    /// Grows with each grant within a generation.
+    pub epoch: u64,
+}
+
+impl Display for Fence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.generation, self.epoch)
+    }
+}
+
+impl FromStr for Fence {
+    type Err = std::num::ParseIntError;
+
+    /// A single number is an epoch of generation 0.
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (generation, epoch) = text.split_once('.').unwrap_or(("0", text));
+        Ok(Self { generation: generation.parse()?, epoch: epoch.parse()? })
+    }
+}
+
+/// The singletons and shard groups of a cluster. Every member declares the same ones in the same order.
+///
+/// ```
+/// # use quorate_core::WorkPlan;
+/// let plan = WorkPlan::default().with_singleton("scheduler", None)?.with_shards("carts", 64, Some("web"))?;
+/// let shard = plan.shard_for("carts", b"customer-17").expect("the group is declared");
+/// assert!(plan.name(shard).starts_with("carts/"));
+/// # Ok::<(), quorate_core::WorkPlanError>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct WorkPlan {
+    groups: Arc<Vec<Group>>,
+}
+
+/// A singleton, or the shards of one group.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Group {
+    name: String,
+    role: Option<String>,
+    items: Range<u32>,
+    sharded: bool,
+}
+
+/// Why a singleton or shard group cannot be added to a [`WorkPlan`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum WorkPlanError {
+    /// The name is taken.
+    #[error("the work named {0:?} is declared twice")]
+    Duplicate(String),
+    /// A shard group has no shards.
+    #[error("the shard group {0:?} needs at least one shard")]
+    NoShards(String),
+    /// The plan would exceed [`WorkPlan::MAX_ITEMS`].
+    #[error("a cluster may have at most {} work items", WorkPlan::MAX_ITEMS)]
+    TooManyItems,
+}
+
+impl WorkPlan {
+    /// The most singletons and shards that a plan may hold.
+    pub const MAX_ITEMS: u32 = 100_000;
+
+    /// This plan with one more singleton, which only members with `role` may run.
+    pub fn with_singleton(self, name: impl Into<String>, role: Option<&str>) -> Result<Self, WorkPlanError> {
+        self.with_group(name.into(), 1, role, false)
+    }
+
+    /// This plan with a group of `count` shards, which only members with `role` may run.
+    pub fn with_shards(self, name: impl Into<String>, count: u32, role: Option<&str>) -> Result<Self, WorkPlanError> {
+        self.with_group(name.into(), count, role, true)
+    }
+
+    /// The singletons `singleton-0`, `singleton-1`, … and a group named `shard`, as scenario files declare them.
+    pub fn numbered(singletons: u32, shards: u32, role: Option<&str>) -> Result<Self, WorkPlanError> {
+        if singletons.saturating_add(shards) > Self::MAX_ITEMS {
+            return Err(WorkPlanError::TooManyItems);
+        }
+        let singleton = |number: u32| Group {
+            name: format!("singleton-{number}"),
+            role: role.map(str::to_owned),
+            items: number..number + 1,
+            sharded: false,
+        };
+        let plan = Self { groups: Arc::new((0..singletons).map(singleton).collect()) };
+        if shards == 0 { Ok(plan) } else { plan.with_shards("shard", shards, role) }
+    }
+
+    fn with_group(
+        mut self,
+        name: String,
+        count: u32,
+        role: Option<&str>,
+        sharded: bool,
+    ) -> Result<Self, WorkPlanError> {
+        let first = self.len() as u32;
+        if count == 0 {
+            return Err(WorkPlanError::NoShards(name));
+        }
+        if count > Self::MAX_ITEMS - first {
+            return Err(WorkPlanError::TooManyItems);
+        }
+        if self.groups.iter().any(|group| group.name == name) {
+            return Err(WorkPlanError::Duplicate(name));
+        }
+        let group = Group { name, role: role.map(str::to_owned), items: first..first + count, sharded };
+        Arc::make_mut(&mut self.groups).push(group);
+        Ok(self)
+    }
+
+    /// How many items there are.
+    pub fn len(&self) -> usize {
+        self.groups.last().map_or(0, |group| group.items.end as usize)
+    }
+
+    /// Whether there is no work.
+    pub fn is_empty(&self) -> bool {
+        self.groups.is_empty()
+    }
+
+    /// Every item, in order.
+    pub fn items(&self) -> impl Iterator<Item = Item> + use<> {
+        (0..self.len() as u32).map(Item)
+    }
+
+    /// The singleton called `name`.
+    pub fn singleton(&self, name: &str) -> Option<Item> {
+        self.groups.iter().find(|group| !group.sharded && group.name == name).map(|group| Item(group.items.start))
+    }
+
+    /// The shard of `group` that `key` belongs to. The answer is the same on every platform and in every release.
+    pub fn shard_for(&self, group: &str, key: &[u8]) -> Option<Item> {
+        let items = &self.groups.iter().find(|candidate| candidate.sharded && candidate.name == group)?.items;
+        Some(Item(items.start + (stable_hash(key) % u64::from(items.end - items.start)) as u32))
+    }
+
+    /// A singleton's name, or `group/number` for a shard.
+    pub fn name(&self, item: Item) -> String {
+        match self.group_of(item) {
+            Some(group) if group.sharded => format!("{}/{}", group.name, item.0 - group.items.start),
+            Some(group) => group.name.clone(),
+            None => format!("item-{}", item.0),
+        }
+    }
+
+    /// Whether `item` is a singleton.
+    pub fn is_singleton(&self, item: Item) -> bool {
+        self.group_of(item).is_some_and(|group| !group.sharded)
+    }
+
+    /// The role that `item` is bound to.
+    pub fn role(&self, item: Item) -> Option<&str> {
+        self.group_of(item)?.role.as_deref()
+    }
+
+    /// Whether a member with this profile may run `item`.
+    pub fn admits(&self, item: Item, profile: &Profile) -> bool {
+        self.group_of(item).is_some_and(|group| group.admits(profile))
+    }
+
+    pub(crate) fn groups(&self) -> &[Group] {
+        &self.groups
+    }
+
+    /// Equal for equal plans, so that members can compare theirs without sending them.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        let groups: Vec<_> = self.groups.iter().map(|g| (&g.name, &g.role, g.items.end, g.sharded)).collect();
+        stable_hash(&postcard::to_stdvec(&groups).unwrap_or_default())
+    }
+
+    fn group_of(&self, item: Item) -> Option<&Group> {
+        self.groups.get(self.groups.partition_point(|group| group.items.end <= item.0))
+    }
+}
+
+impl Group {
+    pub(crate) fn items(&self) -> impl ExactSizeIterator<Item = Item> + use<> {
+        self.items.clone().map(Item)
+    }
+
+    pub(crate) fn is_sharded(&self) -> bool {
+        self.sharded
+    }
+
+    pub(crate) fn admits(&self, profile: &Profile) -> bool {
+        self.role.as_deref().is_none_or(|role| profile.has_role(role))
+    }
+}

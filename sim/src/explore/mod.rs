@@ -1,0 +1,1 @@
+//! Many runs: sweeps, hunts and shrinking.

@@ -1,0 +1,117 @@
+//! The one stream that checkers, metrics and traces all read.
+
+use quorate_core::{Fence, FrameKind, Item, MemberId, Refusal, Status, StopReason};
+
+use crate::scenario::Action;
+use crate::{Node, Time};
+
+/// One simulated process: a node and an incarnation.
+pub type Process = MemberId<Node>;
+
+/// Something that an embedder could have seen, or that the world did.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Observation {
+    /// When.
+    pub at: Time,
+    /// Grows through the run. The effects of one protocol step share it.
+    pub seq: u64,
+    /// What.
+    pub fact: Fact,
+}
+
+/// What an [`Observation`] says. `by` is the process that acts or reports.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each variant's sentence covers its fields")]
+pub enum Fact {
+    /// A scenario's step fired, with `leader` resolved. `ignored` says why it did nothing.
+    #[non_exhaustive]
+    Step { action: Box<Action>, ignored: Option<&'static str> },
+    /// A process started, with these seeds.
+    #[non_exhaustive]
+    Start { by: Process, seeds: Vec<Node>, roles: Vec<String> },
+    /// `by` now sees `member` with `status`.
+    #[non_exhaustive]
+    Member { by: Process, member: Process, status: Status },
+    /// `by` now sees `member` as reachable, or not.
+    #[non_exhaustive]
+    Reachability { by: Process, member: Process, reachable: bool },
+    /// `by` has a new leader, or none.
+    #[non_exhaustive]
+    Leader { by: Process, leader: Option<Process> },
+    /// `by` promoted `member`.
+    #[non_exhaustive]
+    Promote { by: Process, member: Process, decision: Option<u64> },
+    /// An item moved on in its life on `by`.
+    #[non_exhaustive]
+    Work { by: Process, item: Item, action: WorkAction, fence: Option<Fence> },
+    /// `by` refused a command.
+    #[non_exhaustive]
+    Refused { by: Process, refusal: Refusal },
+    /// A pause of `by` ended.
+    #[non_exhaustive]
+    Resume { by: Process },
+    /// A process ended.
+    #[non_exhaustive]
+    Stop { by: Process, ending: Ending },
+    /// A frame was sent, and its fate decided: it `arrives` then, or is dropped. Only for observers that want frames.
+    #[non_exhaustive]
+    Frame { from: Node, to: Node, kind: FrameKind, bytes: usize, arrives: Option<Time> },
+}
+
+/// A stage in the life of a work item on one process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum WorkAction {
+    /// The application starts it.
+    Acquire,
+    /// The application is asked to wind it down.
+    Release,
+    /// The application has done so.
+    Released,
+    /// The application must drop it at once.
+    Revoke,
+}
+
+/// How a process ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Ending {
+    /// The protocol stopped it.
+    Stopped(StopReason),
+    /// A `crash` or `restart` killed it.
+    Crashed,
+    /// The protocol panicked or spun, with this message.
+    Panicked(String),
+}
+
+impl Ending {
+    /// The `reason` in traces and JSON output.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Stopped(reason) => reason.name(),
+            Self::Crashed => "crashed",
+            Self::Panicked(_) => "panicked",
+        }
+    }
+}
+
+/// Receives a run's observations in order, those from the forming included.
+pub trait Observer {
+    /// Takes the next observation.
+    fn observe(&mut self, observation: &Observation);
+
+    /// Whether to report each [`Fact::Frame`] too, which is slower. The run is the same either way.
+    fn wants_frames(&self) -> bool {
+        false
+    }
+}
+
+/// Keeps everything but frames.
+impl Observer for Vec<Observation> {
+    fn observe(&mut self, observation: &Observation) {
+        self.push(observation.clone());
+    }
+}

@@ -1,0 +1,150 @@
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use quorate_core::Ratio;
+
+use super::{Step, StepKind};
+use crate::Node;
+
+/// A design's settings as text, by their plain names.
+pub type Settings = BTreeMap<String, String>;
+
+/// A cluster, and the faults and commands that it goes through. A saved failure also has a seed and a digest.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Scenario {
+    /// What output calls it.
+    pub name: String,
+    /// A sentence on what it shows.
+    pub about: String,
+    /// How many nodes, from n1, form the cluster before time zero.
+    pub nodes: u32,
+    /// The design that it asks for. It is only ever looked up by name.
+    pub protocol: Option<String>,
+    /// The settings of every process.
+    pub settings: Settings,
+    /// The network, apart from faults.
+    pub network: Network,
+    /// The singletons and shards.
+    pub work: Work,
+    /// The roles of the nodes that have any.
+    pub roles: BTreeMap<Node, Vec<String>>,
+    /// How soon a node that stopped without being asked to is restarted.
+    pub supervise: Option<Duration>,
+    /// What happens. Steps with the same time run in this order.
+    pub steps: Vec<Step>,
+    /// Steps that each seed adds.
+    pub chaos: Option<Chaos>,
+    /// How long the run goes on after the last step or window ends.
+    pub settle: Duration,
+    /// What each design is known to do.
+    pub expect: Vec<Expectation>,
+    /// The seed of a saved failure.
+    pub seed: Option<u64>,
+    /// The digest of a saved failure.
+    pub digest: Option<String>,
+    /// The release that saved the failure.
+    pub quorate_version: Option<String>,
+}
+
+impl Scenario {
+    /// `nodes` nodes, no work and no steps.
+    pub fn new(nodes: u32) -> Self {
+        Self {
+            name: "unnamed".to_owned(),
+            about: String::new(),
+            nodes,
+            protocol: None,
+            settings: Settings::new(),
+            network: Network::default(),
+            work: Work::default(),
+            roles: BTreeMap::new(),
+            supervise: None,
+            steps: Vec::new(),
+            chaos: None,
+            settle: Duration::from_secs(90),
+            expect: Vec::new(),
+            seed: None,
+            digest: None,
+            quorate_version: None,
+        }
+    }
+
+    /// The nodes that form the cluster.
+    pub fn initial_nodes(&self) -> impl Iterator<Item = Node> + use<> {
+        (1..=self.nodes).map(Node)
+    }
+}
+
+/// How frames travel. Loss and duplication begin at time zero.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Network {
+    /// Drawn uniformly for each frame.
+    pub latency: RangeInclusive<Duration>,
+    /// The chance that a frame is lost.
+    pub loss: Ratio,
+    /// The chance that a frame arrives twice.
+    pub duplicate: Ratio,
+}
+
+impl Default for Network {
+    fn default() -> Self {
+        Self { latency: Duration::from_millis(1)..=Duration::from_millis(5), loss: Ratio::ZERO, duplicate: Ratio::ZERO }
+    }
+}
+
+/// The work of the simulated application.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Work {
+    /// How many singletons.
+    pub singletons: u32,
+    /// How many shards.
+    pub shards: u32,
+    /// How long it takes to release an item.
+    pub handoff: Duration,
+    /// The role that all items are bound to.
+    pub role: Option<String>,
+}
+
+/// Random steps, different for each seed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Chaos {
+    /// The kinds to draw from. Empty means all.
+    pub faults: Vec<StepKind>,
+    /// How many to add.
+    pub steps: u32,
+    /// They start within this time from time zero.
+    pub lasting: Duration,
+}
+
+impl Default for Chaos {
+    fn default() -> Self {
+        Self { faults: Vec::new(), steps: 8, lasting: Duration::from_secs(60) }
+    }
+}
+
+/// What one design, with some settings, does in a scenario over many seeds.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Expectation {
+    /// The design, if not the scenario's own.
+    pub protocol: Option<String>,
+    /// On top of the scenario's settings.
+    pub settings: Settings,
+    /// Invariants broken in at least one seed.
+    pub violates: Vec<String>,
+    /// Invariants judged in at least one seed and broken in none.
+    pub holds: Vec<String>,
+    /// `"holds": "all"`: nothing is broken, apart from what `violates` names.
+    pub holds_all: bool,
+    /// Nodes that end up in one agreed view in every seed.
+    pub running: Vec<Node>,
+    /// Nodes that end up in no view in every seed.
+    pub gone: Vec<Node>,
+    /// Why the design behaves so.
+    pub about: String,
+}

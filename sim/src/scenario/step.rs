@@ -1,0 +1,263 @@
+use std::time::Duration;
+
+use quorate_core::{Founding, FrameKind, Ratio, Status};
+
+use super::Settings;
+use crate::Node;
+
+/// One line of a scenario: what is done, and when.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Step {
+    /// When it first fires.
+    pub trigger: Trigger,
+    /// How it fires again.
+    pub repeat: Option<Repeat>,
+    /// What it does.
+    pub action: Action,
+}
+
+/// When a step fires.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Trigger {
+    /// This long after time zero.
+    At(Duration),
+    /// Once, when any node first reports a status, from time zero on.
+    #[non_exhaustive]
+    When {
+        /// Who is reported.
+        node: Node,
+        /// As what.
+        is: Status,
+        /// The wait between the report and the step.
+        after: Duration,
+    },
+}
+
+/// A step's repeats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Repeat {
+    /// The time between two firings.
+    pub every: Duration,
+    /// How often it fires in all.
+    pub times: u32,
+}
+
+/// What a step does. A fault with no `lasting` stays until a `Heal`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each variant's sentence covers its fields")]
+pub enum Action {
+    /// A new process starts, unless one runs at that address.
+    Join(Launch),
+    /// The process at that address, if any, is killed, and a new one starts with no memory.
+    Restart(Launch),
+    /// `node` is asked to leave.
+    #[non_exhaustive]
+    Leave { node: Node },
+    /// The process on `node` dies at once.
+    #[non_exhaustive]
+    Crash { node: Node },
+    /// `node` takes no steps. Its clocks go on, and its frames and commands queue up.
+    #[non_exhaustive]
+    Pause { node: Node, lasting: Duration },
+    /// An operator on `by` declares `node` down.
+    #[non_exhaustive]
+    Down { node: Node, by: Node },
+    /// An operator on `node` accepts the loss of quorum.
+    #[non_exhaustive]
+    Recover { node: Node },
+    /// No frame crosses between `groups`. Nodes in no group reach everyone.
+    #[non_exhaustive]
+    Partition { groups: Vec<Vec<Node>>, lasting: Option<Duration> },
+    /// No frame gets from `from` to `to`. The way back stays open.
+    #[non_exhaustive]
+    Cut { from: Vec<Node>, to: Vec<Node>, lasting: Option<Duration> },
+    /// Each matching frame is lost with the chance `rate`, until `count` are.
+    #[non_exhaustive]
+    Drop { frames: Frames, count: Option<u32>, rate: Option<Ratio>, lasting: Option<Duration> },
+    /// Matching frames take `by` longer.
+    #[non_exhaustive]
+    Delay { frames: Frames, by: Duration, lasting: Option<Duration> },
+    /// Every partition, cut, drop and delay ends.
+    Heal,
+    /// The machine's wall clock jumps by `by_micros`.
+    #[non_exhaustive]
+    Skew { node: Node, by_micros: i64 },
+    /// Both clocks of the machine run at `rate`.
+    #[non_exhaustive]
+    Drift { node: Node, rate: Ratio },
+}
+
+/// How a process starts.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Launch {
+    /// Where.
+    pub node: Node,
+    /// Whom it asks, if not the other initial nodes.
+    pub seeds: Option<Vec<Node>>,
+    /// Whether it may found a cluster.
+    pub founding: Founding,
+    /// Its roles, if not those that the scenario gives the node.
+    pub roles: Option<Vec<String>>,
+    /// On top of the scenario's settings, for this process alone.
+    pub settings: Settings,
+}
+
+impl Launch {
+    /// A process on `node` that joins through the initial nodes.
+    pub fn new(node: Node) -> Self {
+        Self { node, seeds: None, founding: Founding::Never, roles: None, settings: Settings::new() }
+    }
+}
+
+/// Which frames a fault touches.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Frames {
+    /// Their kind, or any.
+    pub kind: Option<FrameKind>,
+    /// Their senders. Empty means every machine, but not the lease store.
+    pub from: Vec<Node>,
+    /// Their receivers. Empty means every machine, but not the lease store.
+    pub to: Vec<Node>,
+}
+
+/// The verb of a step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each is the `Action` of the same name")]
+pub enum StepKind {
+    Join,
+    Restart,
+    Leave,
+    Crash,
+    Pause,
+    Down,
+    Recover,
+    Partition,
+    Cut,
+    Drop,
+    Delay,
+    Heal,
+    Skew,
+    Drift,
+}
+
+impl StepKind {
+    /// Every verb.
+    pub const ALL: &[Self] = &[
+        Self::Join,
+        Self::Restart,
+        Self::Leave,
+        Self::Crash,
+        Self::Pause,
+        Self::Down,
+        Self::Recover,
+        Self::Partition,
+        Self::Cut,
+        Self::Drop,
+        Self::Delay,
+        Self::Heal,
+        Self::Skew,
+        Self::Drift,
+    ];
+
+    /// The word after `"do"`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Join => "join",
+            Self::Restart => "restart",
+            Self::Leave => "leave",
+            Self::Crash => "crash",
+            Self::Pause => "pause",
+            Self::Down => "down",
+            Self::Recover => "recover",
+            Self::Partition => "partition",
+            Self::Cut => "cut",
+            Self::Drop => "drop",
+            Self::Delay => "delay",
+            Self::Heal => "heal",
+            Self::Skew => "skew",
+            Self::Drift => "drift",
+        }
+    }
+}
+
+impl Action {
+    /// Its verb.
+    pub fn kind(&self) -> StepKind {
+        match self {
+            Self::Join(_) => StepKind::Join,
+            Self::Restart(_) => StepKind::Restart,
+            Self::Leave { .. } => StepKind::Leave,
+            Self::Crash { .. } => StepKind::Crash,
+            Self::Pause { .. } => StepKind::Pause,
+            Self::Down { .. } => StepKind::Down,
+            Self::Recover { .. } => StepKind::Recover,
+            Self::Partition { .. } => StepKind::Partition,
+            Self::Cut { .. } => StepKind::Cut,
+            Self::Drop { .. } => StepKind::Drop,
+            Self::Delay { .. } => StepKind::Delay,
+            Self::Heal => StepKind::Heal,
+            Self::Skew { .. } => StepKind::Skew,
+            Self::Drift { .. } => StepKind::Drift,
+        }
+    }
+
+    /// The length of its window, if it has one.
+    pub fn lasting(&self) -> Option<Duration> {
+        match self {
+            Self::Pause { lasting, .. } => Some(*lasting),
+            Self::Partition { lasting, .. }
+            | Self::Cut { lasting, .. }
+            | Self::Drop { lasting, .. }
+            | Self::Delay { lasting, .. } => *lasting,
+            _ => None,
+        }
+    }
+
+    /// The one node that it is done to, if it is not a network fault.
+    pub fn node(&self) -> Option<Node> {
+        match self {
+            Self::Join(launch) | Self::Restart(launch) => Some(launch.node),
+            Self::Leave { node }
+            | Self::Crash { node }
+            | Self::Pause { node, .. }
+            | Self::Down { node, .. }
+            | Self::Recover { node }
+            | Self::Skew { node, .. }
+            | Self::Drift { node, .. } => Some(*node),
+            _ => None,
+        }
+    }
+
+    /// Every node that it names.
+    pub(crate) fn nodes(&self) -> Vec<Node> {
+        self.clone().nodes_mut().into_iter().map(|node| *node).collect()
+    }
+
+    /// Every place where it names a node.
+    pub(crate) fn nodes_mut(&mut self) -> Vec<&mut Node> {
+        match self {
+            Self::Join(launch) | Self::Restart(launch) => {
+                std::iter::once(&mut launch.node).chain(launch.seeds.iter_mut().flatten()).collect()
+            }
+            Self::Leave { node }
+            | Self::Crash { node }
+            | Self::Pause { node, .. }
+            | Self::Recover { node }
+            | Self::Skew { node, .. }
+            | Self::Drift { node, .. } => vec![node],
+            Self::Down { node, by } => vec![node, by],
+            Self::Partition { groups, .. } => groups.iter_mut().flatten().collect(),
+            Self::Cut { from, to, .. }
+            | Self::Drop { frames: Frames { from, to, .. }, .. }
+            | Self::Delay { frames: Frames { from, to, .. }, .. } => from.iter_mut().chain(to).collect(),
+            Self::Heal => Vec::new(),
+        }
+    }
+}
