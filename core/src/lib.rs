@@ -11,6 +11,7 @@ pub mod vector_clock;
 mod vocabulary;
 mod wire;
 
+pub use parts::gossip_settings::{Downing, GossipSettings, Ownership, Referee};
 pub use protocol::{Inspect, Protocol};
 pub use rng::Rng;
 pub use settings::ConfigError;
