@@ -1,0 +1,102 @@
+//! Faults timed to hit a change half done. Chance alone would seldom find these windows.
+
+use quorate_core::Status;
+
+use super::{Script, arrivals, clocks, partitions};
+use crate::Node;
+use crate::scenario::{Action, Launch, StepKind};
+
+/// Some way to take `node` out, among those that are allowed.
+fn blow(script: &mut Script, node: Node) -> Vec<Action> {
+    let mut kinds = vec![StepKind::Crash, StepKind::Restart, StepKind::Pause, StepKind::Cut, StepKind::Cut];
+    kinds.retain(|&kind| script.allows(kind));
+    match script.dice.pick(&kinds) {
+        Some(StepKind::Crash) => vec![Action::Crash { node }],
+        Some(StepKind::Restart) => vec![Action::Restart(Launch::new(node))],
+        Some(StepKind::Pause) => vec![Action::Pause { node, lasting: script.dice.length() }],
+        Some(_) => {
+            let (ways, lasting) =
+                (script.dice.one_of::<&[bool], 3>([&[true], &[false], &[true, false]]), script.window());
+            ways.iter().filter_map(|&outward| partitions::cut_off(script, vec![node], outward, lasting)).collect()
+        }
+        None => Vec::new(),
+    }
+}
+
+/// Hits `node` or the leader just as `node` reaches one of `statuses`.
+fn ambush<const N: usize>(script: &mut Script, node: Node, statuses: [Status; N]) {
+    let leader = script.dice.percent(60).then(|| script.cast.leader()).flatten();
+    let Some(target) = leader.or_else(|| script.cast.harm(node).then_some(node)) else { return };
+    let (status, after) = (script.dice.one_of(statuses), script.dice.moment());
+    for action in blow(script, target) {
+        script.when(node, status, after, action);
+    }
+}
+
+pub(super) fn leaver(script: &mut Script) {
+    let node = script.cast.victim(&mut script.dice);
+    script.add(Action::Leave { node });
+    ambush(script, node, [Status::Leaving, Status::Exiting, Status::Removed]);
+}
+
+pub(super) fn joiner(script: &mut Script) {
+    if let Some(node) = arrivals::join_anywhere(script) {
+        ambush(script, node, [Status::Joining, Status::Up]);
+    }
+}
+
+/// A node dies, and whoever leads is hit while it takes over or evicts.
+pub(super) fn successor(script: &mut Script) {
+    let node = script.cast.victim(&mut script.dice);
+    script.add(Action::Crash { node });
+    let Some(leader) = script.cast.leader() else { return };
+    let timing = script.dice.timing;
+    let threshold = script.dice.one_of([Some(timing.unreachable_after), Some(timing.down_after), None]);
+    let wait = match threshold {
+        Some(threshold) => script.dice.near(threshold),
+        None => script.dice.moment(),
+    };
+    for action in blow(script, leader) {
+        match threshold {
+            Some(_) => script.after(wait, action),
+            None => script.when(node, Status::Down, wait, action),
+        }
+    }
+}
+
+/// The leader makes a change that only some hear of, and then is gone.
+pub(super) fn half_heard_leader(script: &mut Script) {
+    let first = script.cast.members[0];
+    if !script.cast.harm(first) {
+        return;
+    }
+    let Some(node) = arrivals::join_beside(script, first) else { return };
+    let (status, after) = (script.dice.one_of([Status::Joining, Status::Joining, Status::Up]), script.dice.moment());
+    let (outward, lasting) = (script.dice.percent(30), script.window());
+    if let Some(action) = partitions::cut_off(script, vec![first], outward, lasting) {
+        script.when(node, status, after, action);
+    }
+    let wait = after + script.dice.up_to(script.dice.timing.heartbeat);
+    for action in blow(script, first) {
+        script.when(node, status, wait, action);
+    }
+}
+
+/// The worst case for a lease: its holder's clock is slow, the others' are fast, and then it is cut off.
+pub(super) fn slow_owner(script: &mut Script) {
+    let (slow, off) = (script.cast.victim(&mut script.dice), clocks::allowed_drift(script));
+    script.add(Action::Drift { node: slow, rate: clocks::rate(off, false) });
+    // The oldest of the others are the likeliest to decide the failover.
+    for node in script.cast.running().into_iter().filter(|&node| node != slow).take(2) {
+        script.add(Action::Drift { node, rate: clocks::rate(off, true) });
+    }
+    let (wait, lasting) = (script.dice.gap(), script.window().map(|lasting| lasting + script.dice.timing.down_after));
+    if let Some(action) = partitions::split(script, vec![slow], lasting) {
+        script.after(wait, action);
+    }
+    if script.dice.percent(50) {
+        // An operator's `down` starts the failover sooner than silence would.
+        let (by, wait) = (script.cast.bystander(&mut script.dice), wait + script.dice.moment());
+        script.after(wait, Action::Down { node: slow, by });
+    }
+}

@@ -1,0 +1,85 @@
+//! Processes that start.
+
+use quorate_core::Founding;
+
+use super::Script;
+use crate::Node;
+use crate::scenario::{Action, Launch, StepKind};
+
+pub(super) fn join(script: &mut Script) {
+    for _ in 0..script.dice.one_of([1, 1, 1, 2, 3]) {
+        join_anywhere(script);
+    }
+}
+
+pub(super) fn join_anywhere(script: &mut Script) -> Option<Node> {
+    let seed = script.cast.anyone(&mut script.dice);
+    join_beside(script, seed)
+}
+
+/// Starts a node on the same side of every fault as `seed`, or else as a member that is better off.
+pub(super) fn join_beside(script: &mut Script, seed: Node) -> Option<Node> {
+    let seed = if script.cast.is_harmed(seed) && !script.cast.spend(1) {
+        script.cast.bystander(&mut script.dice)
+    } else {
+        seed
+    };
+    let mut launch = script.newcomer(seed)?;
+    let node = launch.node;
+    match script.dice.number(0..=9) {
+        0..=4 => launch.seeds = Some(vec![seed]),
+        5 => agree(script, &mut launch),
+        _ => {}
+    }
+    script.cast.admit(node, seed);
+    script.add(Action::Join(launch));
+    Some(node)
+}
+
+/// As a deployment does it: every node has the same seeds, and may found a cluster if none of them has one.
+pub(super) fn agree(script: &Script, launch: &mut Launch) {
+    launch.seeds = Some(script.cast.founders());
+    launch.founding = Founding::Agreed;
+}
+
+/// Another cluster forms on the same network, and may take over an address from the first.
+pub(super) fn second_cluster(script: &mut Script) {
+    let neighbour = script.cast.bystander(&mut script.dice);
+    // A `chaos` block could run out of steps between naming a seed and starting it.
+    let agreed = script.bounds.is_none() && script.dice.percent(50);
+    let mut launches: Vec<Launch> = Vec::new();
+    for _ in 0..if script.bounds.is_none() { script.dice.number(1..=3) } else { 1 } {
+        let Some(launch) = script.newcomer(neighbour) else { return };
+        script.cast.strangers.push(launch.node);
+        launches.push(launch);
+    }
+    let nodes: Vec<Node> = launches.iter().map(|launch| launch.node).collect();
+    for launch in launches {
+        let (founding, seeds) = match launch.node == nodes[0] {
+            _ if agreed => (Founding::Agreed, Some(nodes.clone())),
+            true => (Founding::Alone, None),
+            false => (Founding::Never, Some(vec![nodes[0]])),
+        };
+        let wait = script.dice.moment();
+        script.after(wait, Action::Join(Launch { founding, seeds, ..launch }));
+    }
+    let wait = script.dice.gap();
+    if script.allows(StepKind::Restart) && script.dice.percent(60) {
+        let node = script.cast.victim(&mut script.dice);
+        script.after(wait, Action::Restart(Launch { seeds: Some(nodes), ..Launch::new(node) }));
+    } else if let Some(launch) = script.newcomer(neighbour) {
+        script.cast.strangers.push(launch.node);
+        script.after(wait, Action::Join(Launch { seeds: Some(vec![neighbour, nodes[0]]), ..launch }));
+    }
+}
+
+/// Every founder restarts at about the same time.
+pub(super) fn cold_start(script: &mut Script) {
+    let spread = script.dice.gap();
+    for node in script.cast.founders() {
+        let mut launch = Launch::new(node);
+        agree(script, &mut launch);
+        let wait = script.dice.up_to(spread);
+        script.after(wait, Action::Restart(launch));
+    }
+}

@@ -1,0 +1,71 @@
+//! Graceful leaves. In a calm world these keep the premises of `clean-leave` and `handoff-first`.
+
+use quorate_core::{FrameKind, Status};
+
+use super::{Script, Temper, arrivals};
+use crate::Node;
+use crate::explore::generate::dice::MILLISECOND;
+use crate::scenario::{Action, Frames, Launch};
+
+pub(super) fn leave(script: &mut Script) {
+    let node = script.cast.target(&mut script.dice);
+    if node.is_machine() && script.dice.percent(10) {
+        let every = script.dice.gap().max(MILLISECOND);
+        script.repeat(every, 2, Action::Leave { node });
+    } else {
+        script.add(Action::Leave { node });
+    }
+}
+
+/// Some of the frames that announce or acknowledge a leave are lost.
+pub(super) fn unheard_leave(script: &mut Script) {
+    let node = script.cast.victim(&mut script.dice);
+    let peer = script.dice.pick(&script.cast.all_but(&[node])).filter(|_| script.dice.percent(40));
+    let peers: Vec<Node> = peer.into_iter().collect();
+    let frames = if script.dice.percent(65) {
+        Frames { kind: Some(FrameKind::Leave), from: vec![node], to: peers }
+    } else {
+        Frames { kind: Some(FrameKind::LeaveAck), from: peers, to: vec![node] }
+    };
+    let (count, rate) = match script.dice.number(0..=4) {
+        0 if script.temper > Temper::Calm => (None, None),
+        0..=2 => (Some(script.dice.number(1..=8)), None),
+        _ => (None, Some(script.dice.ratio(10..=50))),
+    };
+    script.add(Action::Drop { frames, count, rate, lasting: None });
+    script.add(Action::Leave { node });
+}
+
+/// A node leaves before it has finished joining, or just after.
+pub(super) fn joiner_leaves(script: &mut Script) {
+    let Some(node) = arrivals::join_anywhere(script).filter(|&node| script.cast.harm(node)) else { return };
+    let (status, after) = (script.dice.one_of([Status::Joining, Status::Up]), script.dice.moment());
+    script.when(node, status, after, Action::Leave { node });
+}
+
+/// A node leaves and comes back. In a calm world it waits out its deadline first.
+pub(super) fn redeploy(script: &mut Script) {
+    let node = script.cast.victim(&mut script.dice);
+    script.add(Action::Leave { node });
+    let restart = Action::Restart(Launch::new(node));
+    if script.temper == Temper::Calm {
+        let wait = script.dice.timing.leave_deadline + MILLISECOND + script.dice.gap();
+        script.after(wait, restart);
+        // It is not there for the episodes in between.
+        script.cast.stopped.push(node);
+    } else {
+        let after = script.dice.moment();
+        script.when(node, Status::Removed, after, restart);
+    }
+}
+
+/// Many leave at once, and sometimes all.
+pub(super) fn exodus(script: &mut Script) {
+    let running = script.cast.running().len() as u32;
+    let count = if script.dice.percent(35) { running } else { script.dice.number(2..=running) };
+    let spread = script.dice.moment();
+    for node in script.cast.victims(&mut script.dice, count as usize) {
+        let wait = script.dice.up_to(spread);
+        script.after(wait, Action::Leave { node });
+    }
+}

@@ -1,0 +1,50 @@
+//! Frames that are lost or late.
+
+use quorate_core::FrameKind;
+
+use super::{Script, Temper};
+use crate::Node;
+use crate::scenario::{Action, Frames};
+
+/// Frames to or from one node, or in a hostile world anyone's.
+fn some_frames(script: &mut Script) -> Frames {
+    let kind = script.dice.pick(FrameKind::ALL).filter(|_| script.dice.percent(50));
+    if script.temper == Temper::Hostile && script.dice.percent(50) {
+        return Frames { kind, ..Frames::default() };
+    }
+    let node = vec![script.cast.target(&mut script.dice)];
+    let (from, to) = if script.dice.percent(50) { (node, Vec::new()) } else { (Vec::new(), node) };
+    Frames { kind, from, to }
+}
+
+pub(super) fn lose(script: &mut Script) {
+    let (frames, lasting) = (some_frames(script), script.window());
+    let (count, rate) = match script.dice.number(0..=3) {
+        0 => (None, None),
+        1 => (Some(script.dice.number(1..=10)), None),
+        _ => (None, Some(script.dice.ratio(10..=90))),
+    };
+    script.add(Action::Drop { frames, count, rate, lasting });
+}
+
+/// Frames arrive after the world has moved on.
+pub(super) fn hold_back(script: &mut Script) {
+    let (frames, by, lasting) = (some_frames(script), script.dice.length(), script.dice.length());
+    script.add(Action::Delay { frames, by, lasting: Some(lasting) });
+}
+
+/// Requests to the lease store, or its answers, are lost or late.
+pub(super) fn lease_outage(script: &mut Script) {
+    if script.capabilities.max_drift.is_none() {
+        return;
+    }
+    let count = script.dice.one_of([1, 1, usize::MAX]);
+    let nodes = script.cast.victims(&mut script.dice, count);
+    let (from, to) = if script.dice.percent(50) { (nodes, vec![Node::LEASE]) } else { (vec![Node::LEASE], nodes) };
+    let (by, lasting) = (script.dice.length(), Some(script.dice.length()));
+    if script.allows(crate::scenario::StepKind::Delay) && script.dice.percent(40) {
+        script.add(Action::Delay { frames: Frames { kind: None, from, to }, by, lasting });
+    } else {
+        script.add(Action::Cut { from, to, lasting });
+    }
+}

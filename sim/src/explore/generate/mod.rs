@@ -1,0 +1,111 @@
+//! Scenarios from seeds, swarm style: a seed first picks a world and which episodes it has, and only then the steps.
+
+mod cast;
+mod dice;
+mod episodes;
+mod script;
+mod world;
+
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use quorate_core::Capabilities;
+
+use self::cast::Cast;
+use self::dice::{Dice, Stream};
+use self::episodes::Repertoire;
+use self::script::{Bounds, Script};
+use self::world::Temper;
+use crate::Scenario;
+use crate::scenario::{Action, Chaos, Step, StepKind, Trigger};
+
+/// The premises' `grace`.
+const GRACE: Duration = Duration::from_secs(45);
+const SHORTEST_RUN: Duration = Duration::from_secs(100);
+
+/// The scenario of `seed`, with a size in `nodes` and steps from `faults` (any, if that is empty).
+pub(super) fn scenario(
+    seed: u64,
+    nodes: &RangeInclusive<u32>,
+    faults: &[StepKind],
+    capabilities: &Capabilities,
+) -> Scenario {
+    let mut dice = Dice::new(seed, Stream::World, capabilities.timing);
+    let size = world::size(&mut dice, nodes);
+    let temper = Temper::draw(&mut dice).for_size(size as usize);
+    let repertoire = Repertoire::draw(&mut dice, temper, faults, capabilities);
+    let mut scenario = world::stage(&mut dice, size, repertoire.temper, capabilities);
+    let most = if repertoire.temper == Temper::Calm { 4 } else { dice.one_of([3, 6, 10]) };
+    let episodes = dice.number(1..=most);
+
+    let mut script = Script {
+        dice: Dice::new(seed, Stream::Steps, capabilities.timing),
+        cast: Cast::new(scenario.initial_nodes().collect(), repertoire.temper == Temper::Rough),
+        temper: repertoire.temper,
+        capabilities,
+        faults,
+        role: scenario.work.role.clone(),
+        bounds: None,
+        now: Duration::from_secs(1),
+        steps: Vec::new(),
+    };
+    for _ in 0..episodes {
+        repertoire.play(&mut script);
+        script.now += script.dice.gap();
+    }
+    repertoire.close(&mut script);
+
+    scenario.steps = script.finish();
+    scenario.settle = settle(&scenario.steps, capabilities);
+    scenario.name = format!("hunt-{seed}");
+    scenario.about = format!("Generated: {}.", repertoire.temper.about());
+    scenario
+}
+
+/// Long enough for the end checks to be judged, in whole seconds.
+fn settle(steps: &[Step], capabilities: &Capabilities) -> Duration {
+    let ends = steps.iter().filter_map(|step| match step.trigger {
+        Trigger::At(at) => Some(at),
+        Trigger::When { .. } => None,
+    });
+    let rest = SHORTEST_RUN.saturating_sub(ends.max().unwrap_or_default());
+    Duration::from_secs(rest.max(GRACE + capabilities.timing.leave_deadline).as_millis().div_ceil(1000) as u64)
+}
+
+/// The steps that `chaos` adds to `scenario` under `seed`.
+pub(crate) fn chaos_steps(scenario: &Scenario, chaos: &Chaos, capabilities: &Capabilities, seed: u64) -> Vec<Step> {
+    let launched = scenario.steps.iter().filter_map(|step| match &step.action {
+        Action::Join(launch) | Action::Restart(launch) => Some(launch.node).filter(|node| node.is_machine()),
+        _ => None,
+    });
+    let nodes: BTreeSet<_> = scenario.initial_nodes().chain(launched).collect();
+    if nodes.is_empty() {
+        return Vec::new();
+    }
+    let mut dice = Dice::new(seed, Stream::Chaos, capabilities.timing);
+    let temper = Temper::draw(&mut dice).max(Temper::Rough).for_size(nodes.len());
+    let repertoire = Repertoire::draw(&mut dice, temper, &chaos.faults, capabilities);
+    let bounds = Bounds { steps: chaos.steps as usize, latest: chaos.lasting };
+    let mut script = Script {
+        dice,
+        cast: Cast::new(nodes.into_iter().collect(), repertoire.temper == Temper::Rough),
+        temper: repertoire.temper,
+        capabilities,
+        faults: &chaos.faults,
+        role: scenario.work.role.clone(),
+        bounds: Some(bounds),
+        now: Duration::ZERO,
+        steps: Vec::new(),
+    };
+    // An episode can come to nothing, such as a partition of one node, so the tries are counted.
+    for _ in 0..bounds.steps * 8 {
+        if !script.has_room() {
+            break;
+        }
+        let share = chaos.lasting.saturating_sub(script.now) / (bounds.steps - script.steps.len() + 1) as u32;
+        script.now += script.dice.up_to(share * 2);
+        repertoire.play(&mut script);
+    }
+    script.finish()
+}

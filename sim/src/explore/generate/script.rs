@@ -1,0 +1,112 @@
+//! The steps of a scenario while episodes write them.
+
+use std::time::Duration;
+
+use quorate_core::{Capabilities, Status};
+
+use super::cast::Cast;
+use super::dice::Dice;
+use super::world::Temper;
+use crate::Node;
+use crate::scenario::{Action, Frames, Launch, Repeat, Step, StepKind, Trigger};
+
+/// What a `chaos` block asks for: so many single steps, each at a time of its own.
+#[derive(Clone, Copy)]
+pub(super) struct Bounds {
+    pub(super) steps: usize,
+    pub(super) latest: Duration,
+}
+
+pub(super) struct Script<'a> {
+    pub(super) dice: Dice,
+    pub(super) cast: Cast,
+    pub(super) temper: Temper,
+    pub(super) capabilities: &'a Capabilities,
+    /// The verbs to use. Empty means all.
+    pub(super) faults: &'a [StepKind],
+    /// The role that the work is bound to.
+    pub(super) role: Option<String>,
+    pub(super) bounds: Option<Bounds>,
+    /// When the present episode begins.
+    pub(super) now: Duration,
+    /// Each with about the time at which it fires.
+    pub(super) steps: Vec<(Duration, Step)>,
+}
+
+impl Script<'_> {
+    pub(super) fn allows(&self, kind: StepKind) -> bool {
+        self.faults.is_empty() || self.faults.contains(&kind)
+    }
+
+    pub(super) fn has_room(&self) -> bool {
+        self.bounds.is_none_or(|bounds| self.steps.len() < bounds.steps)
+    }
+
+    /// Adds a step at the beginning of the episode.
+    pub(super) fn add(&mut self, action: Action) {
+        self.after(Duration::ZERO, action);
+    }
+
+    pub(super) fn after(&mut self, wait: Duration, action: Action) {
+        self.write(wait, None, None, action);
+    }
+
+    pub(super) fn repeat(&mut self, every: Duration, times: u32, action: Action) {
+        self.write(Duration::ZERO, None, Some(Repeat { every, times }), action);
+    }
+
+    /// Adds a step that waits until `node` is reported as `is`.
+    pub(super) fn when(&mut self, node: Node, is: Status, after: Duration, action: Action) {
+        self.write(after, Some(Trigger::When { node, is, after }), None, action);
+    }
+
+    fn write(&mut self, wait: Duration, trigger: Option<Trigger>, repeat: Option<Repeat>, action: Action) {
+        if !self.has_room() || !self.allows(action.kind()) {
+            return;
+        }
+        match &action {
+            Action::Crash { node } | Action::Leave { node } => self.cast.stopped.push(*node),
+            Action::Join(launch) | Action::Restart(launch) => self.cast.stopped.retain(|node| *node != launch.node),
+            _ => {}
+        }
+        let at = self.bounds.map_or(self.now + wait, |bounds| bounds.latest.min(self.now + wait));
+        let (trigger, repeat) = if self.bounds.is_some() { (None, None) } else { (trigger, repeat) };
+        self.steps.push((at, Step { trigger: trigger.unwrap_or(Trigger::At(at)), repeat, action }));
+    }
+
+    /// How long a network fault lasts. Some never end, so that luck cannot free a cluster that is stuck.
+    pub(super) fn window(&mut self) -> Option<Duration> {
+        (!self.dice.percent(15)).then(|| self.dice.length())
+    }
+
+    /// A process on a new machine, which every fault so far treats as it does `neighbour`.
+    ///
+    /// Left out of a partition, the machine would bridge it. The caller must start the process next.
+    pub(super) fn newcomer(&mut self, neighbour: Node) -> Option<Launch> {
+        let node = self.cast.fresh_address(&mut self.dice).filter(|_| self.has_room())?;
+        for side in self.steps.iter_mut().flat_map(|(_, step)| sides(&mut step.action)) {
+            if side.contains(&neighbour) {
+                side.push(node);
+                side.sort();
+            }
+        }
+        let roles = self.role.clone().filter(|_| self.dice.percent(60)).map(|role| vec![role]);
+        Some(Launch { roles, ..Launch::new(node) })
+    }
+
+    pub(super) fn finish(mut self) -> Vec<Step> {
+        self.steps.sort_by_key(|(at, _)| *at);
+        self.steps.into_iter().map(|(_, step)| step).collect()
+    }
+}
+
+/// The lists of nodes in a network fault.
+pub(in crate::explore) fn sides(action: &mut Action) -> Vec<&mut Vec<Node>> {
+    match action {
+        Action::Partition { groups, .. } => groups.iter_mut().collect(),
+        Action::Cut { from, to, .. }
+        | Action::Drop { frames: Frames { from, to, .. }, .. }
+        | Action::Delay { frames: Frames { from, to, .. }, .. } => vec![from, to],
+        _ => Vec::new(),
+    }
+}
