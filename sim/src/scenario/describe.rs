@@ -1,0 +1,95 @@
+//! Steps in words.
+
+use std::fmt::{self, Display};
+use std::time::Duration;
+
+use quorate_core::settings::format_duration;
+use quorate_core::{Founding, Ratio};
+
+use super::{Action, Frames, Launch, NodeList, Step, Trigger};
+
+/// A clause such as `at 1s, n3 is asked to leave`.
+impl Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.trigger {
+            Trigger::At(time) => write!(f, "at {}", format_duration(time))?,
+            Trigger::When { node, is, after: Duration::ZERO } => write!(f, "when {node} is {is}")?,
+            Trigger::When { node, is, after } => write!(f, "{} after {node} is {is}", format_duration(after))?,
+        }
+        write!(f, ", {}", self.action)?;
+        match self.repeat {
+            Some(repeat) => write!(f, " ({} times, {} apart)", repeat.times, format_duration(repeat.every)),
+            None => Ok(()),
+        }
+    }
+}
+
+/// A clause such as `n3 is asked to leave`. Long lists of nodes are cut short.
+impl Display for Action {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Join(launch) => write_launch(f, "starts", launch),
+            Self::Restart(launch) => write_launch(f, "restarts", launch),
+            Self::Leave { node } => write!(f, "{node} is asked to leave"),
+            Self::Crash { node } => write!(f, "{node} crashes"),
+            Self::Pause { node, .. } => write!(f, "{node} pauses"),
+            Self::Down { node, by } => write!(f, "an operator on {by} declares {node} down"),
+            Self::Recover { node } => write!(f, "an operator on {node} accepts the loss of quorum"),
+            Self::Partition { groups, .. } => {
+                const SHOWN: usize = 6;
+                let sides: Vec<_> =
+                    groups.iter().take(SHOWN).map(|group| format!("[{}]", NodeList::of(group))).collect();
+                write!(f, "the network splits into {}", sides.join(" "))?;
+                if groups.len() > SHOWN { write!(f, " and {} more", groups.len() - SHOWN) } else { Ok(()) }
+            }
+            Self::Cut { from, to, .. } => write!(f, "nothing gets from {} to {}", NodeList::of(from), NodeList::of(to)),
+            Self::Drop { frames, count, rate, .. } => write_drop(f, frames, *count, *rate),
+            Self::Delay { frames, by, .. } => {
+                write!(f, "{} take {} longer", phrase(frames, "frames"), format_duration(*by))
+            }
+            Self::Heal => f.write_str("the network heals"),
+            Self::Skew { node, by_micros } => {
+                let by = format_duration(Duration::from_micros(by_micros.unsigned_abs()));
+                write!(f, "{node}'s wall clock jumps {by} {}", if *by_micros < 0 { "back" } else { "ahead" })
+            }
+            Self::Drift { node, rate } => write!(f, "{node}'s clocks run at {rate} times true speed"),
+        }?;
+        self.lasting().map_or(Ok(()), |window| write!(f, " for {}", format_duration(window)))
+    }
+}
+
+fn write_launch(f: &mut fmt::Formatter<'_>, verb: &str, launch: &Launch) -> fmt::Result {
+    write!(f, "{} {verb}", launch.node)?;
+    match (launch.founding, launch.seeds.as_deref()) {
+        (Founding::Alone, _) => f.write_str(" and founds a cluster")?,
+        (Founding::Agreed, _) => f.write_str(", ready to found a cluster if its seeds agree")?,
+        (_, Some([])) => f.write_str(" with no seeds")?,
+        (_, Some(seeds)) => write!(f, " and joins through {}", NodeList::of(seeds))?,
+        (_, None) => {}
+    }
+    let roles = launch.roles.iter().flatten().map(|role| format!("role {role}"));
+    let extras: Vec<_> = roles.chain(launch.settings.iter().map(|(name, value)| format!("{name}={value}"))).collect();
+    if extras.is_empty() { Ok(()) } else { write!(f, " ({})", extras.join(", ")) }
+}
+
+fn write_drop(f: &mut fmt::Formatter<'_>, frames: &Frames, count: Option<u32>, rate: Option<Ratio>) -> fmt::Result {
+    let many = phrase(frames, "frames");
+    let percent = rate.map(|rate| f64::from(rate.millionths()) / 10_000.0);
+    match (count, percent) {
+        (None, None) => write!(f, "all {many} are lost"),
+        (Some(1), None) => write!(f, "the next {} is lost", phrase(frames, "frame")),
+        (Some(count), None) => write!(f, "the next {count} {many} are lost"),
+        (None, Some(percent)) => write!(f, "{percent}% of {many} are lost"),
+        (Some(count), Some(percent)) => write!(f, "{percent}% of {many}, {count} at most, are lost"),
+    }
+}
+
+fn phrase(frames: &Frames, noun: &str) -> String {
+    let mut phrase = frames.kind.map_or_else(|| noun.to_owned(), |kind| format!("{kind} {noun}"));
+    for (preposition, nodes) in [("from", &frames.from), ("to", &frames.to)] {
+        if !nodes.is_empty() {
+            phrase += &format!(" {preposition} {}", NodeList::of(nodes));
+        }
+    }
+    phrase
+}

@@ -1,0 +1,136 @@
+//! Everything in a file but its steps.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use quorate_core::settings::parse_duration;
+
+use super::VERSION;
+use super::document::Json;
+use super::fields::{Fields, repeated, settings};
+use super::read_step::{step, verb};
+use super::scalar::Read;
+use crate::Node;
+use crate::scenario::{Chaos, Expectation, Network, Scenario, Work};
+
+const FIELDS: &[&str] = &[
+    "name",
+    "about",
+    "nodes",
+    "protocol",
+    "settings",
+    "network",
+    "work",
+    "roles",
+    "supervise",
+    "steps",
+    "chaos",
+    "settle",
+    "expect",
+    "seed",
+    "digest",
+    "quorate-version",
+    "version",
+    "$schema",
+];
+
+pub(super) fn scenario(json: Json) -> Read<Scenario> {
+    let fields = Fields::of(json, "a scenario")?;
+    // First, because a later version's new fields are not misspellings.
+    fields.optional("version", version)?;
+    let fields = fields.only(FIELDS)?;
+    let plain = Scenario::new(fields.required("nodes", Json::count)?);
+    Ok(Scenario {
+        name: fields.optional("name", Json::text)?.map_or(plain.name, |name| name.trim().to_owned()),
+        about: fields.or_default("about", Json::text)?.trim().to_owned(),
+        nodes: plain.nodes,
+        protocol: fields.optional("protocol", Json::name)?,
+        settings: fields.or_default("settings", settings)?,
+        network: fields.or_default("network", network)?,
+        work: fields.or_default("work", work)?,
+        roles: fields.or_default("roles", roles)?,
+        supervise: fields.optional("supervise", Json::duration)?,
+        steps: fields.or_default("steps", |json| json.list(step))?,
+        chaos: fields.optional("chaos", chaos)?,
+        settle: fields.optional("settle", Json::duration)?.unwrap_or(plain.settle),
+        expect: fields.or_default("expect", |json| json.list(expectation))?,
+        seed: fields.optional("seed", Json::whole)?,
+        digest: fields.optional("digest", Json::name)?,
+        quorate_version: fields.optional("quorate-version", Json::label)?,
+    })
+}
+
+fn version(json: Json) -> Read<()> {
+    match json.whole()? {
+        VERSION => Ok(()),
+        other => Err(json.error(format!("this release reads version {VERSION} of the format, not version {other}"))),
+    }
+}
+
+fn network(json: Json) -> Read<Network> {
+    let fields = Fields::of(json, "the network")?.only(&["latency", "loss", "duplicate"])?;
+    Ok(Network {
+        latency: fields.optional("latency", latency)?.unwrap_or(Network::default().latency),
+        loss: fields.or_default("loss", Json::ratio)?,
+        duplicate: fields.or_default("duplicate", Json::ratio)?,
+    })
+}
+
+fn latency(json: Json) -> Read<RangeInclusive<Duration>> {
+    let text = json.scalar().ok_or_else(|| json.mismatch("a range such as \"1ms..5ms\""))?;
+    // A third dot could belong to the range or to the number after it.
+    if text.contains("...") || text.contains(['-', '–', '…']) {
+        return Err(json.error(format!("{text:?} is not a range such as \"1ms..5ms\"")));
+    }
+    let (low, high) = text.split_once("..").unwrap_or((&text, &text));
+    let end = |text| parse_duration(text).map_err(|cause| json.error(cause));
+    Ok(end(low)?..=end(high)?)
+}
+
+fn work(json: Json) -> Read<Work> {
+    let fields = Fields::of(json, "the work")?.only(&["singletons", "shards", "handoff", "role"])?;
+    Ok(Work {
+        singletons: fields.or_default("singletons", Json::count)?,
+        shards: fields.or_default("shards", Json::count)?,
+        handoff: fields.or_default("handoff", Json::duration)?,
+        role: fields.optional("role", Json::label)?,
+    })
+}
+
+fn roles(json: Json) -> Read<BTreeMap<Node, Vec<String>>> {
+    let mut roles = BTreeMap::new();
+    for (key, list) in Fields::of(json, "the roles of each node")?.present() {
+        let node = key.node()?;
+        if roles.insert(node, list.labels()?).is_some() {
+            return Err(repeated(key, &node.to_string()));
+        }
+    }
+    Ok(roles)
+}
+
+fn chaos(json: Json) -> Read<Chaos> {
+    let (fields, plain) = (Fields::of(json, "the chaos")?.only(&["faults", "steps", "for"])?, Chaos::default());
+    Ok(Chaos {
+        faults: fields.or_default("faults", |json| json.list(verb))?,
+        steps: fields.optional("steps", Json::count)?.unwrap_or(plain.steps),
+        lasting: fields.optional("for", Json::duration)?.unwrap_or(plain.lasting),
+    })
+}
+
+fn expectation(json: Json) -> Read<Expectation> {
+    let fields = Fields::of(json, "an expectation")?
+        .only(&["protocol", "settings", "violates", "holds", "running", "gone", "about"])?;
+    let names = |json: Json| json.list(Json::name);
+    let (all, holds): (Vec<_>, _) = fields.or_default("holds", names)?.into_iter().partition(|name| name == "all");
+    Ok(Expectation {
+        protocol: fields.optional("protocol", Json::name)?,
+        settings: fields.or_default("settings", settings)?,
+        violates: fields.or_default("violates", names)?,
+        holds,
+        holds_all: !all.is_empty(),
+        running: fields.or_default("running", Json::nodes)?,
+        gone: fields.or_default("gone", Json::nodes)?,
+        about: fields.or_default("about", Json::text)?.trim().to_owned(),
+    })
+}

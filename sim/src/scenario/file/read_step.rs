@@ -1,0 +1,175 @@
+use quorate_core::{Founding, FrameKind, Ratio, Status};
+
+use super::document::{Json, Kind};
+use super::fields::{Fields, settings};
+use super::scalar::Read;
+use crate::Node;
+use crate::scenario::{Action, Frames, Launch, Repeat, Step, StepKind, Trigger};
+
+const TIMING: &[&str] = &["at", "when", "after", "every", "times"];
+
+fn fields_of(kind: StepKind) -> &'static [&'static str] {
+    match kind {
+        StepKind::Join | StepKind::Restart => &["node", "seeds", "found", "roles", "settings"],
+        StepKind::Leave | StepKind::Crash | StepKind::Recover => &["node"],
+        StepKind::Pause => &["node", "for"],
+        StepKind::Down | StepKind::Skew => &["node", "by"],
+        StepKind::Partition => &["groups", "for"],
+        StepKind::Cut => &["from", "to", "for"],
+        StepKind::Drop => &["kind", "from", "to", "count", "rate", "for"],
+        StepKind::Delay => &["kind", "from", "to", "by", "for"],
+        StepKind::Heal => &[],
+        StepKind::Drift => &["node", "rate"],
+    }
+}
+
+pub(super) fn verb(json: Json) -> Read<StepKind> {
+    json.choice("verb", StepKind::ALL, StepKind::name)
+}
+
+pub(super) fn step(json: Json) -> Read<Step> {
+    let (kind, fields) = open(json, TIMING)?;
+    Ok(Step { trigger: trigger(json, &fields)?, repeat: repeat(&fields)?, action: action(kind, &fields)? })
+}
+
+/// A step with no timing, as in a trace.
+pub(super) fn lone_action(json: Json) -> Read<Action> {
+    let (kind, fields) = open(json, &[])?;
+    action(kind, &fields)
+}
+
+/// Finds the verb, and refuses fields that neither it nor `timing` has.
+fn open<'a>(json: Json<'a>, timing: &[&'static str]) -> Read<(StepKind, Fields<'a>)> {
+    let every_field = || StepKind::ALL.iter().flat_map(|&kind| fields_of(kind));
+    // Programs that write every field of every verb leave `null` in those that do not apply.
+    let fields = Fields::of(json, "this step")?.without_null(|name| every_field().any(|&field| field == name));
+    let mut known = match fields.optional("do", verb)? {
+        Some(kind) => fields_of(kind).to_vec(),
+        None => every_field().copied().collect(),
+    };
+    known.extend(timing.iter().chain(&["do"]));
+    known.sort_unstable();
+    known.dedup();
+    let fields = fields.only(&known)?;
+    Ok((fields.required("do", verb)?, fields))
+}
+
+fn trigger(step: Json, fields: &Fields) -> Read<Trigger> {
+    match (fields.get("at"), fields.get("when"), fields.get("after")) {
+        (Some(at), None, None) => Ok(Trigger::At(at.duration()?)),
+        (None, Some(when), beside) => {
+            let when = Fields::of(when, "`when`")?.only(&["node", "is", "after"])?;
+            if let (Some(beside), Some(_)) = (beside, when.get("after")) {
+                return Err(beside.error("`after` is given both here and inside `when`: keep only one"));
+            }
+            Ok(Trigger::When {
+                node: when.required("node", Json::node)?,
+                is: when.required("is", |json| json.choice("status", &Status::ALL, Status::name))?,
+                after: beside.or(when.get("after")).map(Json::duration).transpose()?.unwrap_or_default(),
+            })
+        }
+        (Some(_), Some(when), _) => Err(when.error("a step has either `at` or `when`, not both")),
+        (_, None, Some(after)) => Err(after.error("`after` goes with `when`: for a fixed time, use only `at`")),
+        (None, None, None) => Err(step.error("this step needs the field `at`, or else `when`")),
+    }
+}
+
+fn repeat(fields: &Fields) -> Read<Option<Repeat>> {
+    match (fields.get("every"), fields.get("times")) {
+        (Some(every), Some(times)) => Ok(Some(Repeat { every: every.duration()?, times: times.count()? })),
+        (Some(every), None) => Err(every.error("`every` needs `times`, which says how often the step fires")),
+        (None, Some(times)) if times.count()? != 1 => {
+            Err(times.error("`times` needs `every`, the time between firings"))
+        }
+        (None, _) => Ok(None),
+    }
+}
+
+fn action(kind: StepKind, fields: &Fields) -> Read<Action> {
+    let node = || fields.required("node", Json::node);
+    let lasting = fields.optional("for", Json::duration)?;
+    Ok(match kind {
+        StepKind::Join => Action::Join(launch(fields)?),
+        StepKind::Restart => Action::Restart(launch(fields)?),
+        StepKind::Leave => Action::leave(node()?),
+        StepKind::Crash => Action::crash(node()?),
+        StepKind::Pause => Action::pause(node()?, fields.required("for", Json::duration)?),
+        StepKind::Down => Action::down(node()?, fields.required("by", Json::node)?),
+        StepKind::Recover => Action::recover(node()?),
+        StepKind::Partition => {
+            Action::Partition { groups: fields.required("groups", |json| json.list(group))?, lasting }
+        }
+        StepKind::Cut => {
+            Action::Cut { from: fields.required("from", ends)?, to: fields.required("to", ends)?, lasting }
+        }
+        StepKind::Drop => Action::Drop {
+            frames: frames(fields)?,
+            count: fields.optional("count", Json::count)?,
+            rate: fields.optional("rate", Json::ratio)?,
+            lasting,
+        },
+        StepKind::Delay => {
+            Action::Delay { frames: frames(fields)?, by: fields.required("by", Json::duration)?, lasting }
+        }
+        StepKind::Heal => Action::Heal,
+        StepKind::Skew => Action::skew(node()?, fields.required("by", Json::signed_micros)?),
+        StepKind::Drift => Action::drift(node()?, fields.required("rate", clock_rate)?),
+    })
+}
+
+fn launch(fields: &Fields) -> Read<Launch> {
+    Ok(Launch {
+        node: fields.required("node", Json::node)?,
+        seeds: fields.optional("seeds", Json::nodes)?,
+        founding: fields.or_default("found", founding)?,
+        roles: fields.optional("roles", Json::labels)?,
+        settings: fields.or_default("settings", settings)?,
+    })
+}
+
+fn founding(json: Json) -> Read<Founding> {
+    let words = [
+        ("true", Founding::Alone),
+        ("false", Founding::Never),
+        ("agreed", Founding::Agreed),
+        ("yes", Founding::Alone),
+        ("no", Founding::Never),
+    ];
+    json.choice("value", &words, |(word, _)| word).map(|(_, founding)| founding)
+}
+
+fn group(json: Json) -> Read<Vec<Node>> {
+    // ["n1", "n2"] could be one group or two.
+    if json.kind() != Kind::List {
+        return Err(json.mismatch("a list of nodes for each group, as in [[\"n1\"], [\"n2\", \"n3\"]]"));
+    }
+    json.nodes()
+}
+
+fn ends(json: Json) -> Read<Vec<Node>> {
+    let nodes = json.nodes()?;
+    if nodes.is_empty() {
+        Err(json.error("an empty list could mean no node or every node: name some"))
+    } else {
+        Ok(nodes)
+    }
+}
+
+fn frames(fields: &Fields) -> Read<Frames> {
+    Ok(Frames {
+        kind: fields.optional("kind", |json| json.choice("frame kind", FrameKind::ALL, FrameKind::name))?,
+        from: fields.or_default("from", ends)?,
+        to: fields.or_default("to", ends)?,
+    })
+}
+
+fn clock_rate(json: Json) -> Read<Ratio> {
+    let (rate, text) = (json.ratio()?, json.label()?);
+    if text.ends_with('%') && rate < Ratio::from_percent(50) {
+        let fast = Ratio::from_millionths(Ratio::ONE.millionths() + rate.millionths());
+        return Err(
+            json.error(format!("{text:?} can be read in two ways: for a clock that is {text} fast, write {fast}"))
+        );
+    }
+    Ok(rate)
+}

@@ -1,0 +1,130 @@
+//! Single values, in every spelling that means only one thing.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use quorate_core::Ratio;
+use quorate_core::settings::{normalize_name, parse_duration, parse_ratio};
+
+use super::ParseError;
+use super::document::{Json, Kind};
+use crate::Node;
+use crate::scenario::unknown_name;
+
+/// No name, number or duration is longer, in bytes. Free text may be.
+const LONGEST_WORD: usize = 4_096;
+
+pub(super) type Read<T> = Result<T, ParseError>;
+
+impl<'a> Json<'a> {
+    pub(super) fn mismatch(self, expected: &str) -> ParseError {
+        let found = match self.kind() {
+            Kind::Object => "an object",
+            Kind::List => "a list",
+            Kind::Text => "text",
+            Kind::Number => "a number",
+            Kind::Boolean => "a boolean",
+            Kind::Null => "null",
+        };
+        self.error(format!("expected {expected}, found {found}"))
+    }
+
+    fn word(self, expected: &str) -> Read<Cow<'a, str>> {
+        let word = self.scalar().ok_or_else(|| self.mismatch(expected))?;
+        if word.len() > LONGEST_WORD {
+            return Err(self.error(format!("expected {expected}, found text beyond the limit of 4,096 bytes")));
+        }
+        Ok(word)
+    }
+
+    /// Whether it is some spelling of the name or node `plain`.
+    pub(super) fn spells(self, plain: &str) -> bool {
+        self.scalar().filter(|word| word.len() <= LONGEST_WORD).is_some_and(|word| {
+            normalize_name(&word) == normalize_name(plain)
+                || word.parse::<Node>().is_ok_and(|node| Ok(node) == plain.parse())
+        })
+    }
+
+    /// Free text, as it is.
+    pub(super) fn text(self) -> Read<String> {
+        self.scalar().map(Cow::into_owned).ok_or_else(|| self.mismatch("text"))
+    }
+
+    /// A short text in which letter case may matter.
+    pub(super) fn label(self) -> Read<String> {
+        Ok(self.word("a word or a number")?.trim().to_owned())
+    }
+
+    /// A name in its plain spelling.
+    pub(super) fn name(self) -> Read<String> {
+        Ok(normalize_name(&self.word("a name")?))
+    }
+
+    pub(super) fn choice<T: Copy>(self, what: &str, all: &[T], name_of: impl Fn(T) -> &'static str) -> Read<T> {
+        let name = self.name()?;
+        let found = all.iter().copied().find(|&it| name_of(it) == name);
+        found.ok_or_else(|| self.error(unknown_name(what, &name, all.iter().copied().map(&name_of))))
+    }
+
+    /// `5`, `"5"`, `5.0` or `5e3`. A huge number saturates, so that validation can name the limit.
+    pub(super) fn whole(self) -> Read<u64> {
+        let word = self.word("a whole number")?;
+        let word = word.trim();
+        // In much of the world "1.000" is a thousand.
+        if self.kind() == Kind::Text && word.ends_with(".000") {
+            return Err(self.error(format!("{word:?} can be read in two ways: write it without the point")));
+        }
+        let numeric = word.starts_with(|first: char| first.is_ascii_digit() || first == '+');
+        let float = word.parse::<f64>().ok().filter(|number| numeric && *number >= 0.0 && number.trunc() == *number);
+        let whole = word.parse().ok().or(float.map(|number| number as u64));
+        whole.ok_or_else(|| self.error(format!("{word:?} is not a whole number of 0 or more")))
+    }
+
+    pub(super) fn count(self) -> Read<u32> {
+        Ok(self.whole()?.try_into().unwrap_or(u32::MAX))
+    }
+
+    pub(super) fn duration(self) -> Read<Duration> {
+        parse_duration(&self.word("a duration such as \"5s\"")?).map_err(|cause| self.error(cause))
+    }
+
+    pub(super) fn signed_micros(self) -> Read<i64> {
+        let word = self.word("a duration such as \"-5s\"")?;
+        let word = word.trim();
+        let (sign, size) = match word.strip_prefix(['-', '−']) {
+            Some(size) => (-1, size),
+            None => (1, word.strip_prefix('+').unwrap_or(word)),
+        };
+        // A duration that parses is at most 100 years, which fits.
+        parse_duration(size).map(|size| sign * size.as_micros() as i64).map_err(|cause| self.error(cause))
+    }
+
+    pub(super) fn ratio(self) -> Read<Ratio> {
+        parse_ratio(&self.word("a number such as 0.1 or \"10%\"")?).map_err(|cause| self.error(cause))
+    }
+
+    pub(super) fn node(self) -> Read<Node> {
+        let word = self.word("a node such as \"n1\"")?;
+        word.parse().map_err(|cause: String| {
+            let number = word.trim().trim_start_matches(|c: char| !c.is_ascii_digit());
+            match format!("n{number}").parse::<Node>() {
+                Ok(node) => self.error(format!("{word:?} is not a node name: did you mean \"{node}\"?")),
+                Err(_) if number.is_empty() => self.error(unknown_name("node", &word, ["n1", "leader", "lease"])),
+                Err(_) => self.error(cause),
+            }
+        })
+    }
+
+    /// A list, or one item without brackets.
+    pub(super) fn list<T>(self, item: impl Fn(Self) -> Read<T>) -> Read<Vec<T>> {
+        self.one_or_many().map(item).collect()
+    }
+
+    pub(super) fn nodes(self) -> Read<Vec<Node>> {
+        self.list(Self::node)
+    }
+
+    pub(super) fn labels(self) -> Read<Vec<String>> {
+        self.list(Self::label)
+    }
+}

@@ -1,0 +1,185 @@
+//! Scenarios as files, in the plain spelling and without the fields that have their defaults.
+
+use std::fmt::Display;
+use std::time::Duration;
+
+use quorate_core::settings::format_duration;
+use quorate_core::{Founding, Ratio};
+use serde_json::{Map, Value, json};
+
+use super::VERSION;
+use crate::Node;
+use crate::scenario::{Action, Expectation, Frames, Network, Scenario, Step, Trigger, Work};
+
+impl Scenario {
+    /// A file that [`parse`](Self::parse) reads back as this scenario, with one step a line.
+    pub fn to_json(&self) -> String {
+        let plain = Self::new(self.nodes);
+        let chaos = self.chaos.as_ref().map(|chaos| {
+            let faults: Vec<_> = chaos.faults.iter().map(|kind| kind.name()).collect();
+            object([("faults", unless_empty(faults)), ("steps", json!(chaos.steps)), ("for", time(chaos.lasting))])
+        });
+        let fields = object([
+            ("version", json!(VERSION)),
+            ("name", json!(self.name)),
+            ("about", unless_empty(&self.about)),
+            ("protocol", json!(self.protocol)),
+            ("settings", unless_empty(&self.settings)),
+            ("seed", json!(self.seed)),
+            ("digest", json!(self.digest)),
+            ("quorate-version", json!(self.quorate_version)),
+            ("nodes", json!(self.nodes)),
+            ("network", unless_empty(network(&self.network))),
+            ("work", unless_empty(work(&self.work))),
+            ("roles", unless_empty(&self.roles)),
+            ("supervise", json!(self.supervise.map(time))),
+            ("steps", unless_empty(self.steps.iter().map(step).collect::<Vec<_>>())),
+            ("chaos", json!(chaos)),
+            ("settle", json!((self.settle != plain.settle).then(|| time(self.settle)))),
+            ("expect", unless_empty(self.expect.iter().map(expectation).collect::<Vec<_>>())),
+        ]);
+        let lines = fields.iter().map(|(name, value)| match value {
+            Value::Array(items) => format!("  \"{name}\": [\n    {}\n  ]", join(items.iter().map(inline), ",\n    ")),
+            _ => format!("  \"{name}\": {}", inline(value)),
+        });
+        format!("{{\n{}\n}}\n", join(lines, ",\n"))
+    }
+}
+
+impl Action {
+    /// `do` and its fields, as in a file.
+    pub(crate) fn to_json(&self) -> Map<String, Value> {
+        let own = match self {
+            Self::Join(launch) | Self::Restart(launch) => {
+                let found = match launch.founding {
+                    Founding::Alone => json!(true),
+                    Founding::Agreed => json!("agreed"),
+                    _ => Value::Null,
+                };
+                let settings = unless_empty(&launch.settings);
+                vec![
+                    ("seeds", json!(launch.seeds)),
+                    ("found", found),
+                    ("roles", json!(launch.roles)),
+                    ("settings", settings),
+                ]
+            }
+            Self::Down { by, .. } => vec![("by", json!(by))],
+            Self::Partition { groups, .. } => vec![("groups", json!(groups))],
+            Self::Cut { from, to, .. } => vec![("from", ends(from)), ("to", ends(to))],
+            Self::Drop { frames, count, rate, .. } => {
+                matching(frames).chain([("count", json!(count)), ("rate", json!(rate.map(ratio)))]).collect()
+            }
+            Self::Delay { frames, by, .. } => matching(frames).chain([("by", time(*by))]).collect(),
+            Self::Skew { by_micros, .. } => {
+                let size = format_duration(Duration::from_micros(by_micros.unsigned_abs()));
+                vec![("by", json!(if *by_micros < 0 { format!("-{size}") } else { size }))]
+            }
+            Self::Drift { rate, .. } => vec![("rate", ratio(*rate))],
+            Self::Leave { .. } | Self::Crash { .. } | Self::Pause { .. } | Self::Recover { .. } | Self::Heal => {
+                Vec::new()
+            }
+        };
+        let head = [("do", json!(self.kind().name())), ("node", json!(self.node()))];
+        object(head.into_iter().chain(own).chain([("for", json!(self.lasting().map(time)))]))
+    }
+}
+
+fn step(step: &Step) -> Map<String, Value> {
+    let mut fields = match step.trigger {
+        Trigger::At(at) => object([("at", time(at))]),
+        Trigger::When { node, is, after } => {
+            object([("when", json!({"node": node, "is": is})), ("after", unless_zero(after))])
+        }
+    };
+    fields.extend(step.action.to_json());
+    if let Some(repeat) = step.repeat {
+        fields.extend(object([("every", time(repeat.every)), ("times", json!(repeat.times))]));
+    }
+    fields
+}
+
+fn network(network: &Network) -> Map<String, Value> {
+    let (low, high) = (format_duration(*network.latency.start()), format_duration(*network.latency.end()));
+    let chance = |chance| json!((chance != Ratio::ZERO).then(|| ratio(chance)));
+    object([
+        ("latency", json!((network.latency != Network::default().latency).then(|| format!("{low}..{high}")))),
+        ("loss", chance(network.loss)),
+        ("duplicate", chance(network.duplicate)),
+    ])
+}
+
+fn work(work: &Work) -> Map<String, Value> {
+    let count = |count: u32| json!((count > 0).then_some(count));
+    object([
+        ("singletons", count(work.singletons)),
+        ("shards", count(work.shards)),
+        ("handoff", unless_zero(work.handoff)),
+        ("role", json!(work.role)),
+    ])
+}
+
+fn expectation(expectation: &Expectation) -> Map<String, Value> {
+    let holds = match (expectation.holds_all, expectation.holds.as_slice()) {
+        (true, []) => json!("all"),
+        (true, named) => json!([&["all".to_owned()], named].concat()),
+        (false, named) => unless_empty(named),
+    };
+    object([
+        ("protocol", json!(expectation.protocol)),
+        ("settings", unless_empty(&expectation.settings)),
+        ("violates", unless_empty(&expectation.violates)),
+        ("holds", holds),
+        ("running", unless_empty(&expectation.running)),
+        ("gone", unless_empty(&expectation.gone)),
+        ("about", unless_empty(&expectation.about)),
+    ])
+}
+
+fn matching(frames: &Frames) -> impl Iterator<Item = (&'static str, Value)> {
+    [("kind", json!(frames.kind)), ("from", ends(&frames.from)), ("to", ends(&frames.to))].into_iter()
+}
+
+fn ends(nodes: &[Node]) -> Value {
+    if let [node] = nodes { json!(node) } else { unless_empty(nodes) }
+}
+
+fn time(duration: Duration) -> Value {
+    json!(format_duration(duration))
+}
+
+fn ratio(ratio: Ratio) -> Value {
+    json!(f64::from(ratio.millionths()) / 1e6)
+}
+
+fn unless_zero(duration: Duration) -> Value {
+    json!((!duration.is_zero()).then(|| time(duration)))
+}
+
+fn unless_empty(value: impl serde::Serialize) -> Value {
+    let value = json!(value);
+    if [json!(""), json!([]), json!({})].contains(&value) { Value::Null } else { value }
+}
+
+/// An object of the fields that are not null.
+fn object(fields: impl IntoIterator<Item = (&'static str, Value)>) -> Map<String, Value> {
+    fields.into_iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| (name.to_owned(), value)).collect()
+}
+
+/// JSON on one line, spaced as people write it.
+fn inline(value: &Value) -> String {
+    match value {
+        Value::Array(items) => format!("[{}]", join(items.iter().map(inline), ", ")),
+        Value::Object(fields) => {
+            format!(
+                "{{{}}}",
+                join(fields.iter().map(|(name, value)| format!("{}: {}", json!(name), inline(value))), ", ")
+            )
+        }
+        scalar => scalar.to_string(),
+    }
+}
+
+fn join(parts: impl Iterator<Item = impl Display>, separator: &str) -> String {
+    parts.map(|part| part.to_string()).collect::<Vec<_>>().join(separator)
+}

@@ -1,0 +1,20 @@
+//! The most that a scenario may ask for. A later release may raise these.
+
+use std::time::Duration;
+
+/// The size of a file.
+pub const FILE_BYTES: usize = 16 << 20;
+/// Lists and objects inside one another.
+pub const NESTING: usize = 64;
+/// The entries of any one list or object.
+pub const ENTRIES: usize = 100_000;
+/// The initial nodes and those that steps start.
+pub const NODES: u32 = 10_000;
+/// Steps, with repeats expanded and `chaos` included.
+pub const STEPS: u32 = 100_000;
+/// Singletons and shards together.
+pub const WORK_ITEMS: u32 = 100_000;
+/// From time zero until the run ends.
+pub const SIMULATED: Duration = Duration::from_secs(30 * 86_400);
+/// The highest seed. JavaScript reads every number up to it exactly.
+pub const SEED: u64 = (1 << 53) - 1;

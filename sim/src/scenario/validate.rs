@@ -1,0 +1,281 @@
+//! The rules that a scenario must keep, whether it came from a file or from code.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use quorate_core::settings::format_duration;
+use quorate_core::{Profile, Ratio};
+
+use super::{Action, Expectation, Frames, Launch, NodeList, Place, Scenario, Step, Trigger, limits};
+use crate::Node;
+
+const DRIFT: RangeInclusive<Ratio> = Ratio::from_percent(10)..=Ratio::from_percent(1_000);
+/// All jumps together stay far inside a clock's 64 bits.
+const SKEW_YEARS: u128 = 10_000;
+
+/// Why a scenario cannot run.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{place}: {message}")]
+pub struct Invalid {
+    place: Place,
+    message: String,
+}
+
+impl Invalid {
+    /// The part to change.
+    pub fn place(&self) -> &Place {
+        &self.place
+    }
+
+    /// What is wrong with it.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+}
+
+type Checked = Result<(), Invalid>;
+
+fn refuse(place: Place, message: impl Into<String>) -> Checked {
+    Err(Invalid { place, message: message.into() })
+}
+
+fn field(name: &str) -> Place {
+    Place::root().field(name)
+}
+
+impl Scenario {
+    /// Refuses a scenario that names a node which never starts, has a value out of range, or exceeds the [`limits`].
+    pub fn validate(&self) -> Result<(), Invalid> {
+        check_counts(self)?;
+        check_durations(self)?;
+        check_chance(self.network.loss, field("network").field("loss"))?;
+        check_chance(self.network.duplicate, field("network").field("duplicate"))?;
+        check_roles(self.work.role.as_slice(), field("work").field("role"))?;
+        let cast = Cast::of(self)?;
+        for (&node, roles) in &self.roles {
+            cast.check(&[node], Naming::Machine, field("roles").key(node))?;
+            check_roles(roles, field("roles").field(node))?;
+        }
+        for (index, step) in self.steps.iter().enumerate() {
+            check_timing(step, &cast, index)?;
+            check_action(&step.action, &cast, index)?;
+        }
+        self.expect.iter().enumerate().try_for_each(|(index, expectation)| check_expectation(expectation, &cast, index))
+    }
+}
+
+/// Which names a field takes. Each also takes what those before it do.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Naming {
+    Machine,
+    OrLeader,
+    OrLease,
+}
+
+/// The nodes that a scenario ever starts.
+struct Cast(BTreeSet<Node>);
+
+impl Cast {
+    fn of(scenario: &Scenario) -> Result<Self, Invalid> {
+        let mut nodes: BTreeSet<Node> = scenario.initial_nodes().collect();
+        for (index, step) in scenario.steps.iter().enumerate() {
+            let (Action::Join(Launch { node, .. }) | Action::Restart(Launch { node, .. })) = step.action else {
+                continue;
+            };
+            if node.0 <= Node::MAX_NUMBER && nodes.insert(node) && nodes.len() > limits::NODES as usize {
+                refuse(Place::step(index).field("node"), format!("{node} exceeds the limit of 10,000 nodes"))?;
+            }
+        }
+        Ok(Self(nodes))
+    }
+
+    fn check(&self, nodes: &[Node], naming: Naming, place: Place) -> Checked {
+        for &node in nodes {
+            let message = match node {
+                Node::LEASE if naming < Naming::OrLease => "only a network fault can name `lease`".to_owned(),
+                Node::LEADER if naming < Naming::OrLeader => "`leader` has no meaning here: name a node".to_owned(),
+                _ if !node.is_machine() || self.0.contains(&node) => continue,
+                _ if node.0 > Node::MAX_NUMBER => format!("{node} is beyond the highest name, n{}", Node::MAX_NUMBER),
+                _ if self.0.is_empty() => format!("{node} is never started: raise `nodes`, or add a `join`"),
+                _ => format!("{node} is never started: this scenario has {}", NodeList::of(&self.0)),
+            };
+            return refuse(place.word(node), message);
+        }
+        Ok(())
+    }
+}
+
+fn check_counts(scenario: &Scenario) -> Checked {
+    if scenario.nodes > limits::NODES {
+        return refuse(field("nodes"), "this exceeds the limit of 10,000 nodes");
+    }
+    if scenario.work.singletons.saturating_add(scenario.work.shards) > limits::WORK_ITEMS {
+        let larger = if scenario.work.singletons > scenario.work.shards { "singletons" } else { "shards" };
+        return refuse(field("work").field(larger), "this exceeds the limit of 100,000 work items");
+    }
+    if scenario.seed.is_some_and(|seed| seed > limits::SEED) {
+        return refuse(field("seed"), "this exceeds the limit: a seed must be below 2^53");
+    }
+    let too_many = "with repeats expanded, this exceeds the limit of 100,000 steps";
+    let (mut steps, mut skew) = (0u32, 0);
+    for (index, step) in scenario.steps.iter().enumerate() {
+        let times = step.repeat.map_or(1, |repeat| repeat.times);
+        steps = steps.saturating_add(times);
+        if steps > limits::STEPS {
+            return refuse(Place::step(index).field("times"), too_many);
+        }
+        if let Action::Skew { by_micros, .. } = step.action {
+            skew += u128::from(by_micros.unsigned_abs()) * u128::from(times);
+            if skew > SKEW_YEARS * 365 * 86_400_000_000 {
+                return refuse(
+                    Place::step(index).field("by"),
+                    "the skews add up to more than the limit of 10,000 years",
+                );
+            }
+        }
+    }
+    match &scenario.chaos {
+        Some(chaos) if steps.saturating_add(chaos.steps) > limits::STEPS => {
+            refuse(field("chaos").field("steps"), too_many)
+        }
+        _ => Ok(()),
+    }
+}
+
+fn check_durations(scenario: &Scenario) -> Checked {
+    let (latency, settle) = (&scenario.network.latency, scenario.settle);
+    if latency.is_empty() {
+        let (high, low) = (format_duration(*latency.start()), format_duration(*latency.end()));
+        return refuse(field("network").field("latency"), format!("the range runs backwards: write {low}..{high}"));
+    }
+    check_span(settle, field("settle"))?;
+    check_span(*latency.end(), field("network").field("latency"))?;
+    check_span(scenario.work.handoff, field("work").field("handoff"))?;
+    check_span(scenario.supervise.unwrap_or_default(), field("supervise"))?;
+    if let Some(chaos) = &scenario.chaos {
+        check_span(chaos.lasting.saturating_add(settle), field("chaos").field("for"))?;
+    }
+    for (index, step) in scenario.steps.iter().enumerate() {
+        let start = match step.trigger {
+            Trigger::At(time) => ("at", time),
+            Trigger::When { after, .. } => ("when", after),
+        };
+        let repeats = step.repeat.map(|repeat| repeat.every.saturating_mul(repeat.times.saturating_sub(1)));
+        let mut end = settle;
+        for (name, part) in
+            [start, ("every", repeats.unwrap_or_default()), ("for", step.action.lasting().unwrap_or_default())]
+        {
+            end = end.saturating_add(part);
+            check_span(end, Place::step(index).field(name))?;
+        }
+    }
+    Ok(())
+}
+
+fn check_span(span: Duration, place: Place) -> Checked {
+    if span > limits::SIMULATED {
+        return refuse(place, "this takes the run beyond the limit of 30 days of simulated time");
+    }
+    Ok(())
+}
+
+fn check_chance(chance: Ratio, place: Place) -> Checked {
+    if chance <= Ratio::ONE {
+        return Ok(());
+    }
+    let advice =
+        if chance <= Ratio::from_percent(10_000) { format!(": did you mean \"{chance}%\"?") } else { String::new() };
+    refuse(place, format!("a rate is from 0 to 1, and {chance} is more{advice}"))
+}
+
+fn check_roles(roles: &[String], place: Place) -> Checked {
+    if roles.iter().any(|role| role.trim().is_empty()) {
+        return refuse(place, "a role needs a name");
+    }
+    let profile = roles.iter().try_fold(Profile::default(), Profile::with_role);
+    profile.map(drop).or_else(|too_large| refuse(place, too_large.to_string()))
+}
+
+fn check_timing(step: &Step, cast: &Cast, index: usize) -> Checked {
+    if let Trigger::When { node, .. } = step.trigger {
+        cast.check(&[node], Naming::Machine, Place::step(index).field("when").field("node"))?;
+    }
+    match step.repeat {
+        Some(repeat) if repeat.times == 0 => refuse(Place::step(index).field("times"), "`times` must be at least 1"),
+        Some(repeat) if repeat.every.is_zero() => refuse(Place::step(index).field("every"), "`every` must be above 0"),
+        _ => Ok(()),
+    }
+}
+
+fn check_action(action: &Action, cast: &Cast, index: usize) -> Checked {
+    let at = |name: &str| Place::step(index).field(name);
+    let naming = if matches!(action, Action::Join(_)) { Naming::Machine } else { Naming::OrLeader };
+    cast.check(action.node().as_slice(), naming, at("node"))?;
+    if let Action::Cut { from, to, .. }
+    | Action::Drop { frames: Frames { from, to, .. }, .. }
+    | Action::Delay { frames: Frames { from, to, .. }, .. } = action
+    {
+        cast.check(from, Naming::OrLease, at("from"))?;
+        cast.check(to, Naming::OrLease, at("to"))?;
+    }
+    match action {
+        Action::Join(launch) | Action::Restart(launch) => {
+            cast.check(launch.seeds.as_deref().unwrap_or_default(), Naming::OrLeader, at("seeds"))?;
+            check_roles(launch.roles.as_deref().unwrap_or_default(), at("roles"))
+        }
+        Action::Down { by, .. } => cast.check(&[*by], Naming::OrLeader, at("by")),
+        Action::Partition { groups, .. } => check_groups(groups, cast, at("groups")),
+        Action::Cut { from, .. } if from.is_empty() => refuse(at("from"), "a cut needs a node in `from`"),
+        Action::Cut { to, .. } if to.is_empty() => refuse(at("to"), "a cut needs a node in `to`"),
+        Action::Drop { count: Some(0), .. } => {
+            refuse(at("count"), "`count` must be at least 1: leave it out to drop all")
+        }
+        Action::Drop { rate: Some(rate), .. } => check_chance(*rate, at("rate")),
+        Action::Delay { by, .. } => check_span(*by, at("by")),
+        Action::Drift { rate, .. } if !DRIFT.contains(rate) => {
+            let (slowest, fastest) = DRIFT.into_inner();
+            refuse(at("rate"), format!("a clock's rate is from {slowest} to {fastest}, not {rate}: 1.05 is 5% fast"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn check_groups(groups: &[Vec<Node>], cast: &Cast, place: Place) -> Checked {
+    if groups.len() < 2 || groups.iter().any(Vec::is_empty) {
+        return refuse(place, "a partition needs two or more groups, none empty: nodes in no group reach everyone");
+    }
+    let mut sides = BTreeMap::new();
+    for (side, group) in groups.iter().enumerate() {
+        cast.check(group, Naming::OrLease, place.clone())?;
+        if let Some(node) = group.iter().find(|node| *sides.entry(*node).or_insert(side) != side) {
+            return refuse(
+                place.word(node),
+                format!("{node} is in two groups: to let it reach everyone, put it in none"),
+            );
+        }
+    }
+    Ok(())
+}
+
+fn check_expectation(expectation: &Expectation, cast: &Cast, index: usize) -> Checked {
+    let at = |name: &str| Place::expectation(index).field(name);
+    let Expectation { violates, holds, holds_all, running, gone, .. } = expectation;
+    cast.check(running, Naming::Machine, at("running"))?;
+    cast.check(gone, Naming::Machine, at("gone"))?;
+    if let Some(name) = shared(violates, holds) {
+        return refuse(at("holds").word(name), format!("`{name}` cannot be in both `violates` and `holds`"));
+    }
+    if let Some(node) = shared(running, gone) {
+        return refuse(at("gone").word(node), format!("{node} cannot be both `running` and `gone`"));
+    }
+    if !holds_all && violates.is_empty() && holds.is_empty() && running.is_empty() && gone.is_empty() {
+        return refuse(Place::expectation(index), "this expects nothing: add `violates`, `holds`, `running` or `gone`");
+    }
+    Ok(())
+}
+
+fn shared<'a, T: Ord>(first: &[T], second: &'a [T]) -> Option<&'a T> {
+    let first: BTreeSet<&T> = first.iter().collect();
+    second.iter().find(|it| first.contains(it))
+}
