@@ -1,0 +1,120 @@
+//! What a leader keeps, about the cluster and about each member. None of it outlives its time in office.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Config;
+use super::agenda::Agenda;
+use super::context::{Context, earliest};
+use super::delta::Delta;
+use super::eviction::Silence;
+use super::lease::Stamps;
+use super::report::Reporter;
+use super::rounds::Rounds;
+use super::view::{AgreedView, Entry, Exit};
+use crate::{Address, Instant, MemberId};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Leader<A> {
+    pub(super) since: Instant,
+    /// The other members, by address.
+    pub(super) peers: Vec<Peer<A>>,
+    pub(super) rounds: Rounds,
+    /// The one proposal of this view's first ballot, and the first round that carried it.
+    pub(super) proposal: Option<(Arc<Delta<A>>, u64)>,
+    pub(super) agenda: Agenda<A>,
+    /// Whom it cannot hear, and the first round that said so.
+    pub(super) silent: (Arc<Vec<MemberId<A>>>, u64),
+    pub(super) ping_at: Option<Instant>,
+    pub(super) parting: Vec<Parting<A>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Peer<A> {
+    pub(super) id: MemberId<A>,
+    pub(super) is_voter: bool,
+    /// The latest round that it answered, and the epoch of that round.
+    pub(super) answered: u64,
+    pub(super) epoch: u64,
+    /// Its answer to the latest round is still expected.
+    pub(super) awaited: bool,
+    /// It was just admitted, so the next round brings it the whole view.
+    pub(super) is_new: bool,
+    pub(super) silence: Silence,
+    pub(super) stamps: Stamps,
+}
+
+/// A removed member that is owed a farewell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Parting<A> {
+    pub(super) id: MemberId<A>,
+    pub(super) exit: Exit,
+    pub(super) removed_at: Instant,
+}
+
+impl<A: Address> Peer<A> {
+    fn new(cx: &Context<'_, A>, entry: &Entry<A>, backed: Duration) -> Self {
+        Self {
+            id: entry.id,
+            is_voter: entry.is_voter(),
+            answered: 0,
+            epoch: 0,
+            awaited: false,
+            is_new: false,
+            silence: Silence::new(cx, backed),
+            stamps: Stamps::default(),
+        }
+    }
+}
+
+impl<A: Address> Leader<A> {
+    pub(super) fn new(cx: &Context<'_, A>, view: &AgreedView<A>, reporter: &Reporter<A>) -> Self {
+        let peer = |entry: &Entry<A>| {
+            let mut peer = Peer::new(cx, entry, Duration::ZERO);
+            peer.silence.is_silent = reporter.is_unreachable(entry.id);
+            peer
+        };
+        Self {
+            since: cx.now,
+            peers: view.members.iter().filter(|entry| entry.id != cx.me()).map(peer).collect(),
+            rounds: Rounds::new(cx.now),
+            proposal: None,
+            agenda: Agenda::new(),
+            silent: (Arc::default(), 1),
+            ping_at: None,
+            parting: Vec::new(),
+        }
+    }
+
+    /// It stays in office in `view`, which `delta` made.
+    pub(super) fn enter_view(&mut self, cx: &Context<'_, A>, view: &AgreedView<A>, delta: Option<&Delta<A>>) {
+        let mut known = std::mem::take(&mut self.peers).into_iter().peekable();
+        for entry in view.members.iter().filter(|entry| entry.id != cx.me()) {
+            while known.next_if(|peer| peer.id < entry.id).is_some() {}
+            self.peers.push(match known.next_if(|peer| peer.id == entry.id) {
+                Some(peer) => Peer { is_voter: entry.is_voter(), ..peer },
+                None => Peer { is_new: true, ..Peer::new(cx, entry, self.rounds.backed()) },
+            });
+        }
+        let removed = delta.iter().flat_map(|delta| &delta.removed);
+        self.parting.extend(removed.map(|&(id, exit)| Parting { id, exit, removed_at: cx.now }));
+        self.proposal = None;
+        self.rounds.enter_view();
+        self.agenda.enter_view(view);
+    }
+
+    pub(super) fn position(&self, id: MemberId<A>) -> Option<usize> {
+        self.peers.binary_search_by_key(&id, |peer| peer.id).ok()
+    }
+
+    /// Whether `id` answered the latest round that a quorum answered. The leader itself always has.
+    pub(super) fn answers(&self, id: MemberId<A>) -> bool {
+        self.position(id).is_none_or(|index| self.peers[index].answered >= self.rounds.quorate())
+    }
+
+    #[inline]
+    pub(super) fn next_tick(&self, config: &Config) -> Instant {
+        let beat = self.rounds.next_beat(&config.timing);
+        earliest(self.ping_at, self.agenda_due(config)).map_or(beat, |at| at.min(beat))
+    }
+}

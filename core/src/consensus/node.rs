@@ -1,0 +1,159 @@
+use std::sync::Arc;
+
+use super::admission::Terms;
+use super::context::{Context, Local, earliest};
+use super::joining::Joiner;
+use super::replica::Replica;
+use super::view::AgreedView;
+use super::{Config, Message, marks};
+use crate::parts::departure::Departure;
+use crate::settings::Configure;
+use crate::{
+    Address, Capabilities, Command, ConfigError, Effect, Effects, Event, FrameKind, Input, Inspect, Instant, Member,
+    Now, Protocol, Refusal, Start, Status, View, wire,
+};
+
+/// One process of the `consensus` design. Drive it through [`Protocol`], and query it through [`Inspect`].
+///
+/// A [`Command::Recover`] that is not refused at once first polls the members, so its
+/// [`Refusal::QuorumAnswers`] may come in a later step.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Consensus<A> {
+    local: Local<A>,
+    pub(super) phase: Phase<A>,
+    started: bool,
+    stopped: bool,
+    wake_at: Option<Instant>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Phase<A> {
+    /// No view lists the process, as far as it knows.
+    Joining(Box<Joiner<A>>),
+    Admitted(Box<Replica<A>>),
+}
+
+impl<A: Address> Phase<A> {
+    fn step(&mut self, cx: &mut Context<'_, A>, input: Input<A, Message<A>>) {
+        match self {
+            Self::Admitted(replica) => replica.step(cx, input),
+            Self::Joining(joiner) => {
+                if let Some(view) = joiner.step(cx, &input) {
+                    self.enter(cx, view, input);
+                }
+            }
+        }
+    }
+
+    fn enter(&mut self, cx: &mut Context<'_, A>, view: Arc<AgreedView<A>>, input: Input<A, Message<A>>) {
+        let mut replica = Box::new(Replica::new(cx, view));
+        // The frame that brought the view may be a round, which wants an answer.
+        if matches!(input, Input::Message { .. }) {
+            replica.step(cx, input);
+        }
+        *self = Self::Admitted(replica);
+    }
+}
+
+impl<A: Address> Protocol for Consensus<A> {
+    type Address = A;
+    type Config = Config;
+    type Message = Message<A>;
+
+    const MARKS: &'static [&'static str] = marks::ALL;
+
+    fn new(config: Config, start: Start<A>, now: Now) -> Result<Self, ConfigError> {
+        config.validate()?;
+        let phase = Phase::Joining(Box::new(Joiner::new(&start, now.monotonic)));
+        let terms = Terms::new(&config, &start.work);
+        let local = Local { id: start.id, config, profile: start.profile, work: start.work, terms, departure: None };
+        Ok(Self { local, phase, started: false, stopped: false, wake_at: Some(now.monotonic) })
+    }
+
+    fn step(&mut self, now: Now, input: Input<A, Message<A>>, out: &mut Effects<A, Message<A>>) {
+        let now = now.monotonic;
+        if self.stopped {
+            return;
+        }
+        if !std::mem::replace(&mut self.started, true) {
+            out.event(Event::Member { member: self.local.id, status: Status::Joining });
+        }
+        let asked_to_leave = matches!(input, Input::Command(Command::Leave));
+        let asked_again = asked_to_leave && self.local.departure.is_some();
+        if asked_to_leave && !asked_again {
+            self.local.departure = Some(Departure::begin(now, &self.local.config.timing));
+        }
+
+        let cx = &mut Context { now, local: &self.local, out, stop: None };
+        if let Phase::Admitted(replica) = &mut self.phase {
+            replica.before_input(cx, self.wake_at);
+        }
+        if asked_again {
+            cx.out.push(Effect::Refused(Refusal::InProgress));
+        } else {
+            self.phase.step(cx, input);
+        }
+        self.phase.enforce_leave_deadline(cx);
+
+        if let Some(reason) = cx.stop.take() {
+            if let Phase::Admitted(replica) = &mut self.phase {
+                replica.work.surrender(cx);
+            }
+            cx.out.push(Effect::Stop(reason));
+            (self.stopped, self.wake_at) = (true, None);
+            return;
+        }
+        let wanted = match &self.phase {
+            Phase::Joining(joiner) => Some(joiner.next_tick()),
+            Phase::Admitted(replica) => replica.next_tick(&self.local.config),
+        };
+        let deadline = self.local.departure.map(|departure| departure.next_deadline(now));
+        self.wake_at = earliest(wanted, deadline).map(|at| at.max(now));
+    }
+
+    #[inline]
+    fn next_tick(&self) -> Option<Instant> {
+        self.wake_at
+    }
+
+    fn capabilities(config: &Config) -> Capabilities {
+        Capabilities {
+            leader: true,
+            graceful_leave: true,
+            work: true,
+            fences: true,
+            incarnations: true,
+            timing: config.timing,
+            max_drift: Some(config.max_drift),
+        }
+    }
+
+    #[inline]
+    fn kind(message: &Message<A>) -> FrameKind {
+        message.body.kind()
+    }
+
+    fn size(message: &Message<A>) -> usize {
+        wire::encoded_len(message)
+    }
+}
+
+impl<A: Address> Inspect for Consensus<A> {
+    fn view(&self) -> View<A> {
+        match &self.phase {
+            Phase::Admitted(replica) => replica.reporter.describe(&replica.view),
+            Phase::Joining(_) => {
+                let Local { id, profile, .. } = &self.local;
+                let me = Member { id: *id, status: Status::Joining, reachable: true, profile: profile.clone() };
+                View::new(vec![me], None, Vec::new(), None)
+            }
+        }
+    }
+
+    fn lease_expiry(&self) -> Option<Instant> {
+        Some(match &self.phase {
+            Phase::Admitted(replica) => replica.work.lease.expiry(),
+            Phase::Joining(_) => Instant::ZERO,
+        })
+    }
+}
