@@ -1,1 +1,44 @@
-//! The Akka and Pekko model: a vector-clocked document with a seen set.
+//! The `vector-clock` design: membership as Akka and Pekko Cluster do it.
+//!
+//! Members gossip one document, versioned by a vector clock, together with the set of members that have seen that
+//! version. A leader acts only once everybody has, and a split-brain resolver decides which side of a split goes on.
+//!
+//! ```
+//! use quorate_core::vector_clock::{Config, VectorClock};
+//! use quorate_core::{Effects, Founding, Incarnation, Input, Inspect, MemberId, Now, Protocol, Start, Status};
+//!
+//! let id = MemberId::new("10.0.0.1:7946".parse::<std::net::SocketAddr>()?, Incarnation(7));
+//! let mut start = Start::new(id);
+//! start.founding = Founding::Alone;
+//! let mut process = VectorClock::new(Config::default(), start, Now::default())?;
+//! process.step(Now::default(), Input::Tick, &mut Effects::default());
+//! assert_eq!(process.view().leader().map(|leader| leader.status), Some(Status::Up));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod bits;
+mod config;
+mod convergence;
+mod document;
+mod down;
+mod events;
+mod gossip;
+mod heartbeat;
+mod join;
+mod leader_actions;
+mod leader_choice;
+mod leave;
+mod marks;
+mod membership;
+mod message;
+mod process;
+mod receive;
+mod resolver;
+mod ring;
+#[cfg(test)]
+mod tests;
+mod work;
+
+pub use config::{Config, Wait};
+pub use message::Message;
+pub use process::VectorClock;

@@ -1,0 +1,5 @@
+mod cluster;
+mod codec;
+mod config;
+mod merge;
+mod rules;
