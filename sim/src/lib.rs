@@ -1,14 +1,22 @@
 //! A seeded simulator that proves or breaks cluster membership protocols.
 
+mod design;
 pub mod explore;
+mod judge;
 mod node;
 mod observation;
 mod outcome;
+mod reach;
 pub mod scenario;
+mod simulation;
 mod time;
+mod world;
 
+pub use design::{Design, SettingInfo};
+pub use judge::{Invariant, InvariantInfo};
 pub use node::Node;
 pub use observation::{Ending, Fact, Observation, Observer, Process, WorkAction};
 pub use outcome::{FinalView, NodeState, Outcome, Stats, Verdict, Violation};
 pub use scenario::Scenario;
+pub use simulation::{RunError, SetupError, Simulation};
 pub use time::Time;

@@ -1,6 +1,6 @@
 //! The one stream that checkers, metrics and traces all read.
 
-use quorate_core::{Fence, FrameKind, Item, MemberId, Refusal, Status, StopReason};
+use quorate_core::{Fence, Founding, FrameKind, Item, MemberId, Refusal, Status, StopReason};
 
 use crate::scenario::Action;
 use crate::{Node, Time};
@@ -28,9 +28,12 @@ pub enum Fact {
     /// A scenario's step fired, with `leader` resolved. `ignored` says why it did nothing.
     #[non_exhaustive]
     Step { action: Box<Action>, ignored: Option<&'static str> },
+    /// The `drop` that fired with this `seq` has used up its `count`.
+    #[non_exhaustive]
+    Spent { step: u64 },
     /// A process started, with these seeds.
     #[non_exhaustive]
-    Start { by: Process, seeds: Vec<Node>, roles: Vec<String> },
+    Start { by: Process, seeds: Vec<Node>, founding: Founding, roles: Vec<String> },
     /// `by` now sees `member` with `status`.
     #[non_exhaustive]
     Member { by: Process, member: Process, status: Status },
@@ -58,6 +61,25 @@ pub enum Fact {
     /// A frame was sent, and its fate decided: it `arrives` then, or is dropped. Only for observers that want frames.
     #[non_exhaustive]
     Frame { from: Node, to: Node, kind: FrameKind, bytes: usize, arrives: Option<Time> },
+}
+
+impl Fact {
+    /// The process that acts or reports, unless it is the world's doing.
+    #[inline]
+    pub fn by(&self) -> Option<Process> {
+        match *self {
+            Self::Start { by, .. }
+            | Self::Member { by, .. }
+            | Self::Reachability { by, .. }
+            | Self::Leader { by, .. }
+            | Self::Promote { by, .. }
+            | Self::Work { by, .. }
+            | Self::Refused { by, .. }
+            | Self::Resume { by }
+            | Self::Stop { by, .. } => Some(by),
+            Self::Step { .. } | Self::Spent { .. } | Self::Frame { .. } => None,
+        }
+    }
 }
 
 /// A stage in the life of a work item on one process.

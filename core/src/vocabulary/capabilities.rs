@@ -18,6 +18,8 @@ pub struct Capabilities {
     pub fences: bool,
     /// Its events carry the incarnations that the driver supplied. If not, only their addresses count.
     pub incarnations: bool,
+    /// It talks to the lease store, so a hunt aims faults there too.
+    pub lease_store: bool,
     /// Its thresholds.
     pub timing: Timing,
     /// Where ownership rests on leases, how far a clock's rate may be from true.

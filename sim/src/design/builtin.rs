@@ -1,0 +1,33 @@
+use quorate_core::consensus::Consensus;
+use quorate_core::lww::Lww;
+use quorate_core::seen_set::SeenSet;
+use quorate_core::settings::normalize_name;
+use quorate_core::vector_clock::VectorClock;
+
+use super::Design;
+use crate::Node;
+
+impl Design {
+    /// The designs that Quorate ships, from the status quo to its own.
+    pub fn builtins() -> Vec<Self> {
+        vec![
+            Self::of::<Lww<Node>>("lww", "The status quo: the higher version wins, and leaders act on their local view."),
+            Self::of::<SeenSet<Node>>("seen-set", "lww, but leaders act only on records that a quorum has echoed."),
+            Self::of::<VectorClock<Node>>("vector-clock", "The Akka and Pekko model: leaders act once gossip has converged."),
+            Self::default(),
+        ]
+    }
+
+    /// The built-in design called `name`.
+    pub fn builtin(name: &str) -> Option<Self> {
+        let name = normalize_name(name);
+        Self::builtins().into_iter().find(|design| design.name() == name)
+    }
+}
+
+/// `consensus`.
+impl Default for Design {
+    fn default() -> Self {
+        Self::of::<Consensus<Node>>("consensus", "Quorate's own: each view is decided by a quorum of the one before.")
+    }
+}

@@ -1,0 +1,141 @@
+//! A protocol with its type erased, so that it can be chosen by name.
+
+mod builtin;
+
+use std::fmt::{self, Debug};
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use quorate_core::settings::Configure;
+use quorate_core::{Capabilities, ConfigError, Protocol};
+
+use crate::judge::{self, Invariant, InvariantInfo, MakeInvariant};
+use crate::scenario::Settings;
+use crate::world::{self, Run};
+use crate::{Node, Outcome, RunError};
+
+/// A protocol that the simulator can run: a built-in design, or your own. Cheap to clone.
+#[derive(Clone)]
+pub struct Design {
+    name: Arc<str>,
+    about: Arc<str>,
+    driver: Arc<dyn Driver>,
+    extra_invariants: Vec<MakeInvariant>,
+}
+
+/// One setting of a [`Design`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SettingInfo {
+    /// Its name.
+    pub name: &'static str,
+    /// What it does.
+    pub about: &'static str,
+    /// Its value unless it is set.
+    pub default: String,
+    /// The words it takes, if it is a choice between words.
+    pub choices: &'static [&'static str],
+}
+
+/// Runs one protocol type in the world.
+pub(crate) trait Driver: Send + Sync {
+    fn settings(&self) -> Vec<SettingInfo>;
+    fn marks(&self) -> &[&'static str];
+    fn check(&self, settings: &Settings) -> Result<Capabilities, ConfigError>;
+    fn run(&self, run: Run<'_>) -> Result<Outcome, RunError>;
+}
+
+impl Design {
+    /// The protocol `P`, under `name`. `about` is one sentence.
+    pub fn of<P>(name: &str, about: &str) -> Self
+    where
+        P: Protocol<Address = Node, Config: Configure> + 'static,
+    {
+        Self::with_driver(name, about, InProcess::<P>(PhantomData))
+    }
+
+    pub(crate) fn with_driver(name: &str, about: &str, driver: impl Driver + 'static) -> Self {
+        Self { name: name.into(), about: about.into(), driver: Arc::new(driver), extra_invariants: Vec::new() }
+    }
+
+    /// This design, judged by one more invariant. `make` is called once for each run.
+    pub fn with_invariant<I: Invariant + 'static>(mut self, make: impl Fn() -> I + Send + Sync + 'static) -> Self {
+        self.extra_invariants.push(Arc::new(move || Box::new(make())));
+        self
+    }
+
+    /// The name that `--protocol` takes.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What it is, in a sentence.
+    pub fn about(&self) -> &str {
+        &self.about
+    }
+
+    /// Its settings.
+    pub fn settings(&self) -> Vec<SettingInfo> {
+        self.driver.settings()
+    }
+
+    /// The rare paths that it can report.
+    pub fn marks(&self) -> &[&'static str] {
+        self.driver.marks()
+    }
+
+    /// The invariants that judge it: the built-in ones, then those that were added.
+    pub fn invariants(&self) -> Vec<InvariantInfo> {
+        judge::invariants(&self.extra_invariants)
+    }
+
+    /// What it offers with `settings`, unless it refuses them.
+    pub fn check(&self, settings: &Settings) -> Result<Capabilities, ConfigError> {
+        self.driver.check(settings)
+    }
+
+    pub(crate) fn driver(&self) -> &dyn Driver {
+        self.driver.as_ref()
+    }
+
+    pub(crate) fn extra_invariants(&self) -> &[MakeInvariant] {
+        &self.extra_invariants
+    }
+}
+
+impl Debug for Design {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Design").field(&self.name).finish()
+    }
+}
+
+struct InProcess<P>(PhantomData<fn() -> P>);
+
+impl<P: Protocol<Address = Node, Config: Configure>> Driver for InProcess<P> {
+    fn settings(&self) -> Vec<SettingInfo> {
+        let mut config = P::Config::default();
+        let settings = config.settings().into_iter();
+        settings.map(|s| SettingInfo { name: s.name(), about: s.about(), default: s.text(), choices: s.choices() }).collect()
+    }
+
+    fn marks(&self) -> &[&'static str] {
+        P::MARKS
+    }
+
+    fn check(&self, settings: &Settings) -> Result<Capabilities, ConfigError> {
+        configure(settings).map(|config| P::capabilities(&config))
+    }
+
+    fn run(&self, run: Run<'_>) -> Result<Outcome, RunError> {
+        world::run::<P>(run, &configure)
+    }
+}
+
+/// The default configuration with `settings` applied, validated.
+pub(crate) fn configure<C: Configure>(settings: &Settings) -> Result<C, ConfigError> {
+    let mut config = C::default();
+    for (name, value) in settings {
+        config.set(name, value)?;
+    }
+    config.validate().map(|()| config)
+}

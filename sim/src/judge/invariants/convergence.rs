@@ -1,0 +1,108 @@
+use std::collections::BTreeSet;
+
+use quorate_core::Status;
+
+use super::{Breaches, Check, Closing, Rule};
+use crate::judge::Cluster;
+use crate::judge::ledger::{Entry, Ledger, Pid};
+
+pub(super) const RULE: Rule = Rule {
+    name: "convergence",
+    about: "The cluster ends with one true view.",
+    details: "Broken when, at the end, the sound members and the running members that they list differ in members or \
+        leader, or list one that is not running, up and reachable. It is also broken when an outsider regards itself as \
+        up, although it has two-way contact with a sound member that it once listed. It has the premises of leave-completes.",
+    begin: |_| Ok(Box::new(Convergence)),
+};
+
+struct Convergence;
+
+impl Check for Convergence {
+    fn finish(&mut self, closing: &Closing<'_>, breaches: &mut Breaches) -> Result<(), String> {
+        closing.premises.each_settled_cluster(|cluster| check_cluster(closing, cluster, breaches))
+    }
+}
+
+fn check_cluster(&Closing { at, ledger, premises }: &Closing<'_>, cluster: Cluster, breaches: &mut Breaches) {
+    let sound = premises.sound_members(cluster);
+    let Some(&first) = sound.first() else { return };
+    let is_listed = |pid: Pid| sound.iter().any(|&by| ledger[by].sees(pid).is_listed());
+    let insiders: BTreeSet<Pid> = ledger.running().filter(|&pid| sound.binary_search(&pid).is_ok() || is_listed(pid)).collect();
+    let runs: Vec<bool> = ledger.all().map(|pid| ledger[pid].is_running()).collect();
+    let mut reported = BTreeSet::new();
+    for &by in &insiders {
+        // One sentence for each wrongly listed member, however many list it.
+        let wrong = ledger[by].listed().filter(|&(member, entry)| !entry.is_up_and_reachable() || !runs[member.index()]);
+        for (member, entry) in wrong.filter(|&(member, _)| reported.insert(member)) {
+            breaches.add(at, ledger, &[by, member], || wrongly_listed(ledger, by, member, entry));
+        }
+        if let Some(message) = disagreement(ledger, first, by) {
+            breaches.add(at, ledger, &[first, by], || message);
+        }
+    }
+    let outsiders = ledger.running().filter(|pid| !insiders.contains(pid) && ledger[*pid].home() == Some(cluster));
+    for outsider in outsiders.filter(|&pid| ledger.is_up_to_itself(pid)) {
+        let knew = |member: Pid| ledger[outsider].sees(member).status().is_some();
+        if let Some(&member) = sound.iter().find(|&&member| knew(member) && premises.in_contact(outsider, member)) {
+            breaches.add(at, ledger, &[outsider, member], || {
+                format!("{} regards itself as up, though the cluster has dropped it and it can reach {}.", ledger.name(outsider), ledger.name(member))
+            });
+        }
+    }
+}
+
+fn wrongly_listed(ledger: &Ledger, by: Pid, member: Pid, entry: Entry) -> String {
+    let status = entry.status().map_or("", Status::name);
+    let unreachable = if entry.is_reachable() { "" } else { " and unreachable" };
+    let dead = if ledger[member].is_running() { "" } else { ", though it no longer runs" };
+    format!("{} still lists {} as {status}{unreachable}{dead}.", ledger.name(by), ledger.name(member))
+}
+
+fn disagreement(ledger: &Ledger, one: Pid, other: Pid) -> Option<String> {
+    let lists = |by: Pid, member: Pid| ledger[by].sees(member).is_listed();
+    if let Some(member) = ledger.all().find(|&member| lists(one, member) != lists(other, member)) {
+        let (has, lacks) = if lists(one, member) { (one, other) } else { (other, one) };
+        return Some(format!("{} lists {}, and {} does not.", ledger.name(has), ledger.name(member), ledger.name(lacks)));
+    }
+    let leader = |pid: Pid| ledger[pid].leader.map_or_else(|| "nobody".to_owned(), |leader| ledger.name(leader));
+    (ledger[one].leader != ledger[other].leader)
+        .then(|| format!("{} follows {}, and {} follows {}.", ledger.name(one), leader(one), ledger.name(other), leader(other)))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::judge::test_history::{History, Status::*};
+
+    const CUT_OFF: &str = r#""do": "partition", "groups": [["n1", "n2"], ["n3"]]"#;
+
+    #[test]
+    fn differing_views_break_it() {
+        History::formed(3).sees(2, 3, Removed).breaks("convergence", "n1 lists n3, and n2 does not");
+        History::formed(3).leader(3, 2).breaks("convergence", "n1 follows n1, and n3 follows n2");
+    }
+
+    #[test]
+    fn an_agreed_but_untrue_view_breaks_it() {
+        History::formed(3).crash(3).breaks("convergence", "n1 still lists n3 as up, though it no longer runs");
+        History::formed(3).unreachable(2, 3).breaks("convergence", "unreachable");
+        History::formed(3).sees(2, 3, Leaving).breaks("convergence", "as leaving");
+    }
+
+    #[test]
+    fn a_doubtful_member_that_is_still_listed_must_agree() {
+        History::formed(3).step(CUT_OFF).sees(3, 2, Removed).breaks("convergence", "n3 does not");
+    }
+
+    #[test]
+    fn an_outsider_may_be_up_only_while_it_is_cut_off() {
+        let dropped = || History::formed(3).step(CUT_OFF).sees(1, 3, Removed).sees(2, 3, Removed).at(20.0);
+        dropped().holds("convergence");
+        dropped().step(r#""do": "heal""#).breaks("convergence", "n3 regards itself as up");
+        dropped().step(r#""do": "heal""#).sees(3, 3, Removed).holds("convergence");
+    }
+
+    #[test]
+    fn each_cluster_has_its_own_view() {
+        History::formed(3).found(4).holds("convergence");
+    }
+}

@@ -1,0 +1,60 @@
+use std::collections::BTreeMap;
+
+use quorate_core::{Fence, Item};
+
+use super::{Breaches, Change, Check, Rule, Seen};
+use crate::judge::ledger::Pid;
+use crate::judge::{Cluster, Source};
+
+pub(super) const RULE: Rule = Rule {
+    name: "fences-grow",
+    about: "Each new owner of an item gets a greater fence.",
+    details: "Broken when an item is acquired with a fence lower than an earlier one, or equal to one that another \
+        incarnation used. The same owner may acquire again with the same fence. In the logs of a real deployment, fences \
+        must also grow from one cluster to the next.",
+    begin: |terms| terms.need_fences().map(|()| Box::new(FencesGrow::default()) as _),
+};
+
+#[derive(Default)]
+struct FencesGrow {
+    highest: BTreeMap<(Option<Cluster>, Item), (Fence, Pid)>,
+}
+
+impl Check for FencesGrow {
+    fn observe(&mut self, &Seen { at, ref change, ledger }: &Seen<'_>, breaches: &mut Breaches) {
+        let &Change::Acquire { by, item, fence: Some(fence) } = change else { return };
+        let scope = ledger[by].home().filter(|_| matches!(ledger.terms.source, Source::Simulation { .. }));
+        let highest = self.highest.entry((scope, item)).or_insert((fence, by));
+        let (earlier, owner) = *highest;
+        if fence > earlier {
+            *highest = (fence, by);
+        } else if fence < earlier || owner != by {
+            breaches.add(at, ledger, &[owner, by], || {
+                let (by, item, owner) = (ledger.name(by), ledger.terms.item_name(item), ledger.name(owner));
+                format!("{by} started {item} with the fence {fence}, though {owner} had already used {earlier}.")
+            });
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::WorkAction::Revoke;
+    use crate::judge::test_history::History;
+
+    fn revoked() -> History {
+        History::formed(2).acquire(1, 4).work(1, Revoke).acquire(1, 5).work(1, Revoke)
+    }
+
+    #[test]
+    fn a_lower_or_shared_fence_breaks_it() {
+        revoked().acquire(1, 4).breaks("fences-grow", "fence 1.4, though n1 had already used 1.5");
+        revoked().acquire(2, 5).breaks("fences-grow", "n2 started");
+        revoked().crash(1).start(1).acquire(1, 5).breaks("fences-grow", "n1 (process 2)");
+    }
+
+    #[test]
+    fn a_greater_fence_the_same_owner_or_another_cluster_keeps_it() {
+        revoked().acquire(1, 5).work(1, Revoke).acquire(2, 6).found(3).acquire(3, 1).holds("fences-grow");
+    }
+}

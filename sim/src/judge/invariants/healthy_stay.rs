@@ -1,0 +1,89 @@
+use std::collections::BTreeMap;
+
+use quorate_core::Status;
+
+use super::{Breaches, Change, Check, Closing, Rule, Seen};
+use crate::judge::ledger::Pid;
+use crate::{Ending, Time};
+
+pub(super) const RULE: Rule = Rule {
+    name: "healthy-stay",
+    about: "A healthy member is never thrown out.",
+    details: "Broken when a process that was never doubtful and never asked to leave is reported down or removed, or \
+        stops. A process is doubtful once it is crashed, restarted or downed, or is paused or cut off for 1 s or more. \
+        It has the premises of leave-completes.",
+    begin: |_| Ok(Box::new(HealthyStay::default())),
+};
+
+/// The first blow to each process. Who was healthy shows only at the end.
+#[derive(Default)]
+struct HealthyStay(BTreeMap<Pid, (Time, Pid, Blow)>);
+
+enum Blow {
+    Reported(Status),
+    Stopped(String),
+}
+
+impl Check for HealthyStay {
+    fn observe(&mut self, &Seen { at, ref change, ledger }: &Seen<'_>, _: &mut Breaches) {
+        match *change {
+            _ if at < Time::ZERO => {}
+            // A cluster that gives up on a joiner which chose another has lost no member.
+            Change::Member { by, member, status, .. } if status >= Status::Down && ledger[by].home() == ledger[member].home() => {
+                self.0.entry(member).or_insert((at, by, Blow::Reported(status)));
+            }
+            Change::Stop { by, ending: Ending::Stopped(reason), .. } => {
+                self.0.entry(by).or_insert_with(|| (at, by, Blow::Stopped(reason.to_string())));
+            }
+            _ => {}
+        }
+    }
+
+    fn finish(&mut self, &Closing { ledger, premises, .. }: &Closing<'_>, breaches: &mut Breaches) -> Result<(), String> {
+        let mut blows: Vec<_> = self.0.iter().filter(|&(&pid, _)| premises.is_healthy(pid)).collect();
+        blows.sort_by_key(|(_, (at, ..))| *at);
+        premises.each_settled_cluster(|cluster| {
+            let in_cluster = blows.iter().filter(|(pid, (_, by, _))| [**pid, *by].iter().all(|&pid| ledger[pid].home() == Some(cluster)));
+            for &(&pid, &(at, by, ref blow)) in in_cluster {
+                breaches.add(at, ledger, &[pid, by], || match blow {
+                    Blow::Reported(status) => format!("{} reported {} {status}, though no fault had touched it.", ledger.name(by), ledger.name(pid)),
+                    Blow::Stopped(reason) => format!("{} stopped because {reason}, though no fault had touched it.", ledger.name(pid)),
+                });
+            }
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::judge::test_history::{History, Status::*};
+
+    fn paused(length: &str) -> History {
+        History::formed(3).step(&format!(r#""do": "pause", "node": "n3", "for": "{length}""#)).at(9.0)
+    }
+
+    #[test]
+    fn losing_a_healthy_member_breaks_it() {
+        History::formed(3).sees(1, 3, Down).breaks("healthy-stay", "n1 reported n3 down");
+        History::formed(3).stop(3).breaks("healthy-stay", "n3 stopped");
+        paused("999ms").sees(1, 3, Removed).breaks("healthy-stay", "n3 removed");
+    }
+
+    #[test]
+    fn a_supervisors_restart_is_no_excuse() {
+        History::formed(3).stop(3).step(r#""do": "restart", "node": "n3""#).breaks("healthy-stay", "n3 stopped");
+    }
+
+    #[test]
+    fn losing_a_doubtful_member_or_a_leaver_keeps_it() {
+        paused("1s").sees(1, 3, Removed).stop(3).holds("healthy-stay");
+        History::formed(3).leave(3).left(3).holds("healthy-stay");
+        History::formed(3).unreachable(1, 3).holds("healthy-stay");
+    }
+
+    #[test]
+    fn dropping_a_joiner_that_chose_another_cluster_keeps_it() {
+        let torn = History::formed(2).found(3).start(4).sees(1, 4, Joining).sees(3, 4, Up).sees(4, 3, Up);
+        torn.sees(1, 4, Removed).holds("healthy-stay");
+    }
+}

@@ -1,0 +1,92 @@
+//! Questions that the checkers and the world ask of the ledger.
+
+use std::collections::BTreeMap;
+
+use quorate_core::{Item, Status};
+
+use super::{Ledger, Pid};
+use crate::{FinalView, Node, NodeState};
+
+impl Ledger {
+    pub(in crate::judge) fn all(&self) -> impl Iterator<Item = Pid> + use<> {
+        (0..self.records.len() as u32).map(Pid)
+    }
+
+    pub(in crate::judge) fn running(&self) -> impl Iterator<Item = Pid> + Clone + '_ {
+        self.running.iter().copied()
+    }
+
+    pub(super) fn processes_at(&self, node: Node) -> &[Pid] {
+        self.by_node.get(node.index()).map_or(&[], Vec::as_slice)
+    }
+
+    /// The last process that started on `node`.
+    pub(in crate::judge) fn latest_at(&self, node: Node) -> Option<Pid> {
+        self.processes_at(node).iter().rev().copied().find(|&pid| self[pid].started.is_some())
+    }
+
+    pub(in crate::judge) fn holders(&self, item: Item) -> &[Pid] {
+        self.holders.get(&item).map_or(&[], Vec::as_slice)
+    }
+
+    pub(in crate::judge) fn leads_itself(&self, pid: Pid) -> bool {
+        self[pid].is_running() && self[pid].leader == Some(pid)
+    }
+
+    pub(in crate::judge) fn is_up_to_itself(&self, pid: Pid) -> bool {
+        self[pid].sees(pid).status() == Some(Status::Up)
+    }
+
+    /// Whether `pid` has the role that the work is bound to.
+    pub(in crate::judge) fn may_work(&self, pid: Pid) -> bool {
+        self.terms.work.role(Item(0)).is_none_or(|role| self[pid].roles.iter().any(|has| has == role))
+    }
+
+    /// `n3`, or `n3 (process 2)` for the second process at that address.
+    pub(in crate::judge) fn name(&self, pid: Pid) -> String {
+        let node = self.terms.node_name(self[pid].id.address);
+        match self[pid].predecessors {
+            0 => node,
+            earlier => format!("{node} (process {})", earlier + 1),
+        }
+    }
+
+    pub(in crate::judge) fn is_formed(&self) -> bool {
+        let nodes = u64::from(self.terms.initial_nodes);
+        if self.up_pairs != nodes * nodes || self.unsettled_items > 0 {
+            return false;
+        }
+        let placeable = self.terms.capabilities.work && self.running().any(|pid| self.may_work(pid));
+        !placeable || self.holders.len() >= self.terms.work.len()
+    }
+
+    pub(in crate::judge) fn most_followed(&self) -> Option<Node> {
+        let mut followers: BTreeMap<Node, usize> = BTreeMap::new();
+        for leader in self.running().filter_map(|pid| self[pid].leader).filter(|&leader| self[leader].is_running()) {
+            *followers.entry(self[leader].id.address).or_default() += 1;
+        }
+        followers.into_iter().rev().max_by_key(|&(_, count)| count).map(|(node, _)| node)
+    }
+
+    pub(in crate::judge) fn final_states(&self) -> BTreeMap<Node, NodeState> {
+        let latest = (0..self.by_node.len() as u32).filter_map(|number| self.latest_at(Node(number)));
+        let state = |pid: Pid| match &self[pid].ended {
+            Some((_, ending)) => NodeState::Ended(ending.clone()),
+            None => NodeState::Running(self.final_view(pid)),
+        };
+        latest.map(|pid| (self[pid].id.address, state(pid))).collect()
+    }
+
+    fn final_view(&self, pid: Pid) -> FinalView {
+        let leader = self[pid].leader.map(|leader| self[leader].id.address);
+        let mut view = FinalView { leader, members: Vec::with_capacity(self.running.len()), unreachable: Vec::new() };
+        for (node, pids) in (0..).map(Node).zip(&self.by_node) {
+            let Some(entry) = pids.iter().rev().map(|&member| self[pid].sees(member)).find(|entry| entry.is_listed()) else {
+                continue;
+            };
+            view.members.extend(entry.status().map(|status| (node, status)));
+            view.unreachable.extend((!entry.is_reachable()).then_some(node));
+        }
+        view
+    }
+}

@@ -1,0 +1,129 @@
+use std::collections::BTreeMap;
+
+use quorate_core::{Fence, Founding, Item, Status};
+
+use super::{Cluster, Pid};
+use crate::{Ending, Node, Process, Time};
+
+/// What one process says of another, in one byte: a cluster of 10,000 has a hundred million.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(in crate::judge) struct Entry(u8);
+
+const STATUS: u8 = 0b111;
+const UNREACHABLE: u8 = 0b1000;
+
+impl Entry {
+    /// `None` if it was never listed.
+    #[inline]
+    pub(in crate::judge) fn status(self) -> Option<Status> {
+        Status::ALL.get(usize::from(self.0 & STATUS).wrapping_sub(1)).copied()
+    }
+
+    #[inline]
+    pub(in crate::judge) fn is_listed(self) -> bool {
+        self.status().is_some_and(|status| status != Status::Removed)
+    }
+
+    #[inline]
+    pub(in crate::judge) fn is_reachable(self) -> bool {
+        self.0 & UNREACHABLE == 0
+    }
+
+    #[inline]
+    pub(in crate::judge) fn is_up_and_reachable(self) -> bool {
+        self.0 == Status::Up as u8 + 1
+    }
+
+    /// A member that is new to the view is reachable.
+    #[inline]
+    pub(super) fn with_status(self, status: Status) -> Self {
+        let kept = if self.is_listed() && status != Status::Removed { self.0 & UNREACHABLE } else { 0 };
+        Self(kept | (status as u8 + 1))
+    }
+
+    #[inline]
+    pub(super) fn with_reachable(self, reachable: bool) -> Self {
+        Self(self.0 & STATUS | if reachable { 0 } else { UNREACHABLE })
+    }
+}
+
+pub(in crate::judge) struct Held {
+    pub(in crate::judge) fence: Option<Fence>,
+    pub(in crate::judge) releasing: bool,
+}
+
+/// Everything that is known about one process.
+pub(in crate::judge) struct Record {
+    pub(in crate::judge) id: Process,
+    /// How many processes had the address before it.
+    pub(in crate::judge) predecessors: usize,
+    /// `None` for one that others name, but that was never seen to start.
+    pub(in crate::judge) started: Option<Time>,
+    /// It started before any step had fired.
+    pub(in crate::judge) initial: bool,
+    pub(in crate::judge) ended: Option<(Time, Ending)>,
+    pub(in crate::judge) seeds: Vec<Node>,
+    pub(in crate::judge) founding: Founding,
+    pub(in crate::judge) roles: Vec<String>,
+    /// Its cluster, and since when.
+    pub(in crate::judge) cluster: Option<(Cluster, Time)>,
+    /// The cluster of its seeds when it started.
+    pub(super) heading_for: Option<Cluster>,
+    pub(in crate::judge) leader: Option<Pid>,
+    pub(in crate::judge) paused: bool,
+    pub(in crate::judge) asked_to_leave: Option<Time>,
+    pub(in crate::judge) removed_somewhere: bool,
+    pub(in crate::judge) held: BTreeMap<Item, Held>,
+    /// By process. It is dropped when the process ends.
+    pub(super) view: Vec<Entry>,
+}
+
+impl Record {
+    pub(super) fn new(id: Process, predecessors: usize) -> Self {
+        Self {
+            id,
+            predecessors,
+            started: None,
+            initial: false,
+            ended: None,
+            seeds: Vec::new(),
+            founding: Founding::Never,
+            roles: Vec::new(),
+            cluster: None,
+            heading_for: None,
+            leader: None,
+            paused: false,
+            asked_to_leave: None,
+            removed_somewhere: false,
+            held: BTreeMap::new(),
+            view: Vec::new(),
+        }
+    }
+
+    /// A paused process is running.
+    #[inline]
+    pub(in crate::judge) fn is_running(&self) -> bool {
+        self.started.is_some() && self.ended.is_none()
+    }
+
+    #[inline]
+    pub(in crate::judge) fn member_of(&self) -> Option<Cluster> {
+        self.cluster.map(|(cluster, _)| cluster)
+    }
+
+    /// Its cluster, or else the one that it set out to join.
+    #[inline]
+    pub(in crate::judge) fn home(&self) -> Option<Cluster> {
+        self.member_of().or(self.heading_for)
+    }
+
+    #[inline]
+    pub(in crate::judge) fn sees(&self, other: Pid) -> Entry {
+        self.view.get(other.index()).copied().unwrap_or_default()
+    }
+
+    /// The members in its view.
+    pub(in crate::judge) fn listed(&self) -> impl Iterator<Item = (Pid, Entry)> + '_ {
+        (0..).map(Pid).zip(self.view.iter().copied()).filter(|(_, entry)| entry.is_listed())
+    }
+}

@@ -1,0 +1,139 @@
+//! The checkers. They see only the observation stream, never a protocol's state, so they judge any protocol alike.
+//!
+//! The `ledger` rebuilds views and holdings from the stream, each of the `invariants` watches it, and at the end the
+//! `premises` say which of them the run can speak to.
+
+mod breaches;
+mod custom;
+mod invariants;
+mod ledger;
+mod premises;
+mod terms;
+#[cfg(test)]
+mod test_history;
+
+use std::collections::BTreeMap;
+
+use quorate_core::{Fence, Item};
+
+use self::breaches::Breaches;
+use self::custom::Custom;
+use self::invariants::{Check, Closing, RULES, Seen};
+use self::ledger::{Change, Ledger};
+use self::premises::Premises;
+use crate::{Node, NodeState, Observation, Process, Time, Verdict, Violation};
+
+pub use custom::Invariant;
+pub(crate) use custom::MakeInvariant;
+pub(crate) use ledger::Cluster;
+pub(crate) use premises::GRACE;
+pub(crate) use terms::{Source, Terms};
+
+/// An invariant, in words.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct InvariantInfo {
+    /// The name in verdicts, `expect` blocks and `--check`.
+    pub name: &'static str,
+    /// What it promises, in one line.
+    pub about: &'static str,
+    /// When exactly it is broken, and when it is judged.
+    pub details: &'static str,
+}
+
+pub(crate) fn invariants(extra: &[MakeInvariant]) -> Vec<InvariantInfo> {
+    let added = extra.iter().map(|make| make()).map(|i| InvariantInfo { name: i.name(), about: i.about(), details: "" });
+    RULES.iter().map(|rule| InvariantInfo { name: rule.name, about: rule.about, details: rule.details }).chain(added).collect()
+}
+
+pub(crate) struct Findings {
+    pub(crate) verdicts: Vec<(&'static str, Verdict)>,
+    pub(crate) violations: Vec<Violation>,
+    pub(crate) nodes: BTreeMap<Node, NodeState>,
+}
+
+pub(crate) struct Judge {
+    ledger: Ledger,
+    /// One for each rule, in order. A rule that does not apply has the reason in place of a check.
+    checks: Vec<(Result<Box<dyn Check>, &'static str>, Breaches)>,
+    custom: Vec<Custom>,
+    now: Time,
+}
+
+impl Judge {
+    pub(crate) fn new(terms: Terms, extra: &[MakeInvariant]) -> Self {
+        let checks = RULES.iter().map(|rule| ((rule.begin)(&terms), Breaches::new(rule.name))).collect();
+        Self { ledger: Ledger::new(terms), checks, custom: extra.iter().map(Custom::new).collect(), now: Time::MIN }
+    }
+
+    pub(crate) fn observe(&mut self, observation: &Observation) {
+        self.now = observation.at;
+        if let Some(change) = self.ledger.apply(observation) {
+            self.show(change);
+        }
+        self.show_affiliations();
+        for custom in &mut self.custom {
+            custom.observe(observation);
+        }
+    }
+
+    /// Called after the last observation with one `seq`.
+    pub(crate) fn end_step(&mut self) {
+        self.ledger.end_step(self.now);
+        self.show_affiliations();
+        self.show(Change::EndOfStep);
+    }
+
+    fn show_affiliations(&mut self) {
+        while let Some(process) = self.ledger.take_affiliated() {
+            self.show(Change::Affiliated(process));
+        }
+    }
+
+    fn show(&mut self, change: Change<'_>) {
+        let seen = Seen { at: self.now, change, ledger: &self.ledger };
+        for (check, breaches) in &mut self.checks {
+            if let Ok(check) = check {
+                check.observe(&seen, breaches);
+            }
+        }
+    }
+
+    pub(crate) fn finish(self, ended_at: Time) -> Findings {
+        let premises = Premises::weigh(&self.ledger, ended_at);
+        let closing = Closing { at: ended_at, ledger: &self.ledger, premises: &premises };
+        let built_in = self.checks.into_iter().map(|(check, mut breaches)| {
+            let judged = check.map_err(str::to_owned).and_then(|mut check| check.finish(&closing, &mut breaches));
+            (breaches, judged)
+        });
+        let mut findings = Findings { verdicts: Vec::new(), violations: Vec::new(), nodes: self.ledger.final_states() };
+        for (breaches, judged) in built_in.chain(self.custom.into_iter().map(|custom| custom.finish(ended_at))) {
+            findings.verdicts.push((breaches.invariant(), breaches.verdict(judged)));
+            findings.violations.extend(breaches.into_violations());
+        }
+        findings.violations.sort_by_key(|violation| violation.at);
+        findings
+    }
+
+    /// Whether the initial nodes all see each other up, and all work is placed.
+    pub(crate) fn is_formed(&self) -> bool {
+        self.ledger.is_formed()
+    }
+
+    pub(crate) fn never_formed(&mut self) {
+        self.ledger.never_formed = true;
+    }
+
+    /// The running node that most running nodes follow, and the lowest of those.
+    pub(crate) fn leader(&self) -> Option<Node> {
+        self.ledger.most_followed()
+    }
+
+    pub(crate) fn cluster_of(&self, process: Process) -> Option<Cluster> {
+        self.ledger[self.ledger.find(process)?].home()
+    }
+
+    pub(crate) fn fence_of(&self, process: Process, item: Item) -> Option<Fence> {
+        self.ledger[self.ledger.find(process)?].held.get(&item)?.fence
+    }
+}

@@ -1,0 +1,81 @@
+//! Whether a leave happened in weather calm enough for it to be clean.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use quorate_core::{FrameKind, Ratio};
+
+use super::severity::Severity;
+use super::spans::Spans;
+use crate::Time;
+use crate::judge::ledger::{Fired, Ledger};
+use crate::scenario::Action;
+
+const MOST_LEAVE_LOSS: Ratio = Ratio::from_percent(50);
+
+/// The faults, sorted by what they mean for a leave.
+pub(super) struct Weather<'a> {
+    /// No clean leave is promised near these.
+    storms: Spans,
+    /// One of these is allowed.
+    blips: Vec<&'a Fired>,
+    leave_drops: Vec<&'a Fired>,
+    most_leave_frames_lost: u64,
+}
+
+impl<'a> Weather<'a> {
+    pub(super) fn of(ledger: &'a Ledger, grades: &[Severity]) -> Self {
+        let timing = &ledger.terms.capabilities.timing;
+        let (mut storms, mut blips, mut leave_drops) = (Vec::new(), Vec::new(), Vec::new());
+        let mut drifting_since = BTreeMap::new();
+        for (step, &grade) in ledger.history.steps.iter().zip(grades) {
+            let is_short = |length: Duration| length < timing.unreachable_after / 2;
+            let long_gone = || step.target.and_then(|pid| ledger[pid].asked_to_leave).is_some_and(|left| step.at >= left + timing.leave_deadline);
+            match (&step.action, grade) {
+                (Action::Join(_) | Action::Leave { .. } | Action::Heal | Action::Skew { .. }, _) => {}
+                (Action::Restart(_), _) if long_gone() || step.target.is_none() => {}
+                (&Action::Drift { node, rate }, _) if rate == Ratio::ONE => {
+                    storms.extend(drifting_since.remove(&node).map(|since| (since, step.at)));
+                }
+                (&Action::Drift { node, .. }, _) => _ = drifting_since.entry(node).or_insert(step.at),
+                (Action::Drop { count, rate, .. }, Severity::LeaveFrames) if count.is_some() || rate.is_some_and(|r| r <= MOST_LEAVE_LOSS) => {
+                    leave_drops.push(step);
+                }
+                (_, Severity::Outage(length)) if is_short(length) => blips.push(step),
+                (_, Severity::LeaveFrames | Severity::Noise) if is_short(step.until.since(step.at)) => blips.push(step),
+                _ => storms.push((step.at, step.until)),
+            }
+        }
+        storms.extend(drifting_since.into_values().map(|since| (since, Time::MAX)));
+        // A leaver that retries with every heartbeat must have half of its time left.
+        let most_leave_frames_lost = (timing.leave_deadline.as_micros() / timing.heartbeat.as_micros().max(1) / 2) as u64;
+        Self { storms: storms.into_iter().collect(), blips, leave_drops, most_leave_frames_lost }
+    }
+
+    /// Whether it was calm from `from` until just before `to`.
+    pub(super) fn check(&self, from: Time, to: Time) -> Result<(), String> {
+        let touches = |step: &&&Fired| step.at < to && step.until >= from;
+        if let Some((start, _)) = self.storms.last_touching(from, to - Duration::from_micros(1)) {
+            return Err(format!("the fault at {start} is too near the leave"));
+        }
+        if let Some(second) = self.blips.iter().filter(touches).nth(1) {
+            return Err(format!("the outage at {} is the second one near the leave", second.at));
+        }
+        let mut lost = 0;
+        let mut rates: BTreeMap<Option<FrameKind>, u64> = BTreeMap::new();
+        for step in self.leave_drops.iter().filter(touches) {
+            match &step.action {
+                Action::Drop { frames, rate: Some(rate), .. } if *rate <= MOST_LEAVE_LOSS => {
+                    let earlier = rates.entry(frames.kind).or_default();
+                    *earlier += (1_000_000 - *earlier) * u64::from(rate.millionths()) / 1_000_000;
+                }
+                Action::Drop { count: Some(count), .. } => lost += u64::from(*count),
+                _ => {}
+            }
+        }
+        if lost > self.most_leave_frames_lost || rates.values().any(|&rate| rate > u64::from(MOST_LEAVE_LOSS.millionths())) {
+            return Err("too many leave frames are lost".to_owned());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,67 @@
+//! Which frames a network fault touches. The network and the premises both ask here, so they cannot disagree.
+
+use quorate_core::FrameKind;
+
+use crate::Node;
+use crate::scenario::{Action, Frames};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Reach {
+    /// Each named node with the number of its group, by node.
+    Across(Vec<(Node, usize)>),
+    /// Sorted ends. An empty one is every machine.
+    Between { from: Vec<Node>, to: Vec<Node>, kind: Option<FrameKind> },
+}
+
+impl Reach {
+    /// `None` unless `action` is a partition, cut, drop or delay.
+    pub(crate) fn of(action: &Action) -> Option<Self> {
+        let between = |from: &[Node], to: &[Node], kind| Self::Between { from: sorted(from.to_vec()), to: sorted(to.to_vec()), kind };
+        match action {
+            Action::Partition { groups, .. } => {
+                let numbered = groups.iter().enumerate().flat_map(|(number, group)| group.iter().map(move |&node| (node, number)));
+                Some(Self::Across(sorted(numbered.collect())))
+            }
+            Action::Cut { from, to, .. } => Some(between(from, to, None)),
+            Action::Drop { frames: Frames { kind, from, to }, .. } | Action::Delay { frames: Frames { kind, from, to }, .. } => {
+                Some(between(from, to, *kind))
+            }
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn covers(&self, from: Node, to: Node, kind: FrameKind) -> bool {
+        self.kind().is_none_or(|only| only == kind) && self.links(from, to)
+    }
+
+    /// Whether it touches any frames from `sender` to `receiver`.
+    #[inline]
+    pub(crate) fn links(&self, sender: Node, receiver: Node) -> bool {
+        let names = |end: &[Node], node: Node| if end.is_empty() { node.is_machine() } else { end.binary_search(&node).is_ok() };
+        match self {
+            Self::Across(_) => self.group_of(sender).zip(self.group_of(receiver)).is_some_and(|(a, b)| a != b),
+            Self::Between { from, to, .. } => sender != receiver && names(from, sender) && names(to, receiver),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn kind(&self) -> Option<FrameKind> {
+        match self {
+            Self::Across(_) => None,
+            Self::Between { kind, .. } => *kind,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn group_of(&self, node: Node) -> Option<usize> {
+        let Self::Across(groups) = self else { return None };
+        groups.binary_search_by_key(&node, |&(node, _)| node).ok().map(|index| groups[index].1)
+    }
+}
+
+fn sorted<T: Ord>(mut items: Vec<T>) -> Vec<T> {
+    items.sort_unstable();
+    items.dedup();
+    items
+}

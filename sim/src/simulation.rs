@@ -1,0 +1,131 @@
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use quorate_core::{Capabilities, ConfigError};
+
+use crate::scenario::{Action, Invalid, Step};
+use crate::world::Run;
+use crate::{Design, Observer, Outcome, Scenario, explore};
+
+/// A scenario and a design, checked against each other and ready to run with any seed. Cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Simulation {
+    scenario: Arc<Scenario>,
+    design: Design,
+    capabilities: Capabilities,
+    max_events: u64,
+}
+
+/// Why a scenario cannot run with a design.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum SetupError {
+    /// The scenario breaks a rule of the format.
+    #[error(transparent)]
+    Scenario(#[from] Invalid),
+    /// The design refuses some settings.
+    #[error("{error}")]
+    #[non_exhaustive]
+    Setting {
+        /// The index of the `join` or `restart` whose settings they are, if they are not the scenario's.
+        step: Option<usize>,
+        /// What is wrong.
+        error: ConfigError,
+    },
+}
+
+/// Why a run could not be finished. A broken invariant is not one: it is in the [`Outcome`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum RunError {
+    /// The run was longer than [`Simulation::with_max_events`] allows.
+    #[error("the run exceeded the limit of {limit} events")]
+    #[non_exhaustive]
+    TooManyEvents {
+        /// The limit.
+        limit: u64,
+    },
+    /// The protocol sent frames faster than they arrived.
+    #[error("the run flooded the queue: more than {limit} frames were waiting at once")]
+    #[non_exhaustive]
+    Flooded {
+        /// The limit.
+        limit: u64,
+    },
+    /// A process could not be started, or a bridged program failed.
+    #[error("{0}")]
+    Driver(String),
+}
+
+impl Simulation {
+    /// The most events that a run may take unless told otherwise.
+    pub const DEFAULT_MAX_EVENTS: u64 = 1_000_000_000;
+
+    /// Validates `scenario` and its settings. Its `protocol` field is not consulted.
+    pub fn new(scenario: Scenario, design: &Design) -> Result<Self, SetupError> {
+        scenario.validate()?;
+        let capabilities = design.check(&scenario.settings).map_err(|error| SetupError::Setting { step: None, error })?;
+        for (index, step) in scenario.steps.iter().enumerate() {
+            if let Action::Join(launch) | Action::Restart(launch) = &step.action
+                && !launch.settings.is_empty()
+            {
+                let mut settings = scenario.settings.clone();
+                settings.extend(launch.settings.clone());
+                design.check(&settings).map_err(|error| SetupError::Setting { step: Some(index), error })?;
+            }
+        }
+        let max_events = Self::DEFAULT_MAX_EVENTS;
+        Ok(Self { scenario: Arc::new(scenario), design: design.clone(), capabilities, max_events })
+    }
+
+    /// This simulation with another limit on the frames, ticks and steps of a run.
+    pub fn with_max_events(self, max_events: u64) -> Self {
+        Self { max_events, ..self }
+    }
+
+    /// Another scenario, with the same design and limit.
+    pub fn with_scenario(&self, scenario: Scenario) -> Result<Self, SetupError> {
+        Self::new(scenario, &self.design).map(|simulation| simulation.with_max_events(self.max_events))
+    }
+
+    /// Its scenario.
+    pub fn scenario(&self) -> &Scenario {
+        &self.scenario
+    }
+
+    /// Its design.
+    pub fn design(&self) -> &Design {
+        &self.design
+    }
+
+    /// What the design offers with the scenario's settings.
+    pub fn capabilities(&self) -> &Capabilities {
+        &self.capabilities
+    }
+
+    /// Runs and judges one seed.
+    pub fn run(&self, seed: u64) -> Result<Outcome, RunError> {
+        self.drive(seed, None)
+    }
+
+    /// The same run as [`run`](Self::run), with every observation passed to `observer`.
+    pub fn observe(&self, seed: u64, observer: &mut dyn Observer) -> Result<Outcome, RunError> {
+        self.drive(seed, Some(observer))
+    }
+
+    fn drive(&self, seed: u64, observer: Option<&mut dyn Observer>) -> Result<Outcome, RunError> {
+        let mut steps: Cow<'_, [Step]> = Cow::Borrowed(&self.scenario.steps);
+        if let Some(chaos) = &self.scenario.chaos {
+            steps.to_mut().extend(explore::chaos_steps(&self.scenario, chaos, &self.capabilities, seed));
+        }
+        self.design.driver().run(Run {
+            scenario: &self.scenario,
+            steps: &steps,
+            capabilities: &self.capabilities,
+            extra_invariants: self.design.extra_invariants(),
+            seed,
+            max_events: self.max_events,
+            observer: observer.map(|observer| observer as &mut dyn Observer),
+        })
+    }
+}

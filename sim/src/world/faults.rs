@@ -1,0 +1,110 @@
+use std::collections::BTreeSet;
+
+use quorate_core::{FrameKind, Rng};
+
+use super::{Micros, NEVER, micros};
+use crate::Node;
+use crate::reach::Reach;
+use crate::scenario::Action;
+
+/// The partitions, cuts, drops and delays in force.
+pub(super) struct Faults {
+    /// Partitions and cuts come first, so that a `count` is not spent on frames that they block anyway.
+    active: Vec<Fault>,
+    rng: Rng,
+    matched: BTreeSet<usize>,
+    /// The `seq` of each drop that has used up its count, until the world reports it.
+    spent: Vec<u64>,
+}
+
+struct Fault {
+    step: usize,
+    seq: u64,
+    reach: Reach,
+    harm: Harm,
+    until: Micros,
+    matched: bool,
+}
+
+#[derive(PartialEq)]
+enum Harm {
+    Block,
+    Drop { left: Option<u32>, rate: Option<quorate_core::Ratio> },
+    Delay(Micros),
+}
+
+impl Faults {
+    pub(super) fn new(rng: Rng) -> Self {
+        Self { active: Vec::new(), rng, matched: BTreeSet::new(), spent: Vec::new() }
+    }
+
+    #[inline]
+    pub(super) fn is_empty(&self) -> bool {
+        self.active.is_empty()
+    }
+
+    /// Begins the network fault `action`, which is the scenario's step number `step`.
+    pub(super) fn begin(&mut self, now: Micros, step: usize, seq: u64, action: &Action) {
+        let Some(reach) = Reach::of(action) else { return };
+        let harm = match *action {
+            Action::Drop { count: None, rate: None, .. } => Harm::Block,
+            Action::Drop { count, rate, .. } => Harm::Drop { left: count, rate },
+            Action::Delay { by, .. } => Harm::Delay(micros(by)),
+            _ => Harm::Block,
+        };
+        let until = action.lasting().map_or(NEVER, |lasting| now.saturating_add(micros(lasting)));
+        self.active.retain(|fault| now < fault.until);
+        let blocks = self.active.partition_point(|fault| fault.harm == Harm::Block);
+        if harm != Harm::Block {
+            self.active.push(Fault { step, seq, reach, harm, until, matched: false });
+        } else if let Some(same) = self.active[..blocks].iter_mut().find(|f| f.step == step && f.reach == reach) {
+            same.until = until;
+        } else {
+            self.active.insert(blocks, Fault { step, seq, reach, harm, until, matched: false });
+        }
+    }
+
+    pub(super) fn heal(&mut self) {
+        self.active.clear();
+    }
+
+    /// The extra latency of a frame sent now, or `None` if it is dropped.
+    pub(super) fn fate(&mut self, now: Micros, from: Node, to: Node, kind: FrameKind) -> Option<Micros> {
+        let (mut delay, mut over) = (Some(0), false);
+        for fault in &mut self.active {
+            over |= now >= fault.until;
+            if now >= fault.until || !fault.reach.covers(from, to, kind) {
+                continue;
+            }
+            if !std::mem::replace(&mut fault.matched, true) {
+                self.matched.insert(fault.step);
+            }
+            match &mut fault.harm {
+                Harm::Block => delay = None,
+                Harm::Delay(by) => delay = delay.map(|delay: Micros| delay.saturating_add(*by)),
+                Harm::Drop { left: Some(0), .. } => {}
+                Harm::Drop { left, rate } if delay.is_some() && rate.is_none_or(|rate| self.rng.chance(rate)) => {
+                    (delay, *left) = (None, left.map(|left| left - 1));
+                    if *left == Some(0) {
+                        fault.until = now;
+                        self.spent.push(fault.seq);
+                    }
+                }
+                Harm::Drop { .. } => {}
+            }
+        }
+        if over {
+            self.active.retain(|fault| now < fault.until);
+        }
+        delay
+    }
+
+    #[inline]
+    pub(super) fn take_spent(&mut self) -> Option<u64> {
+        self.spent.pop()
+    }
+
+    pub(super) fn has_matched(&self, step: usize) -> bool {
+        self.matched.contains(&step)
+    }
+}

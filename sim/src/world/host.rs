@@ -1,0 +1,76 @@
+use std::collections::BTreeMap;
+
+use quorate_core::{Input, Instant, Item, Protocol, Rng};
+
+use super::clock::Clock;
+use super::{Micros, NEVER, SECOND, World};
+use crate::scenario::Launch;
+use crate::{Node, Process};
+
+/// One machine. Its clock outlives its processes.
+pub(super) struct Host<P: Protocol> {
+    pub(super) clock: Clock,
+    pub(super) process: Option<Box<Running<P>>>,
+    /// The stream of the latest process.
+    pub(super) rng: Box<Rng>,
+    /// The one entry in the tick heap that counts. Others for this node are stale.
+    pub(super) tick_queued: Micros,
+    pub(super) starts: u32,
+    /// The latest process, and how to start another like it.
+    pub(super) latest: Option<Box<(Process, Launch)>>,
+}
+
+impl<P: Protocol> Host<P> {
+    pub(super) fn new(origins: &mut Rng) -> Self {
+        let clock = Clock::new(origins.below(86_400 * SECOND));
+        Self { clock, process: None, rng: Box::new(origins.clone()), tick_queued: NEVER, starts: 0, latest: None }
+    }
+}
+
+/// A live process, with the simulated application around it.
+pub(super) struct Running<P: Protocol> {
+    pub(super) id: Process,
+    pub(super) protocol: P,
+    pub(super) next_tick: Option<Instant>,
+    /// The time of the last tick, and how many came at that time.
+    pub(super) ticks_at: (Micros, u32),
+    pub(super) paused_until: Option<Micros>,
+    pub(super) backlog: Vec<Waiting<P::Message>>,
+    /// The ticket of each release under way. A revoked item's ticket is void.
+    pub(super) releasing: BTreeMap<Item, u64>,
+    pub(super) tickets: u64,
+    pub(super) asked_to_leave: bool,
+}
+
+/// What queues up during a pause.
+pub(super) enum Waiting<M> {
+    Input(Input<Node, M>),
+    Released { item: Item, ticket: u64 },
+}
+
+impl<P: Protocol> Running<P> {
+    pub(super) fn new(id: Process, protocol: P) -> Self {
+        Self {
+            id,
+            protocol,
+            next_tick: None,
+            ticks_at: (0, 0),
+            paused_until: None,
+            backlog: Vec::new(),
+            releasing: BTreeMap::new(),
+            tickets: 0,
+            asked_to_leave: false,
+        }
+    }
+}
+
+impl<P: Protocol<Address = Node>> World<'_, P> {
+    #[inline]
+    pub(super) fn running(&mut self, node: Node) -> Option<&mut Running<P>> {
+        self.hosts.get_mut(node.index())?.process.as_deref_mut()
+    }
+
+    pub(super) fn is_running(&mut self, process: Process) -> bool {
+        self.running(process.address).is_some_and(|running| running.id == process)
+    }
+}

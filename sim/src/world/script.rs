@@ -1,0 +1,155 @@
+//! The scenario's steps: when they fire, and what they do.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use quorate_core::{Command, Input, Protocol, Status};
+
+use super::agenda::Task;
+use super::{Micros, NEVER, World, micros};
+use crate::reach::Reach;
+use crate::scenario::{Action, Step, Trigger};
+use crate::{Ending, Fact, Node};
+
+pub(super) struct Script<'a> {
+    steps: &'a [Step],
+    /// The steps that wait for a report, with the wait after it.
+    waiting: BTreeMap<(Node, Status), Vec<(usize, Duration)>>,
+    fired: BTreeSet<usize>,
+    /// Where the steps alone would end the run. The supervisor rests after that, or a run might never end.
+    planned_end: Micros,
+}
+
+impl<'a> Script<'a> {
+    pub(super) fn new(steps: &'a [Step]) -> Self {
+        Self { steps, waiting: BTreeMap::new(), fired: BTreeSet::new(), planned_end: NEVER }
+    }
+
+    pub(super) fn supervises_at(&self, now: Micros) -> bool {
+        now <= self.planned_end
+    }
+
+    /// The network faults that fired, but for those that `matched` picks.
+    pub(super) fn fired_but(&self, matched: impl Fn(usize) -> bool) -> Vec<Step> {
+        let unmatched = self.fired.iter().filter(|&&index| !matched(index)).map(|&index| &self.steps[index]);
+        unmatched.filter(|step| Reach::of(&step.action).is_some()).cloned().collect()
+    }
+
+    pub(super) fn unfired(&self) -> Vec<Step> {
+        let indexes: BTreeSet<usize> = self.waiting.values().flatten().map(|&(index, _)| index).collect();
+        indexes.into_iter().map(|index| self.steps[index].clone()).collect()
+    }
+}
+
+impl<P: Protocol<Address = Node>> World<'_, P> {
+    /// Called at time zero.
+    pub(super) fn schedule_steps(&mut self) {
+        self.end = self.now.saturating_add(micros(self.scenario.settle));
+        self.script.planned_end = self.end;
+        for (index, step) in self.script.steps.iter().enumerate() {
+            match step.trigger {
+                Trigger::At(after) => self.schedule(index, after),
+                Trigger::When { node, is, after } => self.script.waiting.entry((node, is)).or_default().push((index, after)),
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn trigger_steps(&mut self, node: Node, status: Status) {
+        if self.script.waiting.is_empty() {
+            return;
+        }
+        let mut due = self.script.waiting.remove(&(node, status)).unwrap_or_default();
+        if self.script.waiting.contains_key(&(Node::LEADER, status)) && self.recorder.judge().leader() == Some(node) {
+            due.extend(self.script.waiting.remove(&(Node::LEADER, status)).unwrap_or_default());
+        }
+        for (index, after) in due {
+            self.schedule(index, after);
+        }
+    }
+
+    fn schedule(&mut self, index: usize, after: Duration) {
+        let step = &self.script.steps[index];
+        let (every, repeats_left) = step.repeat.map_or((0, 0), |repeat| (micros(repeat.every), repeat.times.saturating_sub(1)));
+        let first = self.now.saturating_add(micros(after));
+        let tail = micros(step.action.lasting().unwrap_or_default() + self.scenario.settle);
+        let end = first.saturating_add(every.saturating_mul(u64::from(repeats_left))).saturating_add(tail);
+        self.script.planned_end = self.script.planned_end.max(end);
+        self.end = self.end.max(end);
+        self.agenda.add(first, Task::Step { index, repeats_left });
+    }
+
+    pub(super) fn fire(&mut self, index: usize, repeats_left: u32) {
+        let step = &self.script.steps[index];
+        if let Some((repeat, repeats_left)) = step.repeat.zip(repeats_left.checked_sub(1)) {
+            self.agenda.add(self.now + micros(repeat.every), Task::Step { index, repeats_left });
+        }
+        self.script.fired.insert(index);
+        self.perform(Some(index), step.action.clone());
+    }
+
+    /// `index` is the step's place in the scenario, unless the supervisor made it up.
+    pub(super) fn perform(&mut self, index: Option<usize>, mut action: Action) {
+        let ignored = self.aim_at_leader(&mut action).err().or_else(|| self.reason_to_ignore(&action));
+        let seq = self.recorder.seq();
+        self.recorder.record(self.now, Fact::Step { action: Box::new(action.clone()), ignored });
+        self.recorder.end_step();
+        if ignored.is_some() {
+            return;
+        }
+        match action {
+            Action::Join(launch) | Action::Restart(launch) => {
+                self.crash(launch.node);
+                self.launch(&launch);
+            }
+            Action::Crash { node } => self.crash(node),
+            Action::Leave { node } => {
+                self.running(node).into_iter().for_each(|process| process.asked_to_leave = true);
+                self.offer(node, Input::Command(Command::Leave));
+            }
+            Action::Pause { node, lasting } => self.pause(node, self.now.saturating_add(micros(lasting))),
+            Action::Down { node, by } => self.offer(by, Input::Command(Command::Down(node))),
+            Action::Recover { node } => self.offer(node, Input::Command(Command::Recover { generation: self.generation() })),
+            Action::Skew { node, by_micros } => self.hosts[node.index()].clock.skew(by_micros),
+            Action::Drift { node, rate } => {
+                self.hosts[node.index()].clock.set_rate(self.now, rate);
+                self.arm_tick(node);
+            }
+            Action::Heal => self.transit.faults_mut().heal(),
+            Action::Partition { .. } | Action::Cut { .. } | Action::Drop { .. } | Action::Delay { .. } => {
+                self.transit.faults_mut().begin(self.now, index.unwrap_or(usize::MAX), seq, &action);
+            }
+        }
+    }
+
+    fn crash(&mut self, node: Node) {
+        self.end_process(node, Ending::Crashed);
+        self.recorder.end_step();
+    }
+
+    /// Replaces `leader` by the node that leads now, which then leaves any other group of a partition.
+    fn aim_at_leader(&self, action: &mut Action) -> Result<(), &'static str> {
+        if !action.nodes_mut().into_iter().any(|node| *node == Node::LEADER) {
+            return Ok(());
+        }
+        let leader = self.recorder.judge().leader().ok_or("no running node is followed as leader")?;
+        if let Action::Partition { groups, .. } = action {
+            groups.iter_mut().for_each(|group| group.retain(|&node| node != leader));
+            groups.retain(|group| !group.is_empty());
+        }
+        action.nodes_mut().into_iter().filter(|node| **node == Node::LEADER).for_each(|node| *node = leader);
+        Ok(())
+    }
+
+    fn reason_to_ignore(&mut self, action: &Action) -> Option<&'static str> {
+        match *action {
+            Action::Join(ref launch) => self.running(launch.node).map(|_| "a process already runs there"),
+            Action::Leave { node }
+            | Action::Crash { node }
+            | Action::Pause { node, .. }
+            | Action::Recover { node }
+            | Action::Down { by: node, .. } => self.running(node).is_none().then_some("no process runs there"),
+            _ => None,
+        }
+    }
+}
