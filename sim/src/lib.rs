@@ -1,15 +1,19 @@
 //! A seeded simulator that proves or breaks cluster membership protocols.
 
+pub mod bridge;
 mod design;
 pub mod explore;
 mod judge;
+pub mod measure;
 mod node;
 mod observation;
 mod outcome;
 mod reach;
 pub mod scenario;
 mod simulation;
+pub mod story;
 mod time;
+pub mod trace;
 mod world;
 
 pub use design::{Design, SettingInfo};
