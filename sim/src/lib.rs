@@ -12,6 +12,7 @@ mod reach;
 pub mod scenario;
 mod simulation;
 pub mod story;
+pub mod testing;
 mod time;
 pub mod trace;
 mod world;

@@ -16,16 +16,20 @@ pub(crate) enum Reach {
 impl Reach {
     /// `None` unless `action` is a partition, cut, drop or delay.
     pub(crate) fn of(action: &Action) -> Option<Self> {
-        let between = |from: &[Node], to: &[Node], kind| Self::Between { from: sorted(from.to_vec()), to: sorted(to.to_vec()), kind };
+        let between = |from: &[Node], to: &[Node], kind| Self::Between {
+            from: sorted(from.to_vec()),
+            to: sorted(to.to_vec()),
+            kind,
+        };
         match action {
             Action::Partition { groups, .. } => {
-                let numbered = groups.iter().enumerate().flat_map(|(number, group)| group.iter().map(move |&node| (node, number)));
+                let numbered =
+                    groups.iter().enumerate().flat_map(|(number, group)| group.iter().map(move |&node| (node, number)));
                 Some(Self::Across(sorted(numbered.collect())))
             }
             Action::Cut { from, to, .. } => Some(between(from, to, None)),
-            Action::Drop { frames: Frames { kind, from, to }, .. } | Action::Delay { frames: Frames { kind, from, to }, .. } => {
-                Some(between(from, to, *kind))
-            }
+            Action::Drop { frames: Frames { kind, from, to }, .. }
+            | Action::Delay { frames: Frames { kind, from, to }, .. } => Some(between(from, to, *kind)),
             _ => None,
         }
     }
@@ -38,7 +42,9 @@ impl Reach {
     /// Whether it touches any frames from `sender` to `receiver`.
     #[inline]
     pub(crate) fn links(&self, sender: Node, receiver: Node) -> bool {
-        let names = |end: &[Node], node: Node| if end.is_empty() { node.is_machine() } else { end.binary_search(&node).is_ok() };
+        let names = |end: &[Node], node: Node| {
+            if end.is_empty() { node.is_machine() } else { end.binary_search(&node).is_ok() }
+        };
         match self {
             Self::Across(_) => self.group_of(sender).zip(self.group_of(receiver)).is_some_and(|(a, b)| a != b),
             Self::Between { from, to, .. } => sender != receiver && names(from, sender) && names(to, receiver),

@@ -64,7 +64,8 @@ impl Simulation {
     /// Validates `scenario` and its settings. Its `protocol` field is not consulted.
     pub fn new(scenario: Scenario, design: &Design) -> Result<Self, SetupError> {
         scenario.validate()?;
-        let capabilities = design.check(&scenario.settings).map_err(|error| SetupError::Setting { step: None, error })?;
+        let capabilities =
+            design.check(&scenario.settings).map_err(|error| SetupError::Setting { step: None, error })?;
         for (index, step) in scenario.steps.iter().enumerate() {
             if let Action::Join(launch) | Action::Restart(launch) = &step.action
                 && !launch.settings.is_empty()

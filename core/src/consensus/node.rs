@@ -123,6 +123,7 @@ impl<A: Address> Protocol for Consensus<A> {
             work: true,
             fences: true,
             incarnations: true,
+            lease_store: false,
             timing: config.timing,
             max_drift: Some(config.max_drift),
         }

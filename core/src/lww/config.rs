@@ -104,6 +104,7 @@ impl<A> Config<A> {
             incarnations: true,
             timing: self.timing,
             max_drift: self.gossip.drift_bound(),
+            lease_store: self.gossip.uses_lease_store(),
         }
     }
 }

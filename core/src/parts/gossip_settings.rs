@@ -123,6 +123,10 @@ impl<A> GossipSettings<A> {
     pub(crate) fn drift_bound(&self) -> Option<Ratio> {
         (self.ownership == Ownership::Lease).then_some(self.max_drift)
     }
+
+    pub(crate) fn uses_lease_store(&self) -> bool {
+        self.ownership == Ownership::Lease || self.downing == Downing::LeaseMajority
+    }
 }
 
 impl<A> Default for GossipSettings<A> {

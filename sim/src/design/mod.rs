@@ -111,11 +111,13 @@ impl Debug for Design {
 
 struct InProcess<P>(PhantomData<fn() -> P>);
 
-impl<P: Protocol<Address = Node, Config: Configure>> Driver for InProcess<P> {
+impl<P: Protocol<Address = Node, Config: Configure> + 'static> Driver for InProcess<P> {
     fn settings(&self) -> Vec<SettingInfo> {
         let mut config = P::Config::default();
         let settings = config.settings().into_iter();
-        settings.map(|s| SettingInfo { name: s.name(), about: s.about(), default: s.text(), choices: s.choices() }).collect()
+        settings
+            .map(|s| SettingInfo { name: s.name(), about: s.about(), default: s.text(), choices: s.choices() })
+            .collect()
     }
 
     fn marks(&self) -> &[&'static str] {

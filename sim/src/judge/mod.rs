@@ -42,8 +42,13 @@ pub struct InvariantInfo {
 }
 
 pub(crate) fn invariants(extra: &[MakeInvariant]) -> Vec<InvariantInfo> {
-    let added = extra.iter().map(|make| make()).map(|i| InvariantInfo { name: i.name(), about: i.about(), details: "" });
-    RULES.iter().map(|rule| InvariantInfo { name: rule.name, about: rule.about, details: rule.details }).chain(added).collect()
+    let added =
+        extra.iter().map(|make| make()).map(|i| InvariantInfo { name: i.name(), about: i.about(), details: "" });
+    RULES
+        .iter()
+        .map(|rule| InvariantInfo { name: rule.name, about: rule.about, details: rule.details })
+        .chain(added)
+        .collect()
 }
 
 pub(crate) struct Findings {

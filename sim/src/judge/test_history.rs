@@ -28,7 +28,14 @@ impl History {
     pub(super) fn formed_with(nodes: u32, adjust: impl FnOnce(&mut Scenario)) -> Self {
         let mut scenario = Scenario::new(nodes);
         adjust(&mut scenario);
-        let mut history = Self { scenario, observations: Vec::new(), now: Time::ZERO, seq: 0, one_step: false, latest: BTreeMap::new() };
+        let mut history = Self {
+            scenario,
+            observations: Vec::new(),
+            now: Time::ZERO,
+            seq: 0,
+            one_step: false,
+            latest: BTreeMap::new(),
+        };
         history = history.at(-5.0).launch(1, Founding::Alone);
         history = (2..=nodes).fold(history, |history, node| history.launch(node, Founding::Never));
         for by in 1..=nodes {
@@ -83,7 +90,10 @@ impl History {
     }
 
     pub(super) fn found(self, node: u32) -> Self {
-        self.step(&format!(r#""do": "join", "node": "n{node}""#)).launch(node, Founding::Agreed).sees(node, node, Status::Up).leader(node, node)
+        self.step(&format!(r#""do": "join", "node": "n{node}""#))
+            .launch(node, Founding::Agreed)
+            .sees(node, node, Status::Up)
+            .leader(node, node)
     }
 
     pub(super) fn sees(self, by: u32, member: u32, status: Status) -> Self {
@@ -156,7 +166,8 @@ impl History {
             judge.end_step();
         }
         let findings = judge.finish(self.now + self.scenario.settle);
-        let messages: Vec<_> = findings.violations.into_iter().filter(|v| v.invariant == invariant).map(|v| v.message).collect();
+        let messages: Vec<_> =
+            findings.violations.into_iter().filter(|v| v.invariant == invariant).map(|v| v.message).collect();
         (findings.verdicts.into_iter().find(|(name, _)| *name == invariant).unwrap().1, messages.join(" "))
     }
 

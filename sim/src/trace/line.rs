@@ -23,9 +23,8 @@ pub(super) const UNNAMED: Incarnation = Incarnation(0);
 impl Names {
     /// `None` for a line that no checker needs, such as a frame or a type from a later release.
     pub(super) fn read(&mut self, text: &str) -> Result<Option<Observation>, String> {
-        let mut line: Map<String, Value> = serde_json::from_str(text).map_err(|error| {
-            format!("this is not a JSON object: {}", error.to_string().replace("line 1 ", ""))
-        })?;
+        let mut line: Map<String, Value> = serde_json::from_str(text)
+            .map_err(|error| format!("this is not a JSON object: {}", error.to_string().replace("line 1 ", "")))?;
         let millis: f64 = required(&line, "at_ms")?;
         if millis.abs() > 1e15 {
             return Err("`at_ms` is out of range".to_owned());
@@ -35,9 +34,8 @@ impl Names {
         let fact = match required::<String>(&line, "type")?.as_str() {
             "step" => Some(self.step(&mut line)?),
             "spent" => Some(Fact::Spent { step: required(&line, "step")? }),
-            kind @ ("start" | "member" | "reachability" | "leader" | "promote" | "work" | "refused" | "resume" | "stop") => {
-                self.report(kind, &line)?
-            }
+            kind @ ("start" | "member" | "reachability" | "leader" | "promote" | "work" | "refused" | "resume"
+            | "stop") => self.report(kind, &line)?,
             _ => None,
         };
         Ok(fact.map(|fact| Observation { at, seq, fact }))
@@ -50,26 +48,45 @@ impl Names {
                 let seeds: Vec<String> = optional(line, "seeds")?.unwrap_or_default();
                 let seeds = seeds.iter().map(|seed| self.node(seed)).collect::<Result<_, _>>()?;
                 // Whether it founded a cluster shows in its events.
-                Fact::Start { by, seeds, founding: Founding::Agreed, roles: optional(line, "roles")?.unwrap_or_default() }
+                Fact::Start {
+                    by,
+                    seeds,
+                    founding: Founding::Agreed,
+                    roles: optional(line, "roles")?.unwrap_or_default(),
+                }
             }
-            "member" => Fact::Member { by, member: self.process(line, "member", "incarnation")?, status: required(line, "status")? },
-            "reachability" => {
-                Fact::Reachability { by, member: self.process(line, "member", "incarnation")?, reachable: required(line, "reachable")? }
-            }
+            "member" => Fact::Member {
+                by,
+                member: self.process(line, "member", "incarnation")?,
+                status: required(line, "status")?,
+            },
+            "reachability" => Fact::Reachability {
+                by,
+                member: self.process(line, "member", "incarnation")?,
+                reachable: required(line, "reachable")?,
+            },
             "leader" => match (optional::<String>(line, "leader")?, optional::<String>(line, "leader_incarnation")?) {
                 (None, _) => Fact::Leader { by, leader: None },
                 (Some(name), None) => Fact::Leader { by, leader: Some(Process::new(self.node(&name)?, UNNAMED)) },
                 _ => Fact::Leader { by, leader: Some(self.process(line, "leader", "leader_incarnation")?) },
             },
-            "promote" => Fact::Promote { by, member: self.process(line, "member", "incarnation")?, decision: optional(line, "decision")? },
+            "promote" => Fact::Promote {
+                by,
+                member: self.process(line, "member", "incarnation")?,
+                decision: optional(line, "decision")?,
+            },
             "work" => {
                 let fence = optional::<String>(line, "fence")?;
-                let fence = fence.map(|text| text.parse().map_err(|_| format!("{text:?} is not a fence such as \"3.17\""))).transpose()?;
+                let fence = fence
+                    .map(|text| text.parse().map_err(|_| format!("{text:?} is not a fence such as \"3.17\"")))
+                    .transpose()?;
                 Fact::Work { by, item: self.item(required(line, "item")?)?, action: required(line, "action")?, fence }
             }
             "refused" => {
                 let reason: String = required(line, "reason")?;
-                let known = [Refusal::QuorumAnswers, Refusal::Unsupported].into_iter().find(|known| known.to_string() == reason);
+                let known = [Refusal::QuorumAnswers, Refusal::Unsupported]
+                    .into_iter()
+                    .find(|known| known.to_string() == reason);
                 return Ok(known.map(|refusal| Fact::Refused { by, refusal }));
             }
             "resume" => Fact::Resume { by },
@@ -108,7 +125,9 @@ impl Names {
     fn node(&mut self, name: &str) -> Result<Node, String> {
         let next = Node(self.nodes.len() as u32 + 1);
         match *self.nodes.entry(name.to_owned()).or_insert(next) {
-            Node(number) if number > Node::MAX_NUMBER => Err(format!("the logs name more than {} nodes", Node::MAX_NUMBER)),
+            Node(number) if number > Node::MAX_NUMBER => {
+                Err(format!("the logs name more than {} nodes", Node::MAX_NUMBER))
+            }
             node => Ok(node),
         }
     }
@@ -116,7 +135,9 @@ impl Names {
     fn item(&mut self, name: String) -> Result<Item, String> {
         let next = Item(self.items.len() as u32);
         match *self.items.entry(name).or_insert(next) {
-            Item(number) if number >= WorkPlan::MAX_ITEMS => Err(format!("the logs name more than {} items", WorkPlan::MAX_ITEMS)),
+            Item(number) if number >= WorkPlan::MAX_ITEMS => {
+                Err(format!("the logs name more than {} items", WorkPlan::MAX_ITEMS))
+            }
             item => Ok(item),
         }
     }

@@ -65,7 +65,11 @@ impl Logs {
             }
             let text = String::from_utf8_lossy(&bytes);
             let text = text.trim_start_matches('\u{feff}').trim();
-            let cut_short = || line > 1 && !bytes.ends_with(b"\n") && serde_json::from_str::<serde::de::IgnoredAny>(text).is_err_and(|e| e.is_eof());
+            let cut_short = || {
+                line > 1
+                    && !bytes.ends_with(b"\n")
+                    && serde_json::from_str::<serde::de::IgnoredAny>(text).is_err_and(|e| e.is_eof())
+            };
             if !text.is_empty() && !cut_short() {
                 self.lines.extend(self.names.read(text).map_err(error)?.map(|observation| (self.count, observation)));
             }

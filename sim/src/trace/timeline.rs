@@ -127,7 +127,9 @@ impl Timeline {
                 self.push_alone(Fact::Start { by, seeds: Vec::new(), founding: Founding::Agreed, roles: Vec::new() });
             }
         }
-        if matches!(*fact, Fact::Member { member, status: Status::Leaving, .. } if member == by) && self.leaving.insert(by) {
+        if matches!(*fact, Fact::Member { member, status: Status::Leaving, .. } if member == by)
+            && self.leaving.insert(by)
+        {
             self.push_alone(Fact::Step { action: Box::new(Action::Leave { node: by.address }), ignored: None });
         }
         if self.paused_until.get(&by.address).is_some_and(|&until| self.now >= until) {

@@ -45,24 +45,29 @@ impl<W: Write> Writer<W> {
             }
             Fact::Spent { step } => ("spent", json!({ "step": step })),
             Fact::Start { seeds, founding, roles, .. } => {
-                let found = if *founding == Founding::Agreed { json!("agreed") } else { json!(*founding == Founding::Alone) };
+                let found =
+                    if *founding == Founding::Agreed { json!("agreed") } else { json!(*founding == Founding::Alone) };
                 ("start", json!({ "seeds": seeds, "found": found, "roles": roles }))
             }
             Fact::Member { member, status, .. } => {
                 ("member", json!({ "member": member.address, "incarnation": member.incarnation, "status": status }))
             }
-            Fact::Reachability { member, reachable, .. } => {
-                ("reachability", json!({ "member": member.address, "incarnation": member.incarnation, "reachable": reachable }))
-            }
-            Fact::Leader { leader, .. } => {
-                ("leader", json!({ "leader": leader.map(|it| it.address), "leader_incarnation": leader.map(|it| it.incarnation) }))
-            }
-            Fact::Promote { member, decision, .. } => {
-                ("promote", json!({ "member": member.address, "incarnation": member.incarnation, "decision": decision }))
-            }
-            Fact::Work { item, action, fence, .. } => {
-                ("work", json!({ "item": self.work.name(*item), "action": action, "fence": fence.map(|it| it.to_string()) }))
-            }
+            Fact::Reachability { member, reachable, .. } => (
+                "reachability",
+                json!({ "member": member.address, "incarnation": member.incarnation, "reachable": reachable }),
+            ),
+            Fact::Leader { leader, .. } => (
+                "leader",
+                json!({ "leader": leader.map(|it| it.address), "leader_incarnation": leader.map(|it| it.incarnation) }),
+            ),
+            Fact::Promote { member, decision, .. } => (
+                "promote",
+                json!({ "member": member.address, "incarnation": member.incarnation, "decision": decision }),
+            ),
+            Fact::Work { item, action, fence, .. } => (
+                "work",
+                json!({ "item": self.work.name(*item), "action": action, "fence": fence.map(|it| it.to_string()) }),
+            ),
             Fact::Refused { refusal, .. } => ("refused", json!({ "reason": refusal.to_string() })),
             Fact::Resume { .. } => ("resume", json!({})),
             Fact::Stop { ending, .. } => match ending {
@@ -73,7 +78,10 @@ impl<W: Write> Writer<W> {
             },
             Fact::Frame { from, to, kind, bytes, arrives } => {
                 let (fate, arrives_ms) = arrives.map_or(("dropped", None), |at| ("delivered", Some(at.as_millis())));
-                ("frame", json!({ "from": from, "to": to, "kind": kind, "bytes": bytes, "fate": fate, "arrives_ms": arrives_ms }))
+                (
+                    "frame",
+                    json!({ "from": from, "to": to, "kind": kind, "bytes": bytes, "fate": fate, "arrives_ms": arrives_ms }),
+                )
             }
         }
     }

@@ -65,7 +65,8 @@ impl Attribution {
                     let reachable = earlier.is_none_or(|listing| listing.reachable || listing.process != process);
                     reporter.listed.insert(member.address, Listing { process, status, reachable });
                 }
-                let retired = earlier.filter(|listing| listing.process != process).map(|listing| removal(listing.process));
+                let retired =
+                    earlier.filter(|listing| listing.process != process).map(|listing| removal(listing.process));
                 retired.into_iter().chain([Event::Member { member: process, status }]).collect()
             }
             Event::Reachability { member, reachable } => {
@@ -79,7 +80,9 @@ impl Attribution {
                 reporter.leader = leader.map(|leader| latest(reporter, leader.address));
                 vec![Event::Leader(reporter.leader)]
             }
-            Event::Promoted { member, decision } => vec![Event::Promoted { member: latest(reporter, member.address), decision }],
+            Event::Promoted { member, decision } => {
+                vec![Event::Promoted { member: latest(reporter, member.address), decision }]
+            }
             other => vec![other],
         }
     }
@@ -87,7 +90,8 @@ impl Attribution {
     /// The events that bring a view up to date with restarts that its protocol never noticed.
     fn catch_up(&mut self, node: Node) -> Vec<Event<Node>> {
         let Some(reporter) = self.reporters.get_mut(&node) else { return Vec::new() };
-        let latest: Vec<Process> = reporter.listed.keys().map(|&node| latest_known(&self.started, reporter, node)).collect();
+        let latest: Vec<Process> =
+            reporter.listed.keys().map(|&node| latest_known(&self.started, reporter, node)).collect();
         let mut events: Vec<Event<Node>> = latest.into_iter().flat_map(|process| reporter.relabel(process)).collect();
         let leader = reporter.leader.map(|leader| latest_known(&self.started, reporter, leader.address));
         events.extend((leader != reporter.leader).then_some(Event::Leader(leader)));

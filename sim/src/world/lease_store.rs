@@ -27,7 +27,13 @@ impl LeaseStore {
     }
 
     /// A request that was overtaken or repeated gets no answer, as its compare-and-set would fail.
-    pub(super) fn serve(&mut self, now: Micros, cluster: Option<Cluster>, asker: Process, request: LeaseRequest) -> Option<LeaseAnswer> {
+    pub(super) fn serve(
+        &mut self,
+        now: Micros,
+        cluster: Option<Cluster>,
+        asker: Process,
+        request: LeaseRequest,
+    ) -> Option<LeaseAnswer> {
         let LeaseRequest { id, name, operation } = request;
         if self.latest_request.get(&(asker, name)).is_some_and(|&latest| id <= latest) {
             return None;

@@ -61,7 +61,8 @@ impl<P: Protocol<Address = Node>> World<'_, P> {
         if let Some(attribution) = &mut self.attribution {
             attribution.start(id);
         }
-        self.recorder.record(self.now, Fact::Start { by: id, seeds: start.seeds.clone(), founding: launch.founding, roles });
+        self.recorder
+            .record(self.now, Fact::Start { by: id, seeds: start.seeds.clone(), founding: launch.founding, roles });
         let now = host.clock.read(self.now);
         panics::install_hook();
         match panics::catch(|| P::new(config, start, now)) {

@@ -65,7 +65,10 @@ pub(crate) struct Run<'a> {
 pub(crate) type Configurer<'a, P> = &'a dyn Fn(&Settings) -> Result<<P as Protocol>::Config, ConfigError>;
 
 /// Forms the cluster, plays the steps and judges the result.
-pub(crate) fn run<'a, P: Protocol<Address = Node>>(run: Run<'a>, configure: Configurer<'a, P>) -> Result<Outcome, RunError> {
+pub(crate) fn run<'a, P: Protocol<Address = Node>>(
+    run: Run<'a>,
+    configure: Configurer<'a, P>,
+) -> Result<Outcome, RunError> {
     // Times count from a moment that is known only once the cluster has formed. Forming it twice gives observers
     // exact times without keeping everything that happened until then.
     let mut zero = None;

@@ -49,7 +49,9 @@ impl<P: Protocol<Address = Node>> World<'_, P> {
         for (index, step) in self.script.steps.iter().enumerate() {
             match step.trigger {
                 Trigger::At(after) => self.schedule(index, after),
-                Trigger::When { node, is, after } => self.script.waiting.entry((node, is)).or_default().push((index, after)),
+                Trigger::When { node, is, after } => {
+                    self.script.waiting.entry((node, is)).or_default().push((index, after))
+                }
             }
         }
     }
@@ -70,7 +72,8 @@ impl<P: Protocol<Address = Node>> World<'_, P> {
 
     fn schedule(&mut self, index: usize, after: Duration) {
         let step = &self.script.steps[index];
-        let (every, repeats_left) = step.repeat.map_or((0, 0), |repeat| (micros(repeat.every), repeat.times.saturating_sub(1)));
+        let (every, repeats_left) =
+            step.repeat.map_or((0, 0), |repeat| (micros(repeat.every), repeat.times.saturating_sub(1)));
         let first = self.now.saturating_add(micros(after));
         let tail = micros(step.action.lasting().unwrap_or_default() + self.scenario.settle);
         let end = first.saturating_add(every.saturating_mul(u64::from(repeats_left))).saturating_add(tail);
@@ -109,7 +112,9 @@ impl<P: Protocol<Address = Node>> World<'_, P> {
             }
             Action::Pause { node, lasting } => self.pause(node, self.now.saturating_add(micros(lasting))),
             Action::Down { node, by } => self.offer(by, Input::Command(Command::Down(node))),
-            Action::Recover { node } => self.offer(node, Input::Command(Command::Recover { generation: self.generation() })),
+            Action::Recover { node } => {
+                self.offer(node, Input::Command(Command::Recover { generation: self.generation() }))
+            }
             Action::Skew { node, by_micros } => self.hosts[node.index()].clock.skew(by_micros),
             Action::Drift { node, rate } => {
                 self.hosts[node.index()].clock.set_rate(self.now, rate);

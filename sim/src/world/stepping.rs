@@ -71,7 +71,9 @@ impl<P: Protocol<Address = Node>> World<'_, P> {
             return;
         }
         host.tick_queued = NEVER;
-        let Some(process) = host.process.as_deref_mut().filter(|process| process.paused_until.is_none()) else { return };
+        let Some(process) = host.process.as_deref_mut().filter(|process| process.paused_until.is_none()) else {
+            return;
+        };
         if process.next_tick.is_some_and(|deadline| host.clock.when(deadline) <= at) {
             process.ticks_at = (at, if process.ticks_at.0 == at { process.ticks_at.1 + 1 } else { 1 });
             if process.ticks_at.1 > SPIN_LIMIT {
@@ -91,7 +93,9 @@ impl<P: Protocol<Address = Node>> World<'_, P> {
         let mut effects = std::mem::take(&mut self.effects);
         for effect in effects.drain() {
             match effect {
-                Effect::Send { to, message } if self.attribution.is_none() => self.send(by.address, to, Payload::Message(message)),
+                Effect::Send { to, message } if self.attribution.is_none() => {
+                    self.send(by.address, to, Payload::Message(message))
+                }
                 Effect::Stop(reason) => {
                     self.end_process(by.address, Ending::Stopped(reason));
                     break;
@@ -110,7 +114,9 @@ impl<P: Protocol<Address = Node>> World<'_, P> {
                 self.send(by.address, to, Rare::MessageWithNews(message, news.unwrap_or_default()).into());
             }
             Effect::Event(event) => match &mut self.attribution {
-                Some(attribution) => attribution.attribute(by, event).into_iter().for_each(|event| self.report(by, event)),
+                Some(attribution) => {
+                    attribution.attribute(by, event).into_iter().for_each(|event| self.report(by, event))
+                }
                 None => self.report(by, event),
             },
             Effect::Acquire { item, fence } => self.record_work(by, item, WorkAction::Acquire, fence),
@@ -141,7 +147,8 @@ impl<P: Protocol<Address = Node>> World<'_, P> {
     }
 
     fn record_work(&mut self, by: Process, item: Item, action: WorkAction, fence: Option<Fence>) {
-        let fence = fence.or_else(|| (action != WorkAction::Acquire).then(|| self.recorder.judge().fence_of(by, item))?);
+        let fence =
+            fence.or_else(|| (action != WorkAction::Acquire).then(|| self.recorder.judge().fence_of(by, item))?);
         self.recorder.record(self.now, Fact::Work { by, item, action, fence });
     }
 
@@ -149,7 +156,9 @@ impl<P: Protocol<Address = Node>> World<'_, P> {
         self.record_work(by, item, WorkAction::Release, None);
         // While the cluster forms there is nothing to wind down yet, so a slow hand-off cannot hold time zero up.
         let handoff = if self.now < self.zero { 0 } else { micros(self.scenario.work.handoff) };
-        let Some(process) = self.running(by.address).filter(|process| !process.releasing.contains_key(&item)) else { return };
+        let Some(process) = self.running(by.address).filter(|process| !process.releasing.contains_key(&item)) else {
+            return;
+        };
         process.tickets += 1;
         let ticket = process.tickets;
         process.releasing.insert(item, ticket);

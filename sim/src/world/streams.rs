@@ -10,7 +10,10 @@ pub(super) enum Stream {
     Drops,
     LeaseStore,
     /// The identity and frames of the `nth` process on a node.
-    Process { node: Node, nth: u32 },
+    Process {
+        node: Node,
+        nth: u32,
+    },
 }
 
 impl Stream {

@@ -128,7 +128,11 @@ impl<P: Protocol<Address = Node>> World<'_, P> {
         let latency = transit.latency(rng);
         let lost = transit.loss != Ratio::ZERO && rng.chance(transit.loss);
         let echo = (transit.duplicate != Ratio::ZERO && rng.chance(transit.duplicate)).then(|| transit.latency(rng));
-        let departs = if lost { None } else { transit.faults.fate(self.now, from, to, kind).map(|delay| self.now.saturating_add(delay)) };
+        let departs = if lost {
+            None
+        } else {
+            transit.faults.fate(self.now, from, to, kind).map(|delay| self.now.saturating_add(delay))
+        };
         let arrives = departs.map(|at| at.saturating_add(latency));
         if self.recorder.wants_frames() {
             let bytes = payload.message().map_or(LEASE_FRAME_BYTES, P::size);

@@ -23,7 +23,8 @@ impl Check for CleanLeave {
             Change::Member { by, member, status: Status::Down, .. } => (by, member, "down"),
             _ => return,
         };
-        self.0.note(seen, member, by, || format!("yet {} reported it {word}, as if it had failed", seen.ledger.name(by)));
+        self.0
+            .note(seen, member, by, || format!("yet {} reported it {word}, as if it had failed", seen.ledger.name(by)));
     }
 
     fn finish(&mut self, closing: &Closing<'_>, breaches: &mut Breaches) -> Result<(), String> {
@@ -41,7 +42,9 @@ mod tests {
 
     #[test]
     fn reporting_a_leaver_unreachable_or_down_breaks_it() {
-        leaving().unreachable(2, 3).breaks("clean-leave", "n3 asked to leave at 1.000s, yet n2 reported it unreachable");
+        leaving()
+            .unreachable(2, 3)
+            .breaks("clean-leave", "n3 asked to leave at 1.000s, yet n2 reported it unreachable");
         leaving().sees(2, 3, Down).breaks("clean-leave", "reported it down");
         leaving().at(50.0).sees(2, 3, Down).breaks("clean-leave", "reported it down");
     }

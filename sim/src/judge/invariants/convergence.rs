@@ -27,12 +27,14 @@ fn check_cluster(&Closing { at, ledger, premises }: &Closing<'_>, cluster: Clust
     let sound = premises.sound_members(cluster);
     let Some(&first) = sound.first() else { return };
     let is_listed = |pid: Pid| sound.iter().any(|&by| ledger[by].sees(pid).is_listed());
-    let insiders: BTreeSet<Pid> = ledger.running().filter(|&pid| sound.binary_search(&pid).is_ok() || is_listed(pid)).collect();
+    let insiders: BTreeSet<Pid> =
+        ledger.running().filter(|&pid| sound.binary_search(&pid).is_ok() || is_listed(pid)).collect();
     let runs: Vec<bool> = ledger.all().map(|pid| ledger[pid].is_running()).collect();
     let mut reported = BTreeSet::new();
     for &by in &insiders {
         // One sentence for each wrongly listed member, however many list it.
-        let wrong = ledger[by].listed().filter(|&(member, entry)| !entry.is_up_and_reachable() || !runs[member.index()]);
+        let wrong =
+            ledger[by].listed().filter(|&(member, entry)| !entry.is_up_and_reachable() || !runs[member.index()]);
         for (member, entry) in wrong.filter(|&(member, _)| reported.insert(member)) {
             breaches.add(at, ledger, &[by, member], || wrongly_listed(ledger, by, member, entry));
         }
@@ -45,7 +47,11 @@ fn check_cluster(&Closing { at, ledger, premises }: &Closing<'_>, cluster: Clust
         let knew = |member: Pid| ledger[outsider].sees(member).status().is_some();
         if let Some(&member) = sound.iter().find(|&&member| knew(member) && premises.in_contact(outsider, member)) {
             breaches.add(at, ledger, &[outsider, member], || {
-                format!("{} regards itself as up, though the cluster has dropped it and it can reach {}.", ledger.name(outsider), ledger.name(member))
+                format!(
+                    "{} regards itself as up, though the cluster has dropped it and it can reach {}.",
+                    ledger.name(outsider),
+                    ledger.name(member)
+                )
             });
         }
     }
@@ -62,11 +68,17 @@ fn disagreement(ledger: &Ledger, one: Pid, other: Pid) -> Option<String> {
     let lists = |by: Pid, member: Pid| ledger[by].sees(member).is_listed();
     if let Some(member) = ledger.all().find(|&member| lists(one, member) != lists(other, member)) {
         let (has, lacks) = if lists(one, member) { (one, other) } else { (other, one) };
-        return Some(format!("{} lists {}, and {} does not.", ledger.name(has), ledger.name(member), ledger.name(lacks)));
+        return Some(format!(
+            "{} lists {}, and {} does not.",
+            ledger.name(has),
+            ledger.name(member),
+            ledger.name(lacks)
+        ));
     }
     let leader = |pid: Pid| ledger[pid].leader.map_or_else(|| "nobody".to_owned(), |leader| ledger.name(leader));
-    (ledger[one].leader != ledger[other].leader)
-        .then(|| format!("{} follows {}, and {} follows {}.", ledger.name(one), leader(one), ledger.name(other), leader(other)))
+    (ledger[one].leader != ledger[other].leader).then(|| {
+        format!("{} follows {}, and {} follows {}.", ledger.name(one), leader(one), ledger.name(other), leader(other))
+    })
 }
 
 #[cfg(test)]

@@ -28,7 +28,9 @@ impl Check for HandoffFirst {
             }
             Change::Member { by, member, status: Status::Removed, .. } => {
                 if let Some(&item) = ledger[member].held.keys().next() {
-                    self.0.note(seen, member, by, || format!("and {} removed it while it still held {}", ledger.name(by), name(item)));
+                    self.0.note(seen, member, by, || {
+                        format!("and {} removed it while it still held {}", ledger.name(by), name(item))
+                    });
                 }
             }
             _ => {}

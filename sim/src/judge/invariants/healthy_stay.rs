@@ -29,7 +29,9 @@ impl Check for HealthyStay {
         match *change {
             _ if at < Time::ZERO => {}
             // A cluster that gives up on a joiner which chose another has lost no member.
-            Change::Member { by, member, status, .. } if status >= Status::Down && ledger[by].home() == ledger[member].home() => {
+            Change::Member { by, member, status, .. }
+                if status >= Status::Down && ledger[by].home() == ledger[member].home() =>
+            {
                 self.0.entry(member).or_insert((at, by, Blow::Reported(status)));
             }
             Change::Stop { by, ending: Ending::Stopped(reason), .. } => {
@@ -39,15 +41,27 @@ impl Check for HealthyStay {
         }
     }
 
-    fn finish(&mut self, &Closing { ledger, premises, .. }: &Closing<'_>, breaches: &mut Breaches) -> Result<(), String> {
+    fn finish(
+        &mut self,
+        &Closing { ledger, premises, .. }: &Closing<'_>,
+        breaches: &mut Breaches,
+    ) -> Result<(), String> {
         let mut blows: Vec<_> = self.0.iter().filter(|&(&pid, _)| premises.is_healthy(pid)).collect();
         blows.sort_by_key(|(_, (at, ..))| *at);
         premises.each_settled_cluster(|cluster| {
-            let in_cluster = blows.iter().filter(|(pid, (_, by, _))| [**pid, *by].iter().all(|&pid| ledger[pid].home() == Some(cluster)));
+            let in_cluster = blows
+                .iter()
+                .filter(|(pid, (_, by, _))| [**pid, *by].iter().all(|&pid| ledger[pid].home() == Some(cluster)));
             for &(&pid, &(at, by, ref blow)) in in_cluster {
                 breaches.add(at, ledger, &[pid, by], || match blow {
-                    Blow::Reported(status) => format!("{} reported {} {status}, though no fault had touched it.", ledger.name(by), ledger.name(pid)),
-                    Blow::Stopped(reason) => format!("{} stopped because {reason}, though no fault had touched it.", ledger.name(pid)),
+                    Blow::Reported(status) => format!(
+                        "{} reported {} {status}, though no fault had touched it.",
+                        ledger.name(by),
+                        ledger.name(pid)
+                    ),
+                    Blow::Stopped(reason) => {
+                        format!("{} stopped because {reason}, though no fault had touched it.", ledger.name(pid))
+                    }
                 });
             }
         })

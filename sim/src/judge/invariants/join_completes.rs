@@ -13,21 +13,34 @@ pub(super) const RULE: Rule = Rule {
 struct JoinCompletes;
 
 impl Check for JoinCompletes {
-    fn finish(&mut self, &Closing { at, ledger, premises }: &Closing<'_>, breaches: &mut Breaches) -> Result<(), String> {
+    fn finish(
+        &mut self,
+        &Closing { at, ledger, premises }: &Closing<'_>,
+        breaches: &mut Breaches,
+    ) -> Result<(), String> {
         if ledger.never_formed {
-            let message = "After 5 minutes with no faults, the initial nodes did not all see each other up with all work placed.";
+            let message =
+                "After 5 minutes with no faults, the initial nodes did not all see each other up with all work placed.";
             breaches.add(Time::ZERO, ledger, &[], || message.to_owned());
         }
         premises.each_settled_cluster(|cluster| {
             let sound = premises.sound_members(cluster);
-            for pid in ledger.running().filter(|&pid| !ledger.is_up_to_itself(pid) && ledger[pid].asked_to_leave.is_none()) {
+            for pid in
+                ledger.running().filter(|&pid| !ledger.is_up_to_itself(pid) && ledger[pid].asked_to_leave.is_none())
+            {
                 let joiner = &ledger[pid];
                 let seed = sound.iter().find(|&&seed| seed != pid && joiner.seeds.contains(&ledger[seed].id.address));
-                let Some(&seed) = seed.filter(|_| joiner.member_of().is_none_or(|own| own == cluster)) else { continue };
+                let Some(&seed) = seed.filter(|_| joiner.member_of().is_none_or(|own| own == cluster)) else {
+                    continue;
+                };
                 if sound.iter().all(|&member| premises.in_contact(pid, member)) {
                     breaches.add(at, ledger, &[pid], || {
                         let state = joiner.sees(pid).status().map_or("not a member", |status| status.name());
-                        format!("{} is still {state}, though it can reach its seed {} and every sound member.", ledger.name(pid), ledger.name(seed))
+                        format!(
+                            "{} is still {state}, though it can reach its seed {} and every sound member.",
+                            ledger.name(pid),
+                            ledger.name(seed)
+                        )
                     });
                 }
             }
@@ -48,7 +61,10 @@ mod tests {
     #[test]
     fn a_joiner_that_is_up_cut_off_or_without_a_seed_keeps_it() {
         History::formed(3).join(4).holds("join-completes");
-        History::formed(5).start(6).step(r#""do": "cut", "from": "n2", "to": "n6", "for": "1s""#).breaks("join-completes", "n6");
+        History::formed(5)
+            .start(6)
+            .step(r#""do": "cut", "from": "n2", "to": "n6", "for": "1s""#)
+            .breaks("join-completes", "n6");
         History::formed(5).start(6).step(r#""do": "drop", "to": "n6""#).holds("join-completes");
         History::formed(3).start(4).crash(1).holds("join-completes");
     }

@@ -12,7 +12,11 @@ pub(super) const RULE: Rule = Rule {
 struct LeaveCompletes;
 
 impl Check for LeaveCompletes {
-    fn finish(&mut self, &Closing { at, ledger, premises }: &Closing<'_>, breaches: &mut Breaches) -> Result<(), String> {
+    fn finish(
+        &mut self,
+        &Closing { at, ledger, premises }: &Closing<'_>,
+        breaches: &mut Breaches,
+    ) -> Result<(), String> {
         let leaves: Vec<_> = ledger.all().filter_map(|pid| Some((pid, ledger[pid].asked_to_leave?))).collect();
         if leaves.is_empty() {
             return Err("nobody leaves".to_owned());
@@ -22,9 +26,13 @@ impl Check for LeaveCompletes {
             for &(leaver, asked) in &leaves {
                 let name = || ledger.name(leaver);
                 if ledger[leaver].is_running() && ledger[leaver].home().is_none_or(|home| home == cluster) {
-                    breaches.add(at, ledger, &[leaver], || format!("{} asked to leave at {asked}, and still runs.", name()));
+                    breaches.add(at, ledger, &[leaver], || {
+                        format!("{} asked to leave at {asked}, and still runs.", name())
+                    });
                 } else if let Some(&by) = sound.iter().find(|&&by| ledger[by].sees(leaver).is_listed()) {
-                    breaches.add(at, ledger, &[by, leaver], || format!("{} asked to leave at {asked}, and {} still lists it.", name(), ledger.name(by)));
+                    breaches.add(at, ledger, &[by, leaver], || {
+                        format!("{} asked to leave at {asked}, and {} still lists it.", name(), ledger.name(by))
+                    });
                 }
             }
         })
@@ -44,7 +52,8 @@ mod tests {
     #[test]
     fn only_the_sound_need_to_know() {
         History::formed(3).leave(3).left(3).holds("leave-completes");
-        let cut_off = History::formed(5).step(r#""do": "cut", "from": "n5", "to": ["n1", "n2", "n3", "n4"]"#).leave(4).stop(4);
+        let cut_off =
+            History::formed(5).step(r#""do": "cut", "from": "n5", "to": ["n1", "n2", "n3", "n4"]"#).leave(4).stop(4);
         cut_off.sees(1, 4, Removed).sees(2, 4, Removed).sees(3, 4, Removed).holds("leave-completes");
     }
 

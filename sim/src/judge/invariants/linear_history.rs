@@ -43,7 +43,11 @@ mod tests {
 
     #[test]
     fn a_batch_is_one_act() {
-        History::formed(1).start(2).start(3).in_one_step(|h| h.promote(1, 2, None).promote(1, 3, None)).holds("linear-history");
+        History::formed(1)
+            .start(2)
+            .start(3)
+            .in_one_step(|h| h.promote(1, 2, None).promote(1, 3, None))
+            .holds("linear-history");
         History::formed(1).start(2).start(3).promote(1, 2, None).promote(1, 3, None).breaks("linear-history", "n3");
     }
 

@@ -54,7 +54,13 @@ mod tests {
 
     #[test]
     fn it_breaks_when_the_member_settles_elsewhere_afterwards() {
-        History::formed(2).found(3).start(4).sees(1, 4, Up).sees(3, 4, Joining).sees(4, 3, Up).breaks("no-merge", "n1 lists n4");
+        History::formed(2)
+            .found(3)
+            .start(4)
+            .sees(1, 4, Up)
+            .sees(3, 4, Joining)
+            .sees(4, 3, Up)
+            .breaks("no-merge", "n1 lists n4");
     }
 
     #[test]

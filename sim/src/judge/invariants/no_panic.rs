@@ -30,7 +30,10 @@ mod tests {
 
     #[test]
     fn a_panic_breaks_it_even_before_time_zero() {
-        History::formed(2).at(-1.0).end(2, Ending::Panicked("panicked: oh".into())).breaks("no-panic", "n2 panicked: oh");
+        History::formed(2)
+            .at(-1.0)
+            .end(2, Ending::Panicked("panicked: oh".into()))
+            .breaks("no-panic", "n2 panicked: oh");
     }
 
     #[test]

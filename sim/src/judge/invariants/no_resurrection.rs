@@ -19,7 +19,11 @@ impl Check for NoResurrection {
         {
             breaches.add(at, ledger, &[by, member], || {
                 let dead = if ledger[member].is_running() { "" } else { ", though it no longer runs" };
-                format!("{} had removed {}, and lists it again as {status}{dead}.", ledger.name(by), ledger.name(member))
+                format!(
+                    "{} had removed {}, and lists it again as {status}{dead}.",
+                    ledger.name(by),
+                    ledger.name(member)
+                )
             });
         }
     }

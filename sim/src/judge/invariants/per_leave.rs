@@ -24,18 +24,31 @@ impl Flaws {
     }
 
     /// A run is judged if any of its leaves is.
-    pub(super) fn judge(&self, &Closing { at: end, ledger, premises }: &Closing<'_>, breaches: &mut Breaches) -> Result<(), String> {
+    pub(super) fn judge(
+        &self,
+        &Closing { at: end, ledger, premises }: &Closing<'_>,
+        breaches: &mut Breaches,
+    ) -> Result<(), String> {
         let mut judged = Err("nobody leaves".to_owned());
         let mut counted = Vec::new();
         for (leaver, asked) in ledger.all().filter_map(|pid| Some((pid, ledger[pid].asked_to_leave?))) {
             let window_end = premises.leave_window_end(leaver);
             let calm = premises.leave_was_calm(leaver, window_end);
             // A flaw after the window counts if it has stayed calm until then.
-            let in_calm = |flaw: &&Flaw| flaw.at < window_end || premises.leave_was_calm(leaver, flaw.at + std::time::Duration::from_micros(1)).is_ok();
-            counted.extend(self.0.get(&leaver).filter(|_| calm.is_ok()).filter(in_calm).map(|flaw| (flaw, leaver, asked)));
-            let under_way = || ledger[leaver].is_running() || ledger.running().any(|pid| ledger[pid].sees(leaver).is_listed());
+            let in_calm = |flaw: &&Flaw| {
+                flaw.at < window_end
+                    || premises.leave_was_calm(leaver, flaw.at + std::time::Duration::from_micros(1)).is_ok()
+            };
+            counted
+                .extend(self.0.get(&leaver).filter(|_| calm.is_ok()).filter(in_calm).map(|flaw| (flaw, leaver, asked)));
+            let under_way =
+                || ledger[leaver].is_running() || ledger.running().any(|pid| ledger[pid].sees(leaver).is_listed());
             let cut_short = end < window_end && under_way();
-            judged = judged.or(if cut_short { calm.and(Err("the run ends before the leave does".to_owned())) } else { calm });
+            judged = judged.or(if cut_short {
+                calm.and(Err("the run ends before the leave does".to_owned()))
+            } else {
+                calm
+            });
         }
         counted.sort_by_key(|(flaw, ..)| flaw.at);
         for (flaw, leaver, asked) in counted {

@@ -32,13 +32,22 @@ impl Check for SingleOwner {
     fn observe(&mut self, &Seen { at, ref change, ledger }: &Seen<'_>, breaches: &mut Breaches) {
         match *change {
             Change::Acquire { by, item, .. } => {
-                for &holder in ledger.holders(item).iter().filter(|&&holder| holder != by && ledger[holder].home() == ledger[by].home()) {
+                for &holder in ledger
+                    .holders(item)
+                    .iter()
+                    .filter(|&&holder| holder != by && ledger[holder].home() == ledger[by].home())
+                {
                     if ledger[holder].paused {
                         self.asleep.push(Overlap { since: at, item, sleeper: holder, successor: by });
                         continue;
                     }
                     breaches.add(at, ledger, &[holder, by], || {
-                        format!("{} started {} while {} was still running it.", ledger.name(by), ledger.terms.item_name(item), ledger.name(holder))
+                        format!(
+                            "{} started {} while {} was still running it.",
+                            ledger.name(by),
+                            ledger.terms.item_name(item),
+                            ledger.name(holder)
+                        )
                     });
                 }
             }
@@ -46,7 +55,9 @@ impl Check for SingleOwner {
             Change::EndOfStep => {
                 let Some(woken) = self.waking.take() else { return };
                 let overlaps = self.asleep.extract_if(.., |overlap| overlap.sleeper == woken);
-                for Overlap { since, item, successor, .. } in overlaps.filter(|overlap| ledger[woken].held.contains_key(&overlap.item)) {
+                for Overlap { since, item, successor, .. } in
+                    overlaps.filter(|overlap| ledger[woken].held.contains_key(&overlap.item))
+                {
                     breaches.add(at, ledger, &[woken, successor], || {
                         let (woken, item, successor) = (ledger.name(woken), ledger.terms.item_name(item), ledger.name(successor));
                         format!("{woken} woke from its pause and went on running {item}, which {successor} had started at {since}.")
@@ -83,7 +94,14 @@ mod tests {
 
     #[test]
     fn following_a_release_a_revocation_or_a_crash_keeps_it() {
-        owned().work(1, Released).acquire(2, 2).work(2, Revoke).acquire(3, 3).crash(3).acquire(1, 4).holds("single-owner");
+        owned()
+            .work(1, Released)
+            .acquire(2, 2)
+            .work(2, Revoke)
+            .acquire(3, 3)
+            .crash(3)
+            .acquire(1, 4)
+            .holds("single-owner");
         owned().found(4).acquire(4, 1).holds("single-owner");
     }
 

@@ -14,11 +14,17 @@ struct SinglePromoter;
 impl Check for SinglePromoter {
     fn observe(&mut self, &Seen { at, ref change, ledger }: &Seen<'_>, breaches: &mut Breaches) {
         let &Change::Promote { by, member, ref missed } = change else { return };
-        let rival = missed.iter().rev().find(|earlier| earlier.by != by && earlier.leaders.contains(&by) && ledger.leads_itself(earlier.by));
+        let rival = missed
+            .iter()
+            .rev()
+            .find(|earlier| earlier.by != by && earlier.leaders.contains(&by) && ledger.leads_itself(earlier.by));
         if let Some(earlier) = rival {
             breaches.add(at, ledger, &[earlier.by, by], || {
                 let [a, b, first, second] = [earlier.by, by, earlier.member, member].map(|pid| ledger.name(pid));
-                format!("{a} and {b} both lead: {a} promoted {first} {}, and {b} promoted {second} without knowing that.", when(earlier.at))
+                format!(
+                    "{a} and {b} both lead: {a} promoted {first} {}, and {b} promoted {second} without knowing that.",
+                    when(earlier.at)
+                )
             });
         }
     }

@@ -11,17 +11,27 @@ pub(super) const RULE: Rule = Rule {
 struct WorkPlaced;
 
 impl Check for WorkPlaced {
-    fn finish(&mut self, &Closing { at, ledger, premises }: &Closing<'_>, breaches: &mut Breaches) -> Result<(), String> {
+    fn finish(
+        &mut self,
+        &Closing { at, ledger, premises }: &Closing<'_>,
+        breaches: &mut Breaches,
+    ) -> Result<(), String> {
         premises.each_settled_cluster(|cluster| {
             let mut sound = premises.sound_members(cluster).into_iter();
             let Some(idle) = sound.find(|&pid| ledger.is_up_to_itself(pid) && ledger.may_work(pid)) else { return };
-            let mut orphans = ledger.terms.work.items().filter(|&item| ledger.holders(item).iter().all(|&pid| ledger[pid].home() != Some(cluster)));
+            let mut orphans = ledger
+                .terms
+                .work
+                .items()
+                .filter(|&item| ledger.holders(item).iter().all(|&pid| ledger[pid].home() != Some(cluster)));
             let Some(first) = orphans.next() else { return };
             let what = match orphans.count() {
                 0 => format!("{} runs", ledger.terms.item_name(first)),
                 more => format!("{} and {more} more run", ledger.terms.item_name(first)),
             };
-            breaches.add(at, ledger, &[idle], || format!("{what} nowhere, though {} is up and eligible.", ledger.name(idle)));
+            breaches.add(at, ledger, &[idle], || {
+                format!("{what} nowhere, though {} is up and eligible.", ledger.name(idle))
+            });
         })
     }
 }

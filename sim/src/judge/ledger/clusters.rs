@@ -49,7 +49,8 @@ impl Ledger {
     pub(super) fn notice_founder(&mut self, at: Time) {
         let Some(pid) = self.clusters.maybe_founder.take() else { return };
         let record = &self[pid];
-        let only_joins = record.founding == Founding::Never && record.seeds.iter().any(|&seed| seed != record.id.address);
+        let only_joins =
+            record.founding == Founding::Never && record.seeds.iter().any(|&seed| seed != record.id.address);
         if record.cluster.is_none() && !only_joins && record.listed().all(|(member, _)| member == pid) {
             self.found(at, pid);
         }
@@ -66,7 +67,8 @@ impl Ledger {
         while let Some(pid) = pending.pop() {
             self.clusters.newly_affiliated.push(pid);
             let listed = self[pid].listed().map(|(other, _)| other);
-            let mutual: Vec<Pid> = listed.filter(|&other| self[other].cluster.is_none() && self.has_listed(other, pid)).collect();
+            let mutual: Vec<Pid> =
+                listed.filter(|&other| self[other].cluster.is_none() && self.has_listed(other, pid)).collect();
             for &other in &mutual {
                 self[other].cluster = Some((cluster, at));
             }

@@ -35,15 +35,39 @@ impl Pid {
 
 /// What an observation did to the ledger, which already shows the result.
 pub(super) enum Change<'a> {
-    Member { by: Pid, member: Pid, before: Option<Status>, status: Status },
-    Unreachable { by: Pid, member: Pid },
+    Member {
+        by: Pid,
+        member: Pid,
+        before: Option<Status>,
+        status: Status,
+    },
+    Unreachable {
+        by: Pid,
+        member: Pid,
+    },
     /// `missed` are the cluster's earlier promotions that `by` did not have in its view.
-    Promote { by: Pid, member: Pid, missed: Vec<Promotion> },
-    Acquire { by: Pid, item: Item, fence: Option<Fence> },
+    Promote {
+        by: Pid,
+        member: Pid,
+        missed: Vec<Promotion>,
+    },
+    Acquire {
+        by: Pid,
+        item: Item,
+        fence: Option<Fence>,
+    },
     /// An item that was held is released or revoked.
-    LetGo { by: Pid, item: Item, action: WorkAction },
+    LetGo {
+        by: Pid,
+        item: Item,
+        action: WorkAction,
+    },
     Resume(Pid),
-    Stop { by: Pid, ending: &'a Ending, held: Vec<Item> },
+    Stop {
+        by: Pid,
+        ending: &'a Ending,
+        held: Vec<Item>,
+    },
     Affiliated(Pid),
     EndOfStep,
 }
@@ -130,7 +154,11 @@ impl Ledger {
             Fact::Leader { leader, .. } => self[by].leader = leader.map(|leader| self.intern(leader)),
             Fact::Promote { member, decision, .. } => {
                 let member = self.intern(member);
-                return self.promote(at, seq, by, member, decision).map(|missed| Change::Promote { by, member, missed });
+                return self.promote(at, seq, by, member, decision).map(|missed| Change::Promote {
+                    by,
+                    member,
+                    missed,
+                });
             }
             Fact::Work { item, action, fence, .. } => return self.work(at, by, item, action, fence),
             Fact::Refused { refusal, .. } => self.history.refused(by, refusal),
@@ -177,10 +205,18 @@ impl Ledger {
             view.resize(count, Entry::default());
         }
         let before = std::mem::replace(&mut view[member.index()], entry);
-        self.up_pairs = self.up_pairs + u64::from(entry.is_up_and_reachable()) - u64::from(before.is_up_and_reachable());
+        self.up_pairs =
+            self.up_pairs + u64::from(entry.is_up_and_reachable()) - u64::from(before.is_up_and_reachable());
     }
 
-    fn work(&mut self, at: Time, by: Pid, item: Item, action: WorkAction, fence: Option<Fence>) -> Option<Change<'static>> {
+    fn work(
+        &mut self,
+        at: Time,
+        by: Pid,
+        item: Item,
+        action: WorkAction,
+        fence: Option<Fence>,
+    ) -> Option<Change<'static>> {
         self.notice_founder(at);
         match action {
             WorkAction::Acquire => {
@@ -196,7 +232,9 @@ impl Ledger {
                 self.unsettled_items += usize::from(!was_releasing);
                 None
             }
-            WorkAction::Released | WorkAction::Revoke => self.let_go(by, item).then_some(Change::LetGo { by, item, action }),
+            WorkAction::Released | WorkAction::Revoke => {
+                self.let_go(by, item).then_some(Change::LetGo { by, item, action })
+            }
         }
     }
 

@@ -27,7 +27,14 @@ pub(super) struct Promotions {
 
 impl Ledger {
     /// The earlier promotions that `by` has missed, or `None` if this decision was announced before.
-    pub(super) fn promote(&mut self, at: Time, seq: u64, by: Pid, member: Pid, decision: Option<u64>) -> Option<Vec<Promotion>> {
+    pub(super) fn promote(
+        &mut self,
+        at: Time,
+        seq: u64,
+        by: Pid,
+        member: Pid,
+        decision: Option<u64>,
+    ) -> Option<Vec<Promotion>> {
         self.notice_founder(at);
         let home = self[by].home();
         if decision.is_some_and(|decision| !self.promotions.announced.insert((home, decision, member))) {
@@ -40,7 +47,11 @@ impl Ledger {
         }
         let mut live = std::mem::take(&mut self.promotions.live);
         live.retain(|earlier| !self[earlier.member].removed_somewhere);
-        let missed = live.iter().filter(|earlier| self[earlier.by].home() == home && !self.knows_of(by, earlier)).cloned().collect();
+        let missed = live
+            .iter()
+            .filter(|earlier| self[earlier.by].home() == home && !self.knows_of(by, earlier))
+            .cloned()
+            .collect();
         let leaders = self.running().filter(|&pid| self.leads_itself(pid)).collect();
         live.push(Promotion { at, by, member, leaders, seq });
         self.promotions.live = live;
@@ -51,7 +62,8 @@ impl Ledger {
     pub(super) fn forget_lost_promotions(&mut self, survivor: Pid) {
         let mut live = std::mem::take(&mut self.promotions.live);
         live.retain(|promotion| {
-            self[promotion.by].home() != self[survivor].home() || self.running().any(|pid| self.knows_of(pid, promotion))
+            self[promotion.by].home() != self[survivor].home()
+                || self.running().any(|pid| self.knows_of(pid, promotion))
         });
         self.promotions.live = live;
     }

@@ -81,7 +81,8 @@ impl Ledger {
         let leader = self[pid].leader.map(|leader| self[leader].id.address);
         let mut view = FinalView { leader, members: Vec::with_capacity(self.running.len()), unreachable: Vec::new() };
         for (node, pids) in (0..).map(Node).zip(&self.by_node) {
-            let Some(entry) = pids.iter().rev().map(|&member| self[pid].sees(member)).find(|entry| entry.is_listed()) else {
+            let Some(entry) = pids.iter().rev().map(|&member| self[pid].sees(member)).find(|entry| entry.is_listed())
+            else {
                 continue;
             };
             view.members.extend(entry.status().map(|status| (node, status)));

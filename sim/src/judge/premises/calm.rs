@@ -30,7 +30,11 @@ impl<'a> Weather<'a> {
         let mut drifting_since = BTreeMap::new();
         for (step, &grade) in ledger.history.steps.iter().zip(grades) {
             let is_short = |length: Duration| length < timing.unreachable_after / 2;
-            let long_gone = || step.target.and_then(|pid| ledger[pid].asked_to_leave).is_some_and(|left| step.at >= left + timing.leave_deadline);
+            let long_gone = || {
+                step.target
+                    .and_then(|pid| ledger[pid].asked_to_leave)
+                    .is_some_and(|left| step.at >= left + timing.leave_deadline)
+            };
             match (&step.action, grade) {
                 (Action::Join(_) | Action::Leave { .. } | Action::Heal | Action::Skew { .. }, _) => {}
                 (Action::Restart(_), _) if long_gone() || step.target.is_none() => {}
@@ -38,7 +42,9 @@ impl<'a> Weather<'a> {
                     storms.extend(drifting_since.remove(&node).map(|since| (since, step.at)));
                 }
                 (&Action::Drift { node, .. }, _) => _ = drifting_since.entry(node).or_insert(step.at),
-                (Action::Drop { count, rate, .. }, Severity::LeaveFrames) if count.is_some() || rate.is_some_and(|r| r <= MOST_LEAVE_LOSS) => {
+                (Action::Drop { count, rate, .. }, Severity::LeaveFrames)
+                    if count.is_some() || rate.is_some_and(|r| r <= MOST_LEAVE_LOSS) =>
+                {
                     leave_drops.push(step);
                 }
                 (_, Severity::Outage(length)) if is_short(length) => blips.push(step),
@@ -48,7 +54,8 @@ impl<'a> Weather<'a> {
         }
         storms.extend(drifting_since.into_values().map(|since| (since, Time::MAX)));
         // A leaver that retries with every heartbeat must have half of its time left.
-        let most_leave_frames_lost = (timing.leave_deadline.as_micros() / timing.heartbeat.as_micros().max(1) / 2) as u64;
+        let most_leave_frames_lost =
+            (timing.leave_deadline.as_micros() / timing.heartbeat.as_micros().max(1) / 2) as u64;
         Self { storms: storms.into_iter().collect(), blips, leave_drops, most_leave_frames_lost }
     }
 
@@ -73,7 +80,9 @@ impl<'a> Weather<'a> {
                 _ => {}
             }
         }
-        if lost > self.most_leave_frames_lost || rates.values().any(|&rate| rate > u64::from(MOST_LEAVE_LOSS.millionths())) {
+        if lost > self.most_leave_frames_lost
+            || rates.values().any(|&rate| rate > u64::from(MOST_LEAVE_LOSS.millionths()))
+        {
             return Err("too many leave frames are lost".to_owned());
         }
         Ok(())

@@ -23,7 +23,9 @@ impl CutOff {
     pub(super) fn by(reach: &Reach, present: &[Present]) -> Self {
         match reach {
             Reach::Across(groups) => Self::by_partition(reach, groups, present),
-            Reach::Between { from, to, .. } if *from == [Node::LEASE] || *to == [Node::LEASE] => Self::These(Vec::new()),
+            Reach::Between { from, to, .. } if *from == [Node::LEASE] || *to == [Node::LEASE] => {
+                Self::These(Vec::new())
+            }
             Reach::Between { from, to, .. } => Self::between(machines(from), machines(to), present),
         }
     }
@@ -43,7 +45,8 @@ impl CutOff {
             }
         }
         let most = sound.values().max();
-        let largest: Vec<usize> = sound.iter().filter(|(_, count)| Some(*count) == most).map(|(&group, _)| group).collect();
+        let largest: Vec<usize> =
+            sound.iter().filter(|(_, count)| Some(*count) == most).map(|(&group, _)| group).collect();
         let spared = (largest.len() == 1 && !bridged).then(|| largest[0]);
         Self::These(grouped().filter(|&&(_, group)| Some(group) != spared).map(|&(node, _)| node).collect())
     }
@@ -52,7 +55,8 @@ impl CutOff {
     fn between(from: Vec<Node>, to: Vec<Node>, present: &[Present]) -> Self {
         let has = |end: &[Node], node: Node| end.binary_search(&node).is_ok();
         let is_everyone = |end: &[Node], other: &[Node]| {
-            end.is_empty() || other.iter().any(|&node| has(end, node)) && present.iter().all(|process| has(end, process.node))
+            end.is_empty()
+                || other.iter().any(|&node| has(end, node)) && present.iter().all(|process| has(end, process.node))
         };
         match (is_everyone(&from, &to), is_everyone(&to, &from)) {
             (true, true) => return Self::Everyone,

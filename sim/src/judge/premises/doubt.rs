@@ -49,7 +49,8 @@ pub(super) fn assess(ledger: &Ledger, grades: &[Severity]) -> (Vec<Standing>, Sp
         }
     }
     let mut standings = replay.standings;
-    let trouble: Spans = standings.iter().flat_map(|standing| &standing.doubts).map(|doubt| (doubt.from, doubt.fault_ends)).collect();
+    let trouble: Spans =
+        standings.iter().flat_map(|standing| &standing.doubts).map(|doubt| (doubt.from, doubt.fault_ends)).collect();
     for (pid, standing) in ledger.all().zip(&mut standings) {
         let Some(left) = ledger[pid].asked_to_leave else { continue };
         if let Some((_, fault_ends)) = trouble.last_touching(left - GRACE, left + GRACE) {
@@ -95,7 +96,9 @@ impl<'a> Replay<'a> {
             (Action::Leave { .. } | Action::Restart(_) | Action::Join(_), Some(pid), _) => {
                 self.standings[pid.index()].dropped_out.get_or_insert(at);
             }
-            (Action::Pause { .. }, Some(pid), Severity::Outage(length)) => self.silence(pid, (at, step.until), length, false),
+            (Action::Pause { .. }, Some(pid), Severity::Outage(length)) => {
+                self.silence(pid, (at, step.until), length, false)
+            }
             (_, _, Severity::Outage(length)) => {
                 let mut force = InForce { fault: step, length, cut_off: BTreeMap::new() };
                 let present: Vec<Pid> = self.present.values().flatten().copied().collect();
@@ -112,7 +115,10 @@ impl<'a> Replay<'a> {
         let Some(reach) = &force.fault.reach else { return };
         let home = self.ledger[pid].home();
         let cut_off = force.cut_off.entry(home).or_insert_with(|| {
-            let describe = |&pid: &Pid| Present { node: self.ledger[pid].id.address, sound: self.standings[pid.index()].is_sound() };
+            let describe = |&pid: &Pid| Present {
+                node: self.ledger[pid].id.address,
+                sound: self.standings[pid.index()].is_sound(),
+            };
             CutOff::by(reach, &self.present[&home].iter().map(describe).collect::<Vec<_>>())
         });
         if cut_off.contains(self.ledger[pid].id.address) {

@@ -71,7 +71,10 @@ impl<'a> Premises<'a> {
 
     /// The healthy members of `cluster` that are running.
     pub(super) fn sound_members(&self, cluster: Cluster) -> Vec<Pid> {
-        self.ledger.running().filter(|&pid| self.ledger[pid].member_of() == Some(cluster) && self.is_healthy(pid)).collect()
+        self.ledger
+            .running()
+            .filter(|&pid| self.ledger[pid].member_of() == Some(cluster) && self.is_healthy(pid))
+            .collect()
     }
 
     /// Whether frames pass both ways at the end of the run.
@@ -98,16 +101,23 @@ impl<'a> Premises<'a> {
         let needed = GRACE + terms.capabilities.timing.leave_deadline;
         match terms.source {
             Source::Simulation { settle } if settle < needed => {
-                return Err(format!("`settle` is {}, and it takes {}", format_duration(settle), format_duration(needed)));
+                return Err(format!(
+                    "`settle` is {}, and it takes {}",
+                    format_duration(settle),
+                    format_duration(needed)
+                ));
             }
-            Source::Logs { settled: false, .. } => return Err("logs do not show that the cluster had come to rest".to_owned()),
+            Source::Logs { settled: false, .. } => {
+                return Err("logs do not show that the cluster had come to rest".to_owned());
+            }
             _ => {}
         }
         if terms.network.loss > MOST_LOSS {
             return Err("the network loses more than 5% of frames".to_owned());
         }
         self.network_is_quick()?;
-        let wild = self.first_drift(|rate| !BEARABLE_RATES.contains(&rate), "less than half or more than twice the true rate");
+        let wild =
+            self.first_drift(|rate| !BEARABLE_RATES.contains(&rate), "less than half or more than twice the true rate");
         wild.or_else(|| self.reckless_recover.clone()).map_or(Ok(()), |(_, reason)| Err(reason))
     }
 
@@ -146,16 +156,20 @@ impl<'a> Premises<'a> {
     /// From when ownership is not judged, and why.
     pub(super) fn ownership_void(&self) -> Option<(Time, String)> {
         let drift = self.ledger.terms.capabilities.max_drift.and_then(|most| {
-            self.first_drift(|rate| rate.millionths().abs_diff(Ratio::ONE.millionths()) > most.millionths(), "beyond `max-drift`")
+            self.first_drift(
+                |rate| rate.millionths().abs_diff(Ratio::ONE.millionths()) > most.millionths(),
+                "beyond `max-drift`",
+            )
         });
         drift.into_iter().chain(self.reckless_recover.clone()).min()
     }
 
     fn first_drift(&self, too_far: impl Fn(Ratio) -> bool, which_is: &str) -> Option<(Time, String)> {
         self.ledger.history.steps.iter().find_map(|step| match step.action {
-            Action::Drift { node, rate } if too_far(rate) => {
-                Some((step.at, format!("the clocks of {} run at {rate}, which is {which_is}", self.ledger.terms.node_name(node))))
-            }
+            Action::Drift { node, rate } if too_far(rate) => Some((
+                step.at,
+                format!("the clocks of {} run at {rate}, which is {which_is}", self.ledger.terms.node_name(node)),
+            )),
             _ => None,
         })
     }

@@ -8,7 +8,8 @@ use crate::scenario::Action;
 
 /// The first `recover` that a running member of the cluster may not have heard of.
 pub(super) fn first_reckless(ledger: &Ledger, grades: &[Severity]) -> Option<(Time, String)> {
-    let recovers = ledger.history.steps.iter().filter(|step| matches!(step.action, Action::Recover { .. }) && !step.refused);
+    let recovers =
+        ledger.history.steps.iter().filter(|step| matches!(step.action, Action::Recover { .. }) && !step.refused);
     recovers.filter_map(|step| Some((step.at, step.target?))).find_map(|(at, survivor)| {
         let other = left_out(ledger, grades, at, survivor)?;
         let (survivor, other) = (ledger.name(survivor), ledger.name(other));
@@ -33,7 +34,8 @@ fn left_out(ledger: &Ledger, grades: &[Severity], at: Time, survivor: Pid) -> Op
         })
     };
     ledger.all().filter(|&other| other != survivor && ledger[other].home() == ledger[survivor].home()).find(|&other| {
-        let ran = ledger[other].started.is_some_and(|started| started <= at) && ledger[other].ended.as_ref().is_none_or(|(ended, _)| *ended > at);
+        let ran = ledger[other].started.is_some_and(|started| started <= at)
+            && ledger[other].ended.as_ref().is_none_or(|(ended, _)| *ended > at);
         ran && (noisy || parted(other))
     })
 }

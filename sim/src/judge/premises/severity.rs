@@ -35,20 +35,26 @@ pub(super) fn grade(steps: &[Fired], terms: &Terms) -> Vec<Severity> {
         };
         noise.retain(|(earlier, ..)| earlier.until > step.at);
         let bearable = adds.filter(|&(loss, delay)| {
-            let loss = noise.iter().fold(loss.saturating_add(terms.network.loss.millionths()), |sum, n| sum.saturating_add(n.1));
+            let loss = noise
+                .iter()
+                .fold(loss.saturating_add(terms.network.loss.millionths()), |sum, n| sum.saturating_add(n.1));
             let latency = noise.iter().fold(delay + *terms.network.latency.end(), |sum, n| sum + n.2);
             Ratio::from_millionths(loss) <= MOST_LOSS && latency < heartbeat / 2
         });
         grades.push(match (&step.action, &step.reach, bearable) {
             (Action::Pause { .. }, ..) => Severity::Outage(length),
             (_, None, _) => Severity::None,
-            (_, Some(reach), _) if matches!(reach.kind(), Some(FrameKind::Leave | FrameKind::LeaveAck)) => Severity::LeaveFrames,
+            (_, Some(reach), _) if matches!(reach.kind(), Some(FrameKind::Leave | FrameKind::LeaveAck)) => {
+                Severity::LeaveFrames
+            }
             (_, _, Some((loss, delay))) => {
                 noise.push((step, loss, delay));
                 Severity::Noise
             }
             // However long it waits for its frames, it can cost no more heartbeats than its count.
-            (Action::Drop { count: Some(count), .. }, ..) => Severity::Outage(length.min(heartbeat.saturating_mul(*count))),
+            (Action::Drop { count: Some(count), .. }, ..) => {
+                Severity::Outage(length.min(heartbeat.saturating_mul(*count)))
+            }
             _ => Severity::Outage(length),
         });
     }

@@ -1,0 +1,3 @@
+//! The simulator and the designs, through the public API.
+
+mod scenario;
