@@ -119,6 +119,7 @@ impl<A: Address> Protocol for VectorClock<A> {
             incarnations: true,
             timing: config.timing,
             max_drift: config.gossip.drift_bound(),
+            lease_store: config.gossip.uses_lease_store(),
         }
     }
 

@@ -2,6 +2,7 @@ use quorate_core::consensus::Consensus;
 use quorate_core::lww::Lww;
 use quorate_core::seen_set::SeenSet;
 use quorate_core::settings::normalize_name;
+use quorate_core::vector_clock::VectorClock;
 
 use super::Design;
 use crate::Node;
@@ -15,6 +16,10 @@ impl Design {
                 "The status quo: the higher version wins, and leaders act on their local view.",
             ),
             Self::of::<SeenSet<Node>>("seen-set", "lww, but leaders act only on records that a quorum has echoed."),
+            Self::of::<VectorClock<Node>>(
+                "vector-clock",
+                "The Akka and Pekko model: leaders act once gossip has converged.",
+            ),
             Self::default(),
         ]
     }
