@@ -17,6 +17,6 @@ pub use file::{ParseError, Source};
 pub use model::{Chaos, Expectation, Network, Scenario, Settings, Work};
 pub(crate) use node_list::NodeList;
 pub use place::Place;
-pub use spelling::unknown_name;
+pub use spelling::{parse_whole, unknown_name};
 pub use step::{Action, Frames, Launch, Repeat, Step, StepKind, Trigger};
 pub use validate::Invalid;

@@ -5,6 +5,19 @@ const MOST_LISTED: usize = 24;
 /// No valid name comes near this length, and comparing costs the product of two lengths.
 const LONGEST_COMPARED: usize = 100;
 
+/// Reads `5`, `5.0` or `5e3`. A huge number saturates, so that the caller can name its limit.
+pub fn parse_whole(text: &str) -> Result<u64, String> {
+    let text = text.trim();
+    // In much of the world, 1.000 is a thousand.
+    if text.ends_with(".000") {
+        return Err(format!("{text:?} can be read in two ways: write it without the point"));
+    }
+    let numeric = text.trim_start_matches('+').starts_with(|first: char| first.is_ascii_digit());
+    let float = text.parse::<f64>().ok().filter(|number| numeric && number.trunc() == *number);
+    let whole = text.parse().ok().or(float.map(|number| number as u64));
+    whole.ok_or_else(|| format!("{text:?} is not a whole number of 0 or more"))
+}
+
 /// A message that refuses `name` as a `what`, with the nearest of the `known` names, or else all of them.
 ///
 /// ```

@@ -1,1 +1,86 @@
-//! The story.
+//! A run in a few lines of words, however many nodes it has.
+
+mod abridge;
+mod ending;
+mod narrator;
+mod news;
+
+use std::fmt::{self, Display};
+
+pub use narrator::Narrator;
+
+use crate::{Outcome, RunError, Simulation, Time};
+
+/// What was done in a run, what the nodes made of it, and how it ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Story {
+    /// In order of time. In a long run, those nearest to the violations.
+    pub lines: Vec<Line>,
+    /// How many more lines there were.
+    pub left_out: usize,
+    /// The views at the end, and who stopped, a sentence each.
+    pub ending: Vec<String>,
+}
+
+/// One thing that happened, perhaps on many nodes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Line {
+    /// When it first happened.
+    pub at: Time,
+    /// What sort of thing it is.
+    pub kind: LineKind,
+    /// A clause such as `n1, n2 report n3 down`.
+    pub text: String,
+}
+
+/// What a [`Line`] tells of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LineKind {
+    /// What the scenario did.
+    Step,
+    /// What nodes did or reported.
+    Event,
+    /// The first breach of an invariant.
+    Violation,
+}
+
+impl LineKind {
+    /// What marks such a line where there is no colour.
+    pub fn sign(self) -> char {
+        match self {
+            Self::Step => '>',
+            Self::Event => ' ',
+            Self::Violation => '!',
+        }
+    }
+}
+
+impl Story {
+    /// Runs one seed, and tells it. To observe the same run in other ways too, use a [`Narrator`].
+    pub fn of(simulation: &Simulation, seed: u64) -> Result<(Self, Outcome), RunError> {
+        let mut narrator = Narrator::new(simulation.scenario());
+        let outcome = simulation.observe(seed, &mut narrator)?;
+        Ok((narrator.finish(&outcome), outcome))
+    }
+}
+
+impl Display for Story {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for line in &self.lines {
+            writeln!(f, "{:>10} {} {}", line.at, line.kind.sign(), line.text)?;
+        }
+        if self.left_out > 0 {
+            writeln!(f, "{:>12} ({} lines left out)", "", self.left_out)?;
+        }
+        f.write_str("At the end")?;
+        self.ending.iter().try_for_each(|sentence| write!(f, "\n  {sentence}"))
+    }
+}
+
+/// The form of a verb that goes with `count` subjects.
+fn verb<'a>(count: usize, one: &'a str, many: &'a str) -> &'a str {
+    if count == 1 { one } else { many }
+}

@@ -9,7 +9,7 @@ use quorate_core::settings::{normalize_name, parse_duration, parse_ratio};
 use super::ParseError;
 use super::document::{Json, Kind};
 use crate::Node;
-use crate::scenario::unknown_name;
+use crate::scenario::{parse_whole, unknown_name};
 
 /// No name, number or duration is longer, in bytes. Free text may be.
 const LONGEST_WORD: usize = 4_096;
@@ -66,18 +66,8 @@ impl<'a> Json<'a> {
         found.ok_or_else(|| self.error(unknown_name(what, &name, all.iter().copied().map(&name_of))))
     }
 
-    /// `5`, `"5"`, `5.0` or `5e3`. A huge number saturates, so that validation can name the limit.
     pub(super) fn whole(self) -> Read<u64> {
-        let word = self.word("a whole number")?;
-        let word = word.trim();
-        // In much of the world "1.000" is a thousand.
-        if self.kind() == Kind::Text && word.ends_with(".000") {
-            return Err(self.error(format!("{word:?} can be read in two ways: write it without the point")));
-        }
-        let numeric = word.starts_with(|first: char| first.is_ascii_digit() || first == '+');
-        let float = word.parse::<f64>().ok().filter(|number| numeric && *number >= 0.0 && number.trunc() == *number);
-        let whole = word.parse().ok().or(float.map(|number| number as u64));
-        whole.ok_or_else(|| self.error(format!("{word:?} is not a whole number of 0 or more")))
+        parse_whole(&self.word("a whole number")?).map_err(|cause| self.error(cause))
     }
 
     pub(super) fn count(self) -> Read<u32> {

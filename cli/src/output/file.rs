@@ -1,0 +1,130 @@
+//! Files that are written whole or not at all.
+
+use std::fmt::Display;
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, BufWriter, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use quorate_sim::Scenario;
+use tempfile::NamedTempFile;
+
+use crate::exit::{Error, Result};
+use crate::input::read_bounded;
+
+/// As many links in a row as Linux follows.
+const MOST_LINKS: usize = 40;
+
+/// A path that was found writable. Nothing is created until it is written.
+#[derive(Debug)]
+pub(crate) struct OutputFile {
+    path: PathBuf,
+    target: Target,
+}
+
+#[derive(Debug)]
+enum Target {
+    /// A regular file, behind any links, that a finished draft replaces.
+    Regular(PathBuf),
+    /// A device, pipe or open descriptor, which must stay what it is.
+    Special(File),
+    Stdout,
+}
+
+impl OutputFile {
+    /// Call it before a long run. `-` is standard output. A scenario or a saved failure is never replaced.
+    pub(crate) fn reserve(path: &Path) -> Result<Self> {
+        let file = Self::reserve_any(path)?;
+        if file.holds_scenario() {
+            return Err(Error::usage(cannot_write(path, "it holds a scenario or a saved failure, which would be lost")));
+        }
+        Ok(file)
+    }
+
+    pub(super) fn reserve_any(path: &Path) -> Result<Self> {
+        let target = Target::of(path).map_err(|error| Error::usage(cannot_write(path, error)))?;
+        Ok(Self { path: path.to_owned(), target })
+    }
+
+    pub(super) fn holds_scenario(&self) -> bool {
+        let Target::Regular(path) = &self.target else { return false };
+        File::open(path).and_then(read_bounded).is_ok_and(|bytes| Scenario::parse(&bytes).is_ok())
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(crate) fn write(self, contents: impl AsRef<[u8]>) -> Result<()> {
+        self.write_with(|out| Ok(out.write_all(contents.as_ref())))
+    }
+
+    /// Keeps what `fill` writes, unless it fails. Its inner result is that of its writes.
+    pub(crate) fn write_with(self, fill: impl FnOnce(&mut dyn Write) -> Result<io::Result<()>>) -> Result<()> {
+        let failed = |error| Error::tool(cannot_write(&self.path, error));
+        let fill = |sink: &mut dyn Write| {
+            let mut buffer = BufWriter::new(sink);
+            match fill(&mut buffer)?.and_then(|()| buffer.flush()) {
+                Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(failed(error)),
+                _ => Ok(()),
+            }
+        };
+        match self.target {
+            Target::Stdout => fill(&mut io::stdout()),
+            Target::Special(mut file) => fill(&mut file),
+            Target::Regular(path) => {
+                let mut draft = draft_in(folder_of(&path)).map_err(failed)?;
+                fill(draft.as_file_mut())?;
+                replace(&path, draft).map_err(failed)
+            }
+        }
+    }
+}
+
+impl Target {
+    fn of(path: &Path) -> io::Result<Self> {
+        if path == Path::new("-") {
+            return Ok(Self::Stdout);
+        }
+        let open = |path: &Path| OpenOptions::new().append(true).open(path);
+        let mut path = path.to_owned();
+        for _ in 0..MOST_LINKS {
+            let folder = folder_of(&path).canonicalize()?;
+            // `/dev/stdout` leads here, and may lead on to a regular file that the shell has open.
+            if folder.ends_with("fd") && (folder.starts_with("/proc") || folder.starts_with("/dev")) {
+                return if path.ends_with("1") { Ok(Self::Stdout) } else { open(&path).map(Self::Special) };
+            }
+            let Ok(link) = fs::read_link(&path) else { break };
+            path = folder.join(link);
+        }
+        match open(&path) {
+            Ok(file) if !file.metadata()?.is_file() => return Ok(Self::Special(file)),
+            Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
+            _ => {}
+        }
+        if path.file_name().is_none() || path.to_string_lossy().ends_with(std::path::is_separator) {
+            return Err(io::Error::other("it does not name a file"));
+        }
+        draft_in(folder_of(&path)).map(|_| Self::Regular(path))
+    }
+}
+
+pub(super) fn cannot_write(path: &Path, cause: impl Display) -> String {
+    format!("cannot write {}: {cause}", path.display())
+}
+
+pub(super) fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// A hidden file with a new file's usual permissions, which vanishes unless it is persisted.
+pub(super) fn draft_in(folder: &Path) -> io::Result<NamedTempFile> {
+    tempfile::Builder::new().prefix(".quorate-").make_in(folder, |path| File::create_new(path))
+}
+
+fn replace(path: &Path, draft: NamedTempFile) -> io::Result<()> {
+    if let Ok(old) = fs::metadata(path) {
+        draft.as_file().set_permissions(old.permissions())?;
+    }
+    draft.as_file().sync_all()?;
+    draft.persist(path).map(drop).map_err(|failure| failure.error)
+}

@@ -1,0 +1,15 @@
+//! Everything that commands print and save.
+
+pub(crate) mod diagnostic;
+mod failure;
+mod file;
+mod shell;
+mod streams;
+mod text;
+
+pub(crate) use diagnostic::warn;
+pub(crate) use failure::{FailureFile, FailureFolder};
+pub(crate) use file::OutputFile;
+pub(crate) use shell::ShellCommand;
+pub(crate) use streams::{delivered, is_closed, note, print_json, print_raw, say, stderr_line, stdout_line};
+pub(crate) use text::{paint, plain, style};

@@ -1,0 +1,87 @@
+//! Plays one seed, with the files that were asked for.
+
+use std::path::PathBuf;
+
+use quorate_sim::story::{Narrator, Story};
+use quorate_sim::{Fact, Observation, Observer, Outcome, Simulation, trace};
+
+use super::{RunJson, print_report};
+use crate::exit::{Error, Result, Status};
+use crate::input::Setup;
+use crate::output::{OutputFile, print_json};
+use crate::report::timeline;
+
+#[derive(clap::Args)]
+pub(super) struct Recording {
+    /// Write every observation to a file, as JSON Lines
+    #[arg(long, value_name = "OUT.jsonl")]
+    trace: Option<PathBuf>,
+    /// Put every frame in the trace too
+    #[arg(long, requires = "trace")]
+    trace_frames: bool,
+    /// Write the run as a timeline, in one page that works offline
+    #[arg(long, value_name = "OUT.html")]
+    html: Option<PathBuf>,
+}
+
+pub(super) struct Played {
+    pub(super) outcome: Outcome,
+    story: Story,
+}
+
+impl Recording {
+    pub(super) fn play(&self, simulation: &Simulation, seed: u64) -> Result<Played> {
+        if self.trace.is_some() && self.trace == self.html {
+            return Err(Error::usage("--trace and --html name the same file"));
+        }
+        let trace = self.trace.as_deref().map(OutputFile::reserve).transpose()?;
+        let html = self.html.as_deref().map(OutputFile::reserve).transpose()?;
+        let mut narrator = Narrator::new(simulation.scenario());
+        let outcome = match trace {
+            Some(file) => self.trace_into(file, simulation, seed, &mut narrator)?,
+            None => simulation.observe(seed, &mut narrator)?,
+        };
+        if let Some(file) = html {
+            file.write(timeline::render(simulation, seed)?)?;
+        }
+        Ok(Played { story: narrator.finish(&outcome), outcome })
+    }
+
+    fn trace_into(&self, file: OutputFile, simulation: &Simulation, seed: u64, narrator: &mut Narrator) -> Result<Outcome> {
+        let mut outcome = None;
+        file.write_with(|out| {
+            let mut writer = trace::Writer::new(out, simulation.scenario(), self.trace_frames);
+            outcome = Some(simulation.observe(seed, &mut Both(narrator, &mut writer))?);
+            Ok(writer.finish())
+        })?;
+        Ok(outcome.expect("the trace was written, so the run ended"))
+    }
+}
+
+impl Played {
+    /// `differs_from` is the digest of a saved failure that this run did not reproduce.
+    pub(super) fn print(&self, setup: &Setup, json: bool, differs_from: Option<&str>) -> Status {
+        if json {
+            print_json(&RunJson::of(&setup.simulation, &self.outcome).with_saved_digest(differs_from));
+        } else {
+            print_report(&setup.simulation, &self.outcome, &self.story, &setup.checks);
+        }
+        Status::broken_if(setup.checks.fail(&self.outcome))
+    }
+}
+
+/// A narrator, and an observer that may want frames.
+struct Both<'a>(&'a mut Narrator, &'a mut dyn Observer);
+
+impl Observer for Both<'_> {
+    fn observe(&mut self, observation: &Observation) {
+        if !matches!(observation.fact, Fact::Frame { .. }) {
+            self.0.observe(observation);
+        }
+        self.1.observe(observation);
+    }
+
+    fn wants_frames(&self) -> bool {
+        self.1.wants_frames()
+    }
+}

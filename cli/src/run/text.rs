@@ -1,0 +1,120 @@
+//! One run, for a person to read.
+
+use quorate_sim::scenario::Step;
+use quorate_sim::story::{LineKind, Story};
+use quorate_sim::{Outcome, Simulation, Verdict};
+
+use crate::input::Checks;
+use crate::output::{ShellCommand, note, paint, plain, say, style};
+
+/// For each invariant. `--json` has more.
+const VIOLATIONS_SHOWN: usize = 3;
+const STEPS_SHOWN: usize = 5;
+
+pub(crate) fn print_report(simulation: &Simulation, outcome: &Outcome, story: &Story, checks: &Checks) {
+    let scenario = simulation.scenario();
+    let settings: Vec<_> = scenario.settings.iter().map(|(name, value)| format!("{name}={value}")).collect();
+    let settings = if settings.is_empty() { String::new() } else { format!(" ({})", settings.join(", ")) };
+    let title = format!("{} under {}{settings}, seed {}", scenario.name, simulation.design().name(), outcome.seed);
+    say!("{}", paint(style::STRONG, title));
+    if !scenario.about.is_empty() {
+        say!("{}", plain(&scenario.about));
+    }
+    print_story(story, outcome);
+    print_verdicts(outcome, checks);
+    print_violations(outcome);
+    print_steps("Faults that matched no frame", &outcome.unmatched_faults);
+    print_steps("Steps that never fired", &outcome.unfired_steps);
+    let stats = outcome.stats;
+    let size = format!("{}s simulated, {} frames, digest {}", stats.simulated.as_secs(), stats.frames, outcome.digest);
+    say!("\n{} {}", summary(outcome, checks), paint(style::FAINT, size));
+}
+
+/// Beside JSON it goes to standard error, since it holds a path.
+pub(super) fn print_command(command: &ShellCommand, json: bool) {
+    if json { note!("Reproduce with:\n  {command}") } else { say!("Reproduce with:\n  {command}") }
+}
+
+fn heading(text: impl std::fmt::Display) {
+    say!("\n{}", paint(style::STRONG, text));
+}
+
+fn print_story(story: &Story, outcome: &Outcome) {
+    say!();
+    for line in &story.lines {
+        let look = match line.kind {
+            LineKind::Step => style::STRONG,
+            LineKind::Violation => style::BAD,
+            _ => anstyle::Style::new(),
+        };
+        say!("{:>10} {} {}", paint(style::FAINT, line.at), line.kind.sign(), paint(look, &line.text));
+    }
+    if story.left_out > 0 {
+        say!("{:>12} {}", "", paint(style::FAINT, format!("({} lines left out; --trace has all)", story.left_out)));
+    }
+    heading(format_args!("At the end, {}", outcome.ended_at));
+    story.ending.iter().for_each(|sentence| say!("  {}", plain(sentence)));
+}
+
+fn print_verdicts(outcome: &Outcome, checks: &Checks) {
+    heading("Verdicts");
+    let width = outcome.verdicts.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
+    for (name, verdict) in &outcome.verdicts {
+        let (look, words) = match verdict {
+            Verdict::Held => (style::GOOD, "held".to_owned()),
+            Verdict::Violated if checks.decides(name) => (style::BAD, "violated".to_owned()),
+            Verdict::Violated => (style::NOTICE, "violated, but not in --check".to_owned()),
+            Verdict::NotJudged(reason) => {
+                (if checks.names().contains(name) { style::BAD } else { style::FAINT }, format!("not judged: {reason}"))
+            }
+        };
+        say!("  {:width$}  {}", plain(name), paint(look, words));
+    }
+}
+
+fn print_violations(outcome: &Outcome) {
+    if outcome.violations.is_empty() {
+        return;
+    }
+    heading("Violations");
+    let mut invariants = Vec::new();
+    for first in &outcome.violations {
+        if invariants.contains(&first.invariant) {
+            continue;
+        }
+        invariants.push(first.invariant);
+        say!("  {}", paint(style::BAD, first.invariant));
+        let mut all = outcome.violations.iter().filter(|violation| violation.invariant == first.invariant);
+        for violation in all.by_ref().take(VIOLATIONS_SHOWN) {
+            say!("{:>12}  {}", paint(style::FAINT, violation.at), plain(&violation.message));
+        }
+        if all.next().is_some() {
+            say!("{:>12}  {}", "", paint(style::FAINT, "(and more; see --json)"));
+        }
+    }
+}
+
+fn print_steps(title: &str, steps: &[Step]) {
+    if !steps.is_empty() {
+        heading(title);
+    }
+    steps.iter().take(STEPS_SHOWN).for_each(|step| say!("  {}", paint(style::NOTICE, step)));
+    if steps.len() > STEPS_SHOWN {
+        say!("  and {} more", steps.len() - STEPS_SHOWN);
+    }
+}
+
+fn summary(outcome: &Outcome, checks: &Checks) -> impl std::fmt::Display {
+    let names = |chosen: &dyn Fn(&str, &Verdict) -> bool| {
+        let names = outcome.verdicts.iter().filter(|(name, verdict)| chosen(name, verdict));
+        names.map(|(name, _)| *name).collect::<Vec<_>>().join(", ")
+    };
+    let broken = names(&|name, verdict| *verdict == Verdict::Violated && checks.decides(name));
+    let unjudged = names(&|name, verdict| matches!(verdict, Verdict::NotJudged(_)) && checks.names().contains(&name));
+    match (broken.is_empty(), unjudged.is_empty()) {
+        (false, _) => paint(style::BAD, format!("Broken: {broken}.")),
+        (true, false) => paint(style::BAD, format!("Asked for by --check, but not judged: {unjudged}.")),
+        _ if checks.names().is_empty() => paint(style::GOOD, "Nothing broken.".to_owned()),
+        _ => paint(style::GOOD, format!("Held: {}.", checks.names().join(", "))),
+    }
+}

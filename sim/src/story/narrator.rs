@@ -1,0 +1,169 @@
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use quorate_core::{Status, WorkPlan};
+
+use super::news::{News, Topic};
+use super::{Line, LineKind, Story, abridge, ending, verb};
+use crate::scenario::NodeList;
+use crate::{Ending, Fact, Node, Observation, Observer, Outcome, Process, Scenario, Time};
+
+/// Reports further apart than this are separate news. Gossip takes less to reach the next node.
+const SAME_NEWS: Duration = Duration::from_secs(4);
+/// Bounds the memory of a run that lasts for weeks.
+const MOST_NEWS: usize = 100_000;
+
+/// Watches a run, and then tells its [`Story`].
+pub struct Narrator {
+    work: WorkPlan,
+    singletons: u32,
+    /// Who was up by time zero, and whom each followed.
+    formed: BTreeSet<Node>,
+    first_leaders: BTreeMap<Node, Option<Node>>,
+    /// The latest process at each address, and the `seq` of its start.
+    latest: BTreeMap<Node, (Process, u64)>,
+    /// The `seq` of the first report that a process is up, until someone reports it down or removed.
+    up_since: BTreeMap<Process, u64>,
+    news: Vec<News>,
+    /// The news since the last step, which later reports may join.
+    open: BTreeMap<(Topic, Option<Node>), usize>,
+    unrecorded: usize,
+}
+
+impl Narrator {
+    /// For a run of `scenario`.
+    pub fn new(scenario: &Scenario) -> Self {
+        Self {
+            work: WorkPlan::numbered(scenario.work.singletons, 0, None).unwrap_or_default(),
+            singletons: scenario.work.singletons,
+            formed: BTreeSet::new(),
+            first_leaders: BTreeMap::new(),
+            latest: BTreeMap::new(),
+            up_since: BTreeMap::new(),
+            news: Vec::new(),
+            open: BTreeMap::new(),
+            unrecorded: 0,
+        }
+    }
+
+    /// The story of the run that came to `outcome`.
+    pub fn finish(self, outcome: &Outcome) -> Story {
+        let opening = self.opening();
+        let (mut lines, left_out) = abridge::lines(merge_subjects(self.news), outcome);
+        if let Some(opening) = opening {
+            lines.insert(lines.partition_point(|line| line.at < Time::ZERO), opening);
+        }
+        Story { lines, left_out: left_out + self.unrecorded, ending: ending::sentences(outcome) }
+    }
+
+    fn opening(&self) -> Option<Line> {
+        let leaders: BTreeSet<Node> = self.first_leaders.values().flatten().copied().collect();
+        let mut text = format!("{} {} up", NodeList::of(&self.formed), verb(self.formed.len(), "is", "are"));
+        if !leaders.is_empty() {
+            text += &format!(", and {} {}", NodeList::of(&leaders), verb(leaders.len(), "leads", "lead"));
+        }
+        (!self.formed.is_empty()).then_some(Line { at: Time::ZERO, kind: LineKind::Event, text })
+    }
+
+    /// Of the forming, only its result is told.
+    fn note_forming(&mut self, fact: &Fact) {
+        match *fact {
+            Fact::Member { by, member, status: Status::Up } if by == member => _ = self.formed.insert(by.address),
+            Fact::Leader { by, leader } => _ = self.first_leaders.insert(by.address, leader.map(|it| it.address)),
+            _ => {}
+        }
+    }
+
+    /// The topic of a fact that is worth telling, who acts or reports, and about whom.
+    fn topic(&self, fact: &Fact) -> Option<(Topic, Process, Option<Process>)> {
+        let deed = |by: &Process, one, many, rest: String| Some((Topic::Deed([one, many], rest), *by, None));
+        match fact {
+            Fact::Member { by, member, status } => Some((self.status_topic(*by, *member, *status)?, *by, Some(*member))),
+            Fact::Reachability { by, member, reachable } => Some((Topic::Reachable(*reachable), *by, Some(*member))),
+            Fact::Leader { by, leader } => Some((Topic::Leader(leader.map(|it| it.address)), *by, None)),
+            Fact::Promote { by, member, .. } => Some((Topic::Promotion, *by, Some(*member))),
+            Fact::Work { by, item, action, .. } => {
+                let singleton = (item.0 < self.singletons).then(|| self.work.name(*item));
+                Some((Topic::work(*action, singleton)?, *by, None))
+            }
+            Fact::Refused { by, refusal } => deed(by, "refuses", "refuse", format!(": {refusal}")),
+            Fact::Resume { by } => deed(by, "resumes", "resume", String::new()),
+            Fact::Stop { by, ending: Ending::Stopped(reason) } => deed(by, "stops", "stop", format!(": {reason}")),
+            Fact::Stop { by, ending: Ending::Panicked(message) } => deed(by, "dies", "die", format!(": {message}")),
+            // A step tells of a crash or a start.
+            Fact::Stop { .. } | Fact::Start { .. } | Fact::Step { .. } | Fact::Frame { .. } => None,
+        }
+    }
+
+    fn status_topic(&self, by: Process, member: Process, status: Status) -> Option<Topic> {
+        let started = self.latest.get(&by.address).map_or(0, |&(_, seq)| seq);
+        let newcomer_catches_up = status == Status::Up && self.up_since.get(&member).is_some_and(|&seq| seq < started);
+        if status == Status::Joining || newcomer_catches_up {
+            return None;
+        }
+        let is_old = self.latest.get(&member.address).is_some_and(|&(latest, _)| latest != member);
+        Some(if is_old { Topic::OldStatus(status) } else { Topic::Status(status) })
+    }
+
+    fn record(&mut self, at: Time, topic: Topic, by: Option<Node>, about: Option<Node>) {
+        let key = (topic, about);
+        if let Some(news) = self.open.get(&key).map(|&index| &mut self.news[index])
+            && at.since(news.last) <= SAME_NEWS
+            && let Some(by) = by
+            && (news.by.insert(by) || matches!(key.0, Topic::Work(_, None)))
+        {
+            (news.last, news.count) = (at, news.count + 1);
+        } else if self.news.len() < MOST_NEWS {
+            let (by, about) = (by.into_iter().collect(), about.into_iter().collect());
+            self.news.push(News { topic: key.0.clone(), first: at, last: at, by, about, count: 1 });
+            self.open.insert(key, self.news.len() - 1);
+        } else {
+            self.unrecorded += 1;
+        }
+    }
+}
+
+impl Observer for Narrator {
+    fn observe(&mut self, observation: &Observation) {
+        let Observation { at, seq, ref fact } = *observation;
+        if at < Time::ZERO && !matches!(fact, Fact::Stop { .. }) {
+            self.note_forming(fact);
+        } else if let Fact::Step { action, ignored } = fact {
+            let words = ignored.map_or_else(|| action.to_string(), |why| format!("{action} (no effect: {why})"));
+            self.record(at, Topic::Step(words), None, action.node());
+            self.open.clear();
+        } else if let Some((topic, by, about)) = self.topic(fact) {
+            self.record(at, topic, Some(by.address), about.map(|process| process.address));
+        }
+        match *fact {
+            Fact::Start { by, .. } => _ = self.latest.insert(by.address, (by, seq)),
+            Fact::Member { member, status: Status::Up, .. } => _ = self.up_since.entry(member).or_insert(seq),
+            Fact::Member { member, status: Status::Down | Status::Removed, .. } => _ = self.up_since.remove(&member),
+            _ => {}
+        }
+    }
+}
+
+/// Joins the news in which the same nodes say the same about different members, with no step between.
+fn merge_subjects(all: Vec<News>) -> Vec<News> {
+    let mut merged: Vec<News> = Vec::new();
+    let mut open: BTreeMap<(Topic, BTreeSet<Node>), usize> = BTreeMap::new();
+    for news in all {
+        if matches!(news.topic, Topic::Step(_)) {
+            open.clear();
+        } else if !news.about.is_empty() {
+            let key = (news.topic.clone(), news.by.clone());
+            if let Some(earlier) = open.get(&key).map(|&index| &mut merged[index])
+                && news.first.since(earlier.first) <= SAME_NEWS
+                && earlier.about.is_disjoint(&news.about)
+            {
+                earlier.about.extend(news.about);
+                earlier.last = earlier.last.max(news.last);
+                continue;
+            }
+            open.insert(key, merged.len());
+        }
+        merged.push(news);
+    }
+    merged
+}

@@ -1,0 +1,84 @@
+//! What many nodes do or report at about the same time, as one line.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use quorate_core::Status;
+
+use super::verb;
+use crate::scenario::NodeList;
+use crate::{Node, Time, WorkAction};
+
+/// A line also gives the time of its last report, if that came this much later than the first.
+const SLOW_SPREAD: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Topic {
+    /// A step of the scenario, in words.
+    Step(String),
+    Status(Status),
+    /// Of a process whose address has a newer one.
+    OldStatus(Status),
+    Reachable(bool),
+    Leader(Option<Node>),
+    Promotion,
+    /// The forms of the verb, and the singleton's name unless it is about shards.
+    Work([&'static str; 2], Option<String>),
+    /// The forms of the verb, and the rest of the clause.
+    Deed([&'static str; 2], String),
+}
+
+impl Topic {
+    /// Nothing for a request to release, since the release itself follows.
+    pub(super) fn work(action: WorkAction, singleton: Option<String>) -> Option<Self> {
+        let forms = match action {
+            WorkAction::Acquire => ["acquires", "acquire"],
+            WorkAction::Released => ["releases", "release"],
+            WorkAction::Revoke => ["must drop", "must drop"],
+            WorkAction::Release => return None,
+        };
+        Some(Self::Work(forms, singleton))
+    }
+}
+
+pub(super) struct News {
+    pub(super) topic: Topic,
+    pub(super) first: Time,
+    pub(super) last: Time,
+    /// Who acts or reports.
+    pub(super) by: BTreeSet<Node>,
+    /// Whom it is about.
+    pub(super) about: BTreeSet<Node>,
+    /// How many observations it stands for.
+    pub(super) count: usize,
+}
+
+impl News {
+    pub(super) fn involves(&self, nodes: &[Node]) -> bool {
+        nodes.iter().any(|node| self.by.contains(node) || self.about.contains(node))
+    }
+
+    pub(super) fn text(&self) -> String {
+        let (by, about) = (NodeList::of(&self.by), NodeList::of(&self.about));
+        let form = |one, many| verb(self.by.len(), one, many);
+        let reports = form("reports", "report");
+        let clause = match &self.topic {
+            Topic::Step(words) => return words.clone(),
+            Topic::Status(status) if self.by.len() == 1 && self.by == self.about => format!("reports itself {status}"),
+            Topic::Status(status) => format!("{reports} {about} {status}"),
+            Topic::OldStatus(status) => format!("{reports} the old {about} {status}"),
+            Topic::Reachable(true) => format!("{reports} {about} reachable again"),
+            Topic::Reachable(false) => format!("{reports} {about} unreachable"),
+            Topic::Leader(Some(leader)) if self.by.iter().eq([leader]) => "takes itself as leader".to_owned(),
+            Topic::Leader(Some(leader)) => format!("{} {leader} as leader", form("takes", "take")),
+            Topic::Leader(None) => format!("{} no leader", form("has", "have")),
+            Topic::Promotion => format!("{} {about}", form("promotes", "promote")),
+            Topic::Work([one, many], Some(singleton)) => format!("{} {singleton}", form(one, many)),
+            Topic::Work([one, many], None) => {
+                format!("{} {} {}", form(one, many), self.count, verb(self.count, "shard", "shards"))
+            }
+            Topic::Deed([one, many], rest) => format!("{}{rest}", form(one, many)),
+        };
+        if self.last.since(self.first) < SLOW_SPREAD { format!("{by} {clause}") } else { format!("{by} {clause} (by {})", self.last) }
+    }
+}
