@@ -61,7 +61,7 @@ fn a_fault_found_later_gets_its_line_and_column() {
         (Place::root().field("protocol"), (5, 15)),
         (Place::root().field("settings").key("leave"), (6, 38)),
         (Place::step(0).field("settings").field("gossip"), (13, 105)),
-        (Place::expectation(0).field("holds").word("no-panic"), (32, 100)),
+        (Place::expectation(0).field("holds").word("no-panic"), (32, 102)),
         (Place::step(3).field("absent"), (16, 5)),
     ] {
         let error = source.error_at(&place, "wrong");

@@ -1,0 +1,8 @@
+//! The `quorate` binary, driven as people and scripts drive it.
+
+mod bad_input;
+mod guide;
+mod output_files;
+mod run;
+mod schema;
+mod support;

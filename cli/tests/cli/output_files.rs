@@ -1,0 +1,51 @@
+use crate::support::Sandbox;
+
+const RUN: &str = "run quiet --protocol lww";
+
+#[test]
+fn an_unwritable_path_is_reported_before_the_run() {
+    let sandbox = Sandbox::new();
+    for path in ["missing/trace.jsonl", ".", "new/"] {
+        // The run itself would end with status 3.
+        sandbox.quorate(&format!("{RUN} --max-events 1 --trace {path}")).exits(2).complains("cannot write");
+    }
+    assert!(sandbox.files().is_empty());
+}
+
+#[test]
+fn a_run_that_gives_up_leaves_the_old_file_and_nothing_else() {
+    let sandbox = Sandbox::new();
+    sandbox.write("trace.jsonl", "old");
+    sandbox.quorate(&format!("{RUN} --max-events 500 --trace trace.jsonl")).exits(3).complains("--max-events");
+    assert_eq!((sandbox.read("trace.jsonl"), sandbox.files()), ("old".to_owned(), vec!["trace.jsonl".to_owned()]));
+}
+
+#[test]
+fn a_scenario_is_never_replaced_by_a_trace() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.json", r#"{"nodes": 1}"#);
+    sandbox.quorate("run a.json --trace a.json").exits(2).complains("would be lost");
+    assert_eq!(sandbox.read("a.json"), r#"{"nodes": 1}"#);
+}
+
+#[cfg(unix)]
+#[test]
+fn links_pipes_and_descriptors_are_written_through_and_stay_what_they_are() {
+    let sandbox = Sandbox::new();
+    let report = sandbox.quorate(&format!("{RUN} --trace plain")).exits(0).stdout;
+    let trace = sandbox.read("plain");
+    for (script, expected) in [
+        (format!("ln -s target link; $Q {RUN} --trace link >/dev/null; test -L link && cat target"), trace.clone()),
+        (format!("mkfifo pipe; cat pipe & $Q {RUN} --trace pipe >/dev/null; wait; test -p pipe"), trace.clone()),
+        (format!("$Q {RUN} --trace /dev/fd/3 3>three >/dev/null; cat three"), trace.clone()),
+        (format!("$Q {RUN} --trace /dev/stdout >both; cat both"), format!("{trace}{report}")),
+    ] {
+        assert_eq!(sandbox.shell(&script).exits(0).stdout, expected, "{script}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn results_that_cannot_be_printed_fail_the_command() {
+    Sandbox::new().shell(&format!("$Q {RUN} >/dev/full")).exits(3).complains("cannot write to standard output");
+}
