@@ -3,13 +3,13 @@ use std::path::{Path, PathBuf};
 use quorate_core::settings::{format_duration, normalize_name};
 use quorate_sim::scenario::{Builtin, Expectation, unknown_name};
 use quorate_sim::{Design, InvariantInfo, Scenario, SettingInfo};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::list::print_table;
 use super::topic::{self, Setting};
 use crate::exit::{Error, Result, Status};
 use crate::input::{Context, ScenarioFile};
-use crate::output::{paint, plain, print_json, print_raw, say, style};
+use crate::output::{paint, plain, print_json, print_json_text, say, style};
 
 const PARAGRAPH_WIDTH: usize = 100;
 
@@ -25,26 +25,52 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args, context: &Context) -> Result<Status> {
     let name = normalize_name(&args.name.to_string_lossy());
     let (invariants, settings) = (topic::invariants(context), topic::settings(context));
-    let show = |mut value: Value, print: &dyn Fn()| {
-        value["version"] = json!(1);
-        if args.json { print_json(&value) } else { print() }
-    };
-    if let Ok(design) = context.design_named(&name) {
-        show(topic::design_json(design, context), &|| print_design(design, context));
-    } else if let Some(invariant) = invariants.iter().find(|it| normalize_name(it.name) == name) {
-        show(topic::invariant_json(invariant), &|| print_invariant(invariant));
-    } else if let Some(setting) = settings.iter().find(|it| it.name == name) {
-        show(topic::setting_json(setting), &|| print_setting(setting));
-    } else if args.name.exists() || args.name == Path::new("-") || Builtin::find(&name).is_some() {
-        let scenario = ScenarioFile::load(&args.name)?.scenario;
-        if args.json { print_raw(&scenario.to_json()) } else { print_scenario(&scenario) }
-    } else {
+    // One name may have several meanings, as `clean-leave` has.
+    let mut meanings = Vec::new();
+    meanings.extend(context.design_named(&name).ok().map(Meaning::Design));
+    meanings.extend(invariants.iter().find(|it| normalize_name(it.name) == name).map(Meaning::Invariant));
+    meanings.extend(settings.iter().find(|it| it.name == name).map(Meaning::Setting));
+    let is_file = args.name.exists() || args.name == Path::new("-");
+    if Builtin::find(&name).is_some() || (is_file && meanings.is_empty()) {
+        meanings.push(Meaning::Scenario(Box::new(ScenarioFile::load(&args.name)?.scenario)));
+    }
+    let Some(first) = meanings.first() else {
         let known = context.designs().iter().map(Design::name).chain(Builtin::all().iter().map(|it| it.name()));
         let known = known.chain(invariants.iter().map(|it| it.name)).chain(settings.iter().map(|it| it.name));
         let unknown = unknown_name("name", &args.name.to_string_lossy(), known);
         return Err(Error::usage(format!("{unknown}\n`list` shows the scenarios, designs, invariants and settings.")));
-    }
+    };
+    if args.json { first.print_json(context) } else { meanings.iter().for_each(|meaning| meaning.print(context)) }
     Ok(Status::Sound)
+}
+
+enum Meaning<'a> {
+    Design(&'a Design),
+    Invariant(&'a InvariantInfo),
+    Setting(&'a Setting<'a>),
+    Scenario(Box<Scenario>),
+}
+
+impl Meaning<'_> {
+    fn print(&self, context: &Context) {
+        match self {
+            Self::Design(design) => print_design(design, context),
+            Self::Invariant(invariant) => print_invariant(invariant),
+            Self::Setting(setting) => print_setting(setting),
+            Self::Scenario(scenario) => print_scenario(scenario),
+        }
+    }
+
+    fn print_json(&self, context: &Context) {
+        let mut value = match self {
+            Self::Design(design) => topic::design_json(design, context),
+            Self::Invariant(invariant) => topic::invariant_json(invariant),
+            Self::Setting(setting) => topic::setting_json(setting),
+            Self::Scenario(scenario) => return print_json_text(&scenario.to_json()),
+        };
+        value["version"] = json!(1);
+        print_json(&value);
+    }
 }
 
 fn print_title(name: &str, what: &str, about: &str) {

@@ -40,10 +40,13 @@ pub(crate) fn print_raw(text: &str) {
 }
 
 pub(crate) fn print_json(value: &impl Serialize) {
-    let json = serde_json::to_string_pretty(value).expect("every key is text");
+    print_json_text(&serde_json::to_string_pretty(value).expect("every key is text"));
+}
+
+pub(crate) fn print_json_text(json: &str) {
     let mut safe = String::with_capacity(json.len() + 1);
     // JSON escapes only the ASCII controls. The others can only be inside strings, where an escape means the same.
-    for character in json.chars() {
+    for character in json.trim_end().chars() {
         if character != '\n' && steers_terminals(character) {
             write!(safe, "\\u{:04x}", u32::from(character)).expect("it is a string");
         } else {
