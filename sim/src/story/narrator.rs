@@ -5,7 +5,7 @@ use quorate_core::{Status, WorkPlan};
 
 use super::news::{News, Topic};
 use super::{Line, LineKind, Story, abridge, ending, verb};
-use crate::scenario::NodeList;
+use crate::scenario::{Action, NodeList};
 use crate::{Ending, Fact, Node, Observation, Observer, Outcome, Process, Scenario, Time};
 
 /// Reports further apart than this are separate news. Gossip takes less to reach the next node.
@@ -24,6 +24,8 @@ pub struct Narrator {
     latest: BTreeMap<Node, (Process, u64)>,
     /// The `seq` of the first report that a process is up, until someone reports it down or removed.
     up_since: BTreeMap<Process, u64>,
+    /// When each `drop` with a `count` fired, by its `seq`.
+    counted_drops: BTreeMap<u64, Time>,
     news: Vec<News>,
     /// The news since the last step, which later reports may join.
     open: BTreeMap<(Topic, Option<Node>), usize>,
@@ -40,6 +42,7 @@ impl Narrator {
             first_leaders: BTreeMap::new(),
             latest: BTreeMap::new(),
             up_since: BTreeMap::new(),
+            counted_drops: BTreeMap::new(),
             news: Vec::new(),
             open: BTreeMap::new(),
             unrecorded: 0,
@@ -91,7 +94,8 @@ impl Narrator {
             Fact::Stop { by, ending: Ending::Stopped(reason) } => deed(by, "stops", "stop", format!(": {reason}")),
             Fact::Stop { by, ending: Ending::Panicked(message) } => deed(by, "dies", "die", format!(": {message}")),
             // A step tells of a crash or a start.
-            Fact::Stop { .. } | Fact::Start { .. } | Fact::Step { .. } | Fact::Frame { .. } => None,
+            Fact::Stop { .. } | Fact::Start { .. } => None,
+            Fact::Step { .. } | Fact::Spent { .. } | Fact::Frame { .. } => None,
         }
     }
 
@@ -132,6 +136,13 @@ impl Observer for Narrator {
             let words = ignored.map_or_else(|| action.to_string(), |why| format!("{action} (no effect: {why})"));
             self.record(at, Topic::Step(words), None, action.node());
             self.open.clear();
+            if let Action::Drop { count: Some(_), .. } = **action {
+                self.counted_drops.insert(seq, at);
+            }
+        } else if let Fact::Spent { step } = fact
+            && let Some(began) = self.counted_drops.remove(step)
+        {
+            self.record(at, Topic::Spent(began), None, None);
         } else if let Some((topic, by, about)) = self.topic(fact) {
             self.record(at, topic, Some(by.address), about.map(|process| process.address));
         }

@@ -16,6 +16,8 @@ const SLOW_SPREAD: Duration = Duration::from_secs(1);
 pub(super) enum Topic {
     /// A step of the scenario, in words.
     Step(String),
+    /// The `drop` that fired then has used up its `count`.
+    Spent(Time),
     Status(Status),
     /// Of a process whose address has a newer one.
     OldStatus(Status),
@@ -64,6 +66,7 @@ impl News {
         let reports = form("reports", "report");
         let clause = match &self.topic {
             Topic::Step(words) => return words.clone(),
+            Topic::Spent(began) => return format!("the drop that began at {began} takes its last frame"),
             Topic::Status(status) if self.by.len() == 1 && self.by == self.about => format!("reports itself {status}"),
             Topic::Status(status) => format!("{reports} {about} {status}"),
             Topic::OldStatus(status) => format!("{reports} the old {about} {status}"),
