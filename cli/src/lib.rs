@@ -33,7 +33,9 @@ use crate::input::Context;
 pub fn main(designs: impl IntoIterator<Item = Design>) -> ExitCode {
     let context = Context::new(designs.into_iter().collect());
     let result = panic::catch_unwind(AssertUnwindSafe(|| dispatch(&context)));
-    exit::conclude(result.unwrap_or_else(|_| Err(Error::tool("Quorate itself failed: please report the message above"))))
+    exit::conclude(
+        result.unwrap_or_else(|_| Err(Error::tool("Quorate itself failed: please report the message above"))),
+    )
 }
 
 const AFTER_HELP: &str = "\

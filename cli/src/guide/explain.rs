@@ -40,7 +40,11 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Status> {
         let unknown = unknown_name("name", &args.name.to_string_lossy(), known);
         return Err(Error::usage(format!("{unknown}\n`list` shows the scenarios, designs, invariants and settings.")));
     };
-    if args.json { first.print_json(context) } else { meanings.iter().for_each(|meaning| meaning.print(context)) }
+    if args.json {
+        first.print_json(context)
+    } else {
+        meanings.iter().for_each(|meaning| meaning.print(context))
+    }
     Ok(Status::Sound)
 }
 
@@ -93,8 +97,15 @@ fn print_paragraph(text: &str) {
 }
 
 fn print_design(design: &Design, context: &Context) {
-    print_title(design.name(), if topic::is_default(design, context) { "the default design" } else { "a design" }, design.about());
-    print_table("Settings", design.settings().iter().map(|info| (info.name, format!("{} ({})", info.about, values(info)))));
+    print_title(
+        design.name(),
+        if topic::is_default(design, context) { "the default design" } else { "a design" },
+        design.about(),
+    );
+    print_table(
+        "Settings",
+        design.settings().iter().map(|info| (info.name, format!("{} ({})", info.about, values(info)))),
+    );
     let expects_breach = |it: &&Expectation| it.protocol.as_deref() == Some(design.name()) && it.settings.is_empty();
     let breaches = Builtin::all().iter().filter_map(|builtin| {
         let scenario = builtin.scenario();
@@ -123,12 +134,17 @@ fn print_setting(setting: &Setting) {
 }
 
 fn values(info: &SettingInfo) -> String {
-    let default = if info.default.is_empty() { "not set by default".to_owned() } else { format!("default {}", info.default) };
+    let default =
+        if info.default.is_empty() { "not set by default".to_owned() } else { format!("default {}", info.default) };
     if info.choices.is_empty() { default } else { format!("{default}; one of {}", info.choices.join(", ")) }
 }
 
 fn print_scenario(scenario: &Scenario) {
-    print_title(&scenario.name, if scenario.digest.is_some() { "a saved failure" } else { "a scenario" }, &scenario.about);
+    print_title(
+        &scenario.name,
+        if scenario.digest.is_some() { "a saved failure" } else { "a scenario" },
+        &scenario.about,
+    );
     print_table("Cluster", cluster(scenario).into_iter());
     say!("{}", paint(style::STRONG, "Steps"));
     scenario.steps.iter().for_each(|step| say!("  {}", plain(step)));
@@ -157,7 +173,10 @@ fn cluster(scenario: &Scenario) -> Vec<(&'static str, String)> {
         ("settings", Some(joined(scenario.settings.iter().map(|(name, value)| format!("{name}={value}"))))),
         ("seed", scenario.seed.map(|seed| seed.to_string())),
         ("network", Some(format!("latency {low}..{high}, loss {}, duplicate {}", network.loss, network.duplicate))),
-        ("work", (singletons + shards > 0).then(|| format!("singletons {singletons}, shards {shards}, handoff {handoff}"))),
+        (
+            "work",
+            (singletons + shards > 0).then(|| format!("singletons {singletons}, shards {shards}, handoff {handoff}")),
+        ),
         ("work's role", work.role.clone()),
         ("roles", Some(joined(scenario.roles.iter().map(|(node, roles)| format!("{node} ({})", roles.join(", ")))))),
         ("supervise", scenario.supervise.map(format_duration)),
@@ -175,7 +194,10 @@ fn claims(expectation: &Expectation) -> String {
     let everything = if expectation.violates.is_empty() { "everything" } else { "everything else" };
     let claims = [
         ("breaks", joined(&expectation.violates)),
-        ("keeps", joined(expectation.holds.iter().map(String::as_str).chain(expectation.holds_all.then_some(everything)))),
+        (
+            "keeps",
+            joined(expectation.holds.iter().map(String::as_str).chain(expectation.holds_all.then_some(everything))),
+        ),
         ("ends with", joined(&expectation.running)),
         ("ends without", joined(&expectation.gone)),
     ];

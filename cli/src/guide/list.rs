@@ -62,9 +62,14 @@ impl Section {
             }
             Self::Designs => {
                 let mark = |design| if topic::is_default(design, context) { " (default)" } else { "" };
-                print_table("Designs", context.designs().iter().map(|it| (it.name(), format!("{}{}", it.about(), mark(it)))));
+                print_table(
+                    "Designs",
+                    context.designs().iter().map(|it| (it.name(), format!("{}{}", it.about(), mark(it)))),
+                );
             }
-            Self::Invariants => print_table("Invariants", topic::invariants(context).iter().map(|it| (it.name, it.about))),
+            Self::Invariants => {
+                print_table("Invariants", topic::invariants(context).iter().map(|it| (it.name, it.about)))
+            }
             Self::Settings => print_table("Settings", topic::settings(context).iter().map(|it| (it.name, it.about))),
         }
     }

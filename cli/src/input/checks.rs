@@ -9,7 +9,8 @@ pub(crate) struct Checks(Vec<&'static str>);
 
 impl Checks {
     pub(crate) fn of(names: &[String], design: &Design) -> Result<Self> {
-        let find = |name: &String| invariant_named(name, design).map_err(|cause| Error::usage(format!("--check: {cause}")));
+        let find =
+            |name: &String| invariant_named(name, design).map_err(|cause| Error::usage(format!("--check: {cause}")));
         names.iter().map(find).collect::<Result<_>>().map(Self)
     }
 

@@ -140,8 +140,13 @@ fn not_a_file(path: &Path) -> Error {
     }
     let with_extension = path.with_added_extension("json");
     if with_extension.is_file() {
-        return Error::usage(format!("there is no file {}: did you mean {}?", path.display(), with_extension.display()));
+        return Error::usage(format!(
+            "there is no file {}: did you mean {}?",
+            path.display(),
+            with_extension.display()
+        ));
     }
-    let unknown = unknown_name("scenario", &path.to_string_lossy(), Builtin::all().iter().map(|builtin| builtin.name()));
+    let unknown =
+        unknown_name("scenario", &path.to_string_lossy(), Builtin::all().iter().map(|builtin| builtin.name()));
     Error::usage(format!("{unknown}\nThere is no such file, and `list` shows the scenarios that are built in."))
 }

@@ -37,7 +37,11 @@ impl Overrides {
         if chosen.is_some() && scenario.protocol != Some(normalize_name(design.name())) {
             let skipped = skip_foreign_settings(context, &mut scenario, design);
             for name in skipped.iter().filter(|_| !self.quiet && self.expectation.is_none()) {
-                warn(format_args!("{}: skipping `{name}`, a setting that {} does not have", file.label(), design.name()));
+                warn(format_args!(
+                    "{}: skipping `{name}`, a setting that {} does not have",
+                    file.label(),
+                    design.name()
+                ));
             }
         }
         if let Some(index) = self.expectation {
@@ -46,7 +50,8 @@ impl Overrides {
         }
         scenario.settings.extend(self.settings.clone());
         scenario.protocol = Some(design.name().to_owned());
-        let simulation = Simulation::new(scenario, design).map_err(|error| self.locate(context, file, design, error))?;
+        let simulation =
+            Simulation::new(scenario, design).map_err(|error| self.locate(context, file, design, error))?;
         Ok(simulation.with_max_events(self.max_events.unwrap_or(Simulation::DEFAULT_MAX_EVENTS)))
     }
 

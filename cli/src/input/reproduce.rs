@@ -12,7 +12,13 @@ const LONGEST_INLINE: usize = 4_000;
 
 impl Context {
     /// The `run` command for one seed of `simulation`, which was made from `file` and `options`.
-    pub(crate) fn run_command(&self, file: &ScenarioFile, simulation: &Simulation, options: &Options, seed: u64) -> ShellCommand {
+    pub(crate) fn run_command(
+        &self,
+        file: &ScenarioFile,
+        simulation: &Simulation,
+        options: &Options,
+        seed: u64,
+    ) -> ShellCommand {
         let with_flags = |command: ShellCommand| {
             let protocol = options.protocol.as_deref().filter(|text| exec_command(text).is_some());
             let mut command = command.flag("--protocol", protocol.unwrap_or(simulation.design().name()));
@@ -34,7 +40,8 @@ impl Context {
             Origin::Builtin(builtin) => with_flags(run.arg(builtin.name())),
             Origin::Path(path) if path.is_file() && !path.starts_with("/dev/stdin") => with_flags(run.path(path)),
             _ => {
-                let (json, run) = (file.scenario.to_json().lines().map(str::trim).collect::<String>(), with_flags(run.arg("-")));
+                let (json, run) =
+                    (file.scenario.to_json().lines().map(str::trim).collect::<String>(), with_flags(run.arg("-")));
                 if json.len() > LONGEST_INLINE {
                     return run.with_comment("with the same scenario on standard input");
                 }

@@ -30,6 +30,7 @@ pub(crate) fn error_in_file(file: &str, error: &ParseError) {
     }
     let shown = |text: &str| plain(text.replace('\t', " "));
     let span = shown(&excerpt[..marked.start]).len()..shown(&excerpt[..marked.end]).len();
-    let snippet = Snippet::source(shown(excerpt)).line_start(error.line()).annotation(AnnotationKind::Primary.span(span));
+    let snippet =
+        Snippet::source(shown(excerpt)).line_start(error.line()).annotation(AnnotationKind::Primary.span(span));
     note!("{}", Renderer::styled().render(&[Group::with_level(Level::ERROR).element(snippet)]));
 }

@@ -35,7 +35,10 @@ impl OutputFile {
     pub(crate) fn reserve(path: &Path) -> Result<Self> {
         let file = Self::reserve_any(path)?;
         if file.holds_scenario() {
-            return Err(Error::usage(cannot_write(path, "it holds a scenario or a saved failure, which would be lost")));
+            return Err(Error::usage(cannot_write(
+                path,
+                "it holds a scenario or a saved failure, which would be lost",
+            )));
         }
         Ok(file)
     }

@@ -11,5 +11,7 @@ pub(crate) use diagnostic::warn;
 pub(crate) use failure::{FailureFile, FailureFolder};
 pub(crate) use file::OutputFile;
 pub(crate) use shell::ShellCommand;
-pub(crate) use streams::{delivered, is_closed, note, print_json, print_json_text, print_raw, say, stderr_line, stdout_line};
+pub(crate) use streams::{
+    delivered, is_closed, note, print_json, print_json_text, print_raw, say, stderr_line, stdout_line,
+};
 pub(crate) use text::{paint, plain, style};

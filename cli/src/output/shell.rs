@@ -23,7 +23,11 @@ impl ShellCommand {
 
     /// Adds a path, in a form that cannot be taken for a flag.
     pub(crate) fn path(self, path: &Path) -> Self {
-        if path.as_os_str().as_encoded_bytes().starts_with(b"-") { self.arg(Path::new(".").join(path)) } else { self.arg(path) }
+        if path.as_os_str().as_encoded_bytes().starts_with(b"-") {
+            self.arg(Path::new(".").join(path))
+        } else {
+            self.arg(path)
+        }
     }
 
     pub(crate) fn piped_to(self, reader: &Self) -> Self {

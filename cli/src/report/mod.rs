@@ -8,14 +8,14 @@ use crate::input::Context;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
-/// Price the designs side by side on the same scenarios and seeds
-Compare(compare::Args),
+    /// Price the designs side by side on the same scenarios and seeds
+    Compare(compare::Args),
 }
 
 impl Command {
-pub(crate) fn run(self, context: &Context) -> Result<Status> {
-match self {
-Self::Compare(args) => compare::run(args, context),
-}
-}
+    pub(crate) fn run(self, context: &Context) -> Result<Status> {
+        match self {
+            Self::Compare(args) => compare::run(args, context),
+        }
+    }
 }

@@ -47,7 +47,13 @@ impl Recording {
         Ok(Played { story: narrator.finish(&outcome), outcome })
     }
 
-    fn trace_into(&self, file: OutputFile, simulation: &Simulation, seed: u64, narrator: &mut Narrator) -> Result<Outcome> {
+    fn trace_into(
+        &self,
+        file: OutputFile,
+        simulation: &Simulation,
+        seed: u64,
+        narrator: &mut Narrator,
+    ) -> Result<Outcome> {
         let mut outcome = None;
         file.write_with(|out| {
             let mut writer = trace::Writer::new(out, simulation.scenario(), self.trace_frames);

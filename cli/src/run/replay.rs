@@ -22,7 +22,9 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Status> {
     let file = ScenarioFile::load(&args.failure)?;
     let (Some(seed), Some(saved)) = (file.scenario.seed, file.scenario.digest.as_deref()) else {
         let missing = if file.scenario.seed.is_none() { "seed" } else { "digest" };
-        return Err(file.error_at(&Place::root(), format!("this has no `{missing}`, so it is not a saved failure: use `run`")));
+        return Err(
+            file.error_at(&Place::root(), format!("this has no `{missing}`, so it is not a saved failure: use `run`"))
+        );
     };
     let setup = args.options.setup(context, &file)?;
     let played = args.recording.play(&setup.simulation, seed)?;
@@ -30,7 +32,8 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Status> {
     let status = played.print(&setup, json, Some(saved).filter(|saved| saved != digest));
     if saved != digest {
         let cause = likely_cause(&file, &setup, &args.options);
-        let message = format!("The saved run no longer reproduces: its digest was {saved} and is now {digest}. {cause}");
+        let message =
+            format!("The saved run no longer reproduces: its digest was {saved} and is now {digest}. {cause}");
         if json { warn(message) } else { say!("\n{}", paint(style::NOTICE, message)) }
     } else if !json {
         say!("\n{}", paint(style::GOOD, "Reproduced: the digest matches the saved one."));

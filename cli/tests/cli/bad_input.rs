@@ -6,9 +6,15 @@ fn a_bad_file_gets_its_name_line_column_and_cause() {
     for (field, message) in [
         (r#""setle": "5s""#, "2:1: unknown field `setle`: did you mean `settle`?"),
         (r#""protocol": "lwww""#, "2:13: unknown design `lwww`: did you mean `lww`?"),
-        (r#""protocol": "lww", "settings": {"hartbeat": "1s"}"#, "2:33: unknown setting `hartbeat`: did you mean `heartbeat`?"),
+        (
+            r#""protocol": "lww", "settings": {"hartbeat": "1s"}"#,
+            "2:33: unknown setting `hartbeat`: did you mean `heartbeat`?",
+        ),
         (r#""protocol": "lww", "settings": {"Heartbeat": 5}"#, "2:46: `heartbeat`: 5 has no unit"),
-        (r#""protocol": "lww", "settings": {"quorum": "members"}"#, "2:33: lww has no setting `quorum`: it is a setting of seen-set"),
+        (
+            r#""protocol": "lww", "settings": {"quorum": "members"}"#,
+            "2:33: lww has no setting `quorum`: it is a setting of seen-set",
+        ),
         (r#""steps": [{"at": 0, "do": "join", "node": "n4", "settings": {"detector": "fi"}}]"#, "2:74: `detector`"),
         (r#""expect": [{"protocol": "lww", "holds": ["clean-leaf"]}]"#, "2:42: unknown invariant `clean-leaf`"),
     ] {

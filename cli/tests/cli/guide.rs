@@ -15,7 +15,9 @@ fn init_writes_a_scenario_that_runs_and_overwrites_nothing() {
 fn everything_that_is_listed_can_be_explained_as_what_it_is() {
     let sandbox = Sandbox::new();
     let (lists, text) = (sandbox.quorate("list --json").exits(0).json(), sandbox.quorate("list").exits(0).stdout);
-    for (section, what) in [("scenarios", "scenario"), ("designs", "design"), ("invariants", "invariant"), ("settings", "setting")] {
+    for (section, what) in
+        [("scenarios", "scenario"), ("designs", "design"), ("invariants", "invariant"), ("settings", "setting")]
+    {
         let entries = lists[section].as_array().unwrap();
         assert!(entries.len() >= 4, "{section}");
         for name in entries.iter().map(|entry| entry["name"].as_str().unwrap()) {

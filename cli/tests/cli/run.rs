@@ -33,7 +33,10 @@ fn json_has_the_documented_shape() {
     assert_eq!(result["verdicts"]["clean-leave"], "held");
     assert_eq!(result["nodes"]["n3"], json!({"state": "stopped", "reason": "left"}));
     let members = json!({"n1": "up", "n2": "up", "n4": "up", "n5": "up"});
-    assert_eq!(result["nodes"]["n1"], json!({"state": "running", "leader": "n1", "members": members, "unreachable": []}));
+    assert_eq!(
+        result["nodes"]["n1"],
+        json!({"state": "running", "leader": "n1", "members": members, "unreachable": []})
+    );
     assert!(result["stats"]["frames"].as_u64() > Some(0));
 }
 
@@ -51,7 +54,10 @@ fn a_seed_gives_the_same_output_in_every_process_whatever_is_recorded() {
         lines.iter().filter(|line| line["type"] == "frame").count()
     };
     assert_eq!((frames("a.jsonl"), frames("b.jsonl") > 0), (0, true));
-    assert_ne!(sandbox.quorate("run dual-leaders --protocol lww --seed 4 --json").json()["digest"], first.json()["digest"]);
+    assert_ne!(
+        sandbox.quorate("run dual-leaders --protocol lww --seed 4 --json").json()["digest"],
+        first.json()["digest"]
+    );
 }
 
 #[test]
@@ -86,7 +92,10 @@ fn steps_that_did_nothing_are_pointed_out() {
         json!({"when": {"node": "n1", "is": "exiting"}, "do": "heal"}),
     ];
     sandbox.write("a.json", json!({"nodes": 2, "protocol": "lww", "steps": steps}).to_string());
-    sandbox.quorate("run a.json").prints("matched no frame\n  at 1s, all leave frames").prints("never fired\n  when n1");
+    sandbox
+        .quorate("run a.json")
+        .prints("matched no frame\n  at 1s, all leave frames")
+        .prints("never fired\n  when n1");
 }
 
 #[cfg(unix)]
@@ -98,7 +107,10 @@ fn the_last_line_of_a_failure_reproduces_it_whatever_the_file_is_called() {
     for name in ["it's $(touch x) a|b.json", "-dash.json", "line\nbreak\x1b[31m.json"] {
         sandbox.write(name, &scenario);
         let first = sandbox.quorate_with(&[&["run"][..], &flags, &["--", name]].concat()).exits(1);
-        assert_eq!(sandbox.shell(first.last_line()).exits(1).stdout.lines().rev().nth(2), first.stdout.lines().rev().nth(2));
+        assert_eq!(
+            sandbox.shell(first.last_line()).exits(1).stdout.lines().rev().nth(2),
+            first.stdout.lines().rev().nth(2)
+        );
     }
     for piped in ["$Q run - -p lww < ./-dash.json", "$Q run <(cat ./-dash.json) -p lww"] {
         let first = sandbox.shell(piped).exits(1);
@@ -113,7 +125,14 @@ fn hostile_text_reaches_the_terminal_as_text_and_json_unchanged() {
     let steps = [json!({"at": 0, "do": "join", "node": "n2", "roles": [hostile]})];
     sandbox.write("a.json", json!({"name": hostile, "about": hostile, "nodes": 1, "steps": steps}).to_string());
     sandbox.write("b.json", json!({"nodes": 1, hostile: 1}).to_string());
-    for line in ["run a.json -p lww", "run a.json -p lww --json", "explain a.json", "run b.json", "run $'\\e[2J\\a'", "$'\\e[2J\\a'"] {
+    for line in [
+        "run a.json -p lww",
+        "run a.json -p lww --json",
+        "explain a.json",
+        "run b.json",
+        "run $'\\e[2J\\a'",
+        "$'\\e[2J\\a'",
+    ] {
         // With colour forced, nothing is stripped on the way out.
         let ran = sandbox.shell(&format!("CLICOLOR_FORCE=1 $Q {line} 2>&1"));
         for sequence in ["\x1b[2J", "\x07", "\u{9b}", "\u{202e}", "\r", "\nerror: forged"] {
@@ -126,10 +145,13 @@ fn hostile_text_reaches_the_terminal_as_text_and_json_unchanged() {
 #[test]
 fn a_closed_pipe_is_quiet_and_keeps_the_exit_status() {
     let sandbox = Sandbox::new();
-    for (arguments, status) in [(FAILING, 1), ("run quiet -p lww --json --trace -", 0), ("list", 0), ("completions bash", 0), ("--help", 0)] {
+    for (arguments, status) in
+        [(FAILING, 1), ("run quiet -p lww --json --trace -", 0), ("list", 0), ("completions bash", 0), ("--help", 0)]
+    {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let output = sandbox.command(crate::support::PROGRAM).args(arguments.split(' ')).stdout(writer).output().unwrap();
+        let output =
+            sandbox.command(crate::support::PROGRAM).args(arguments.split(' ')).stdout(writer).output().unwrap();
         assert_eq!(crate::support::Ran::from(output).exits(status).stderr, "", "{arguments}");
     }
 }

@@ -39,7 +39,9 @@ impl Schema {
             "dependencies" => fields.filter_map(|(name, _)| term.get(name)?.as_array()).flatten().all(has),
             "propertyNames" => fields.all(|(name, _)| self.accepts(term, &json!(name))),
             "properties" => fields.all(|(name, field)| term.get(name).is_none_or(|rule| self.accepts(rule, field))),
-            "additionalProperties" => fields.all(|(name, field)| rule["properties"].get(name).is_some() || self.accepts(term, field)),
+            "additionalProperties" => {
+                fields.all(|(name, field)| rule["properties"].get(name).is_some() || self.accepts(term, field))
+            }
             _ => panic!("this test does not know the keyword `{keyword}`"),
         }
     }
@@ -66,7 +68,9 @@ fn the_schema_accepts_every_scenario() {
     let sandbox = Sandbox::new();
     assert_eq!(sandbox.quorate("schema").exits(0).stdout, quorate_sim::scenario::SCHEMA);
     let starter = sandbox.quorate("init -").stdout;
-    for text in Builtin::all().iter().map(|builtin| builtin.text()).chain([&starter, include_str!("fixtures/v1-failure.json")]) {
+    for text in
+        Builtin::all().iter().map(|builtin| builtin.text()).chain([&starter, include_str!("fixtures/v1-failure.json")])
+    {
         assert!(accepted(&serde_json::from_str(text).unwrap()), "{text}");
     }
 }

@@ -29,7 +29,11 @@ pub(super) fn lines(news: Vec<News>, outcome: &Outcome) -> (Vec<Line>, usize) {
         let kind = if is_step(index) { LineKind::Step } else { LineKind::Event };
         Line { at: news[index].first, kind, text: news[index].text() }
     });
-    let breached = breaches.iter().map(|it| Line { at: it.at, kind: LineKind::Violation, text: format!("{} is broken", it.invariant) });
+    let breached = breaches.iter().map(|it| Line {
+        at: it.at,
+        kind: LineKind::Violation,
+        text: format!("{} is broken", it.invariant),
+    });
     let mut lines: Vec<Line> = told.chain(breached).collect();
     lines.sort_by_key(|line| line.at);
     (lines, news.len() - kept.len())

@@ -23,7 +23,9 @@ pub(super) fn sentences(outcome: &Outcome) -> Vec<String> {
             NodeState::Ended(ending) => fates.entry(fate(ending)).or_default().push(node),
         }
     }
-    let views = views.into_values().map(|(view, nodes)| (format!("{} {}", verb(nodes.len(), "sees", "see"), sight(view)), nodes));
+    let views = views
+        .into_values()
+        .map(|(view, nodes)| (format!("{} {}", verb(nodes.len(), "sees", "see"), sight(view)), nodes));
     let mut sentences = commonest(views.collect(), MOST_VIEWS, "other views");
     if sentences.is_empty() {
         sentences.push("no node runs".to_owned());
@@ -35,9 +37,14 @@ pub(super) fn sentences(outcome: &Outcome) -> Vec<String> {
 fn commonest(mut groups: Vec<(String, Vec<Node>)>, most: usize, others: &str) -> Vec<String> {
     groups.sort_by_key(|(_, nodes)| (Reverse(nodes.len()), nodes[0]));
     let rest = if groups.len() > most { groups.split_off(most - 1) } else { Vec::new() };
-    let mut sentences: Vec<_> = groups.iter().map(|(clause, nodes)| format!("{} {clause}", NodeList::of(nodes))).collect();
+    let mut sentences: Vec<_> =
+        groups.iter().map(|(clause, nodes)| format!("{} {clause}", NodeList::of(nodes))).collect();
     if !rest.is_empty() {
-        sentences.push(format!("{} have {} {others}", NodeList::of(rest.iter().flat_map(|(_, nodes)| nodes)), rest.len()));
+        sentences.push(format!(
+            "{} have {} {others}",
+            NodeList::of(rest.iter().flat_map(|(_, nodes)| nodes)),
+            rest.len()
+        ));
     }
     sentences
 }
@@ -47,7 +54,8 @@ fn sight(view: &FinalView) -> String {
     for &(node, status) in &view.members {
         by_status.entry(status).or_default().push(node);
     }
-    let mut parts: Vec<_> = by_status.iter().map(|(status, nodes)| format!("{} {status}", NodeList::of(nodes))).collect();
+    let mut parts: Vec<_> =
+        by_status.iter().map(|(status, nodes)| format!("{} {status}", NodeList::of(nodes))).collect();
     if parts.is_empty() {
         parts.push("no members".to_owned());
     }

@@ -81,7 +81,9 @@ impl Narrator {
     fn topic(&self, fact: &Fact) -> Option<(Topic, Process, Option<Process>)> {
         let deed = |by: &Process, one, many, rest: String| Some((Topic::Deed([one, many], rest), *by, None));
         match fact {
-            Fact::Member { by, member, status } => Some((self.status_topic(*by, *member, *status)?, *by, Some(*member))),
+            Fact::Member { by, member, status } => {
+                Some((self.status_topic(*by, *member, *status)?, *by, Some(*member)))
+            }
             Fact::Reachability { by, member, reachable } => Some((Topic::Reachable(*reachable), *by, Some(*member))),
             Fact::Leader { by, leader } => Some((Topic::Leader(leader.map(|it| it.address)), *by, None)),
             Fact::Promote { by, member, .. } => Some((Topic::Promotion, *by, Some(*member))),

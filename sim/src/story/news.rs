@@ -82,6 +82,10 @@ impl News {
             }
             Topic::Deed([one, many], rest) => format!("{}{rest}", form(one, many)),
         };
-        if self.last.since(self.first) < SLOW_SPREAD { format!("{by} {clause}") } else { format!("{by} {clause} (by {})", self.last) }
+        if self.last.since(self.first) < SLOW_SPREAD {
+            format!("{by} {clause}")
+        } else {
+            format!("{by} {clause} (by {})", self.last)
+        }
     }
 }
