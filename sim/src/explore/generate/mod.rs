@@ -6,7 +6,6 @@ mod episodes;
 mod script;
 mod world;
 
-use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
@@ -18,10 +17,9 @@ use self::episodes::Repertoire;
 use self::script::{Bounds, Script};
 use self::world::Temper;
 use crate::Scenario;
-use crate::scenario::{Action, Chaos, Step, StepKind, Trigger};
+use crate::judge::GRACE;
+use crate::scenario::{Chaos, Step, StepKind, Trigger};
 
-/// The premises' `grace`.
-const GRACE: Duration = Duration::from_secs(45);
 const SHORTEST_RUN: Duration = Duration::from_secs(100);
 
 /// The scenario of `seed`, with a size in `nodes` and steps from `faults` (any, if that is empty).
@@ -75,11 +73,7 @@ fn settle(steps: &[Step], capabilities: &Capabilities) -> Duration {
 
 /// The steps that `chaos` adds to `scenario` under `seed`.
 pub(crate) fn chaos_steps(scenario: &Scenario, chaos: &Chaos, capabilities: &Capabilities, seed: u64) -> Vec<Step> {
-    let launched = scenario.steps.iter().filter_map(|step| match &step.action {
-        Action::Join(launch) | Action::Restart(launch) => Some(launch.node).filter(|node| node.is_machine()),
-        _ => None,
-    });
-    let nodes: BTreeSet<_> = scenario.initial_nodes().chain(launched).collect();
+    let nodes = super::edit::started(scenario);
     if nodes.is_empty() {
         return Vec::new();
     }

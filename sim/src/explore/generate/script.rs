@@ -8,7 +8,8 @@ use super::cast::Cast;
 use super::dice::Dice;
 use super::world::Temper;
 use crate::Node;
-use crate::scenario::{Action, Frames, Launch, Repeat, Step, StepKind, Trigger};
+use crate::explore::edit::sides;
+use crate::scenario::{Action, Launch, Repeat, Step, StepKind, Trigger};
 
 /// What a `chaos` block asks for: so many single steps, each at a time of its own.
 #[derive(Clone, Copy)]
@@ -97,16 +98,5 @@ impl Script<'_> {
     pub(super) fn finish(mut self) -> Vec<Step> {
         self.steps.sort_by_key(|(at, _)| *at);
         self.steps.into_iter().map(|(_, step)| step).collect()
-    }
-}
-
-/// The lists of nodes in a network fault.
-pub(in crate::explore) fn sides(action: &mut Action) -> Vec<&mut Vec<Node>> {
-    match action {
-        Action::Partition { groups, .. } => groups.iter_mut().collect(),
-        Action::Cut { from, to, .. }
-        | Action::Drop { frames: Frames { from, to, .. }, .. }
-        | Action::Delay { frames: Frames { from, to, .. }, .. } => vec![from, to],
-        _ => Vec::new(),
     }
 }

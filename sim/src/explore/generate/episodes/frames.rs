@@ -35,7 +35,7 @@ pub(super) fn hold_back(script: &mut Script) {
 
 /// Requests to the lease store, or its answers, are lost or late.
 pub(super) fn lease_outage(script: &mut Script) {
-    if script.capabilities.max_drift.is_none() {
+    if !script.capabilities.lease_store {
         return;
     }
     let count = script.dice.one_of([1, 1, usize::MAX]);

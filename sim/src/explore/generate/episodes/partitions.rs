@@ -27,7 +27,7 @@ fn small_side(script: &mut Script) -> Vec<Node> {
 }
 
 pub(super) fn isolate(script: &mut Script) {
-    let (node, lasting) = (script.cast.victim(&mut script.dice), script.window());
+    let (node, lasting) = (script.cast.target(&mut script.dice), script.window());
     split_off(script, vec![node], lasting);
 }
 

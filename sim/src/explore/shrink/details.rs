@@ -1,0 +1,121 @@
+//! Less noise and work, and plainer steps. Every edit leads away from the last, so none can be undone by another.
+
+use std::time::Duration;
+
+use quorate_core::{Founding, Ratio};
+
+use super::search::Search;
+use crate::scenario::{Action, Launch, Network, Step, Trigger, Work};
+use crate::{Fact, Node, Scenario, Time};
+
+const WORLD_EDITS: &[fn(&mut Scenario)] = &[
+    |scenario| scenario.network = Network::default(),
+    |scenario| scenario.network.loss = Ratio::ZERO,
+    |scenario| scenario.network.duplicate = Ratio::ZERO,
+    |scenario| scenario.network.latency = Network::default().latency,
+    |scenario| scenario.supervise = None,
+    |scenario| scenario.work = Work::default(),
+    |scenario| scenario.work.role = None,
+    |scenario| scenario.roles.clear(),
+    |scenario| scenario.work.shards = 0,
+    |scenario| scenario.work.singletons = 0,
+    |scenario| scenario.work.singletons = scenario.work.singletons.min(1),
+    |scenario| scenario.work.shards = scenario.work.shards.min(1),
+    |scenario| scenario.work.shards = scenario.work.shards.div_ceil(2),
+    |scenario| scenario.work.handoff = Duration::ZERO,
+];
+
+const STEP_EDITS: &[fn(&mut Step)] = &[
+    |step| step.repeat = None,
+    |step| step.repeat.iter_mut().for_each(|repeat| repeat.times = repeat.times.div_ceil(2).max(repeat.times.min(2))),
+    |step| {
+        if let Action::Restart(launch) = &step.action {
+            step.action = Action::Crash { node: launch.node };
+        }
+    },
+    |step| edit_launch(step, |launch| *launch = Launch::new(launch.node)),
+    |step| edit_launch(step, |launch| launch.founding = Founding::Never),
+    |step| edit_launch(step, |launch| launch.roles = None),
+    |step| edit_launch(step, |launch| launch.settings.clear()),
+    |step| {
+        if let Action::Drop { rate, .. } = &mut step.action {
+            *rate = None;
+        }
+    },
+    |step| {
+        if let Action::Drop { count: Some(count), .. } = &mut step.action {
+            *count = count.div_ceil(2);
+        }
+    },
+    |step| {
+        if let Action::Partition { groups, .. } = &mut step.action
+            && let [.., _, into, last] = &mut groups[..]
+        {
+            into.append(last);
+            into.sort();
+            groups.pop();
+        }
+    },
+    |step| {
+        if let Action::Partition { lasting, .. }
+        | Action::Cut { lasting, .. }
+        | Action::Drop { lasting, .. }
+        | Action::Delay { lasting, .. } = &mut step.action
+        {
+            *lasting = None;
+        }
+    },
+];
+
+fn edit_launch(step: &mut Step, change: fn(&mut Launch)) {
+    if let Action::Join(launch) | Action::Restart(launch) = &mut step.action {
+        change(launch);
+    }
+}
+
+pub(super) fn simplify(search: &mut Search) {
+    for change in WORLD_EDITS {
+        while search.attempt(change) {}
+    }
+    for index in 0..search.scenario().steps.len() {
+        for change in STEP_EDITS {
+            while search.attempt(|scenario| scenario.steps.get_mut(index).into_iter().for_each(change)) {}
+        }
+        name_the_leader(search, index);
+        fix_the_time(search, index);
+    }
+}
+
+/// Leadership starts with the first node and passes on in order, so the first few are worth a guess.
+fn name_the_leader(search: &mut Search, index: usize) {
+    for guess in search.scenario().initial_nodes().take(3) {
+        search.attempt(|scenario| {
+            let Some(step) = scenario.steps.get_mut(index) else { return };
+            let named = step.action.nodes_mut().into_iter().filter(|node| **node == Node::LEADER);
+            named.for_each(|node| *node = guess);
+            if let Action::Cut { from, to, .. } = &mut step.action {
+                match (&from[..], &to[..]) {
+                    (&[only], _) => to.retain(|node| *node != only),
+                    (_, &[only]) => from.retain(|node| *node != only),
+                    _ => {}
+                }
+            }
+        });
+    }
+}
+
+/// Replaces a `when` with the time at which it came.
+fn fix_the_time(search: &mut Search, index: usize) {
+    let Some(Trigger::When { node, is, after }) = search.scenario().steps.get(index).map(|step| step.trigger) else {
+        return;
+    };
+    let reported = search.observations().into_iter().find(|seen| {
+        let matches =
+            matches!(seen.fact, Fact::Member { member, status, .. } if member.address == node && status == is);
+        matches && seen.at >= Time::ZERO
+    });
+    if let Some(seen) = reported {
+        let at = Duration::from_millis(seen.at.since(Time::ZERO).as_micros().div_ceil(1000) as u64) + after;
+        search.attempt(|scenario| scenario.steps[index].trigger = Trigger::At(at));
+    }
+}

@@ -1,0 +1,281 @@
+//! What a sweep came to. Every field is a sum or belongs to the lowest seed, so shards can be merged exactly.
+
+use std::collections::BTreeMap;
+use std::ops::{Range, RangeInclusive};
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::plan::{Plan, Shard};
+use crate::scenario::Settings;
+use crate::{Design, Outcome, Verdict};
+
+const VERSION: u32 = 1;
+
+/// The result of a sweep or a hunt.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(transparent)]
+pub struct Summary(pub(super) Document);
+
+/// The stored form.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Document {
+    version: u32,
+    #[serde(flatten)]
+    pub(super) plan: Plan,
+    #[serde(default, skip_serializing_if = "Shard::is_whole")]
+    pub(super) shard: Shard,
+    complete: bool,
+    runs: u64,
+    failed: u64,
+    pub(super) invariants: IndexMap<String, Tally>,
+    marks: BTreeMap<String, u64>,
+    unreached_marks: Vec<String>,
+    stats: Totals,
+}
+
+/// The verdicts on one invariant.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Tally {
+    /// Runs that broke it.
+    pub violated: u64,
+    /// Runs that judged and kept it.
+    pub held: u64,
+    /// Runs to which it did not apply.
+    pub not_judged: u64,
+    /// The lowest seed that broke it.
+    pub first_seed: Option<u64>,
+    /// What happened in that run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_violation: Option<String>,
+    /// The lowest seed that did not judge it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub not_judged_seed: Option<u64>,
+    /// Why that run did not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub not_judged_because: Option<String>,
+}
+
+/// The [`Stats`](crate::Stats) of all runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Totals {
+    /// Simulated time, in whole milliseconds for each run.
+    pub simulated_ms: u64,
+    /// Frames delivered.
+    pub frames: u64,
+    /// Frames, ticks and steps handled.
+    pub events: u64,
+}
+
+impl Summary {
+    /// The name of the scenario, or none for a hunt.
+    pub fn scenario(&self) -> Option<&str> {
+        self.0.plan.scenario.as_deref()
+    }
+
+    /// The name of the design.
+    pub fn protocol(&self) -> &str {
+        &self.0.plan.protocol
+    }
+
+    /// The design's settings.
+    pub fn settings(&self) -> &Settings {
+        &self.0.plan.settings
+    }
+
+    /// For a hunt, the sizes of its clusters, and the verbs that it was limited to.
+    pub fn hunt(&self) -> Option<(RangeInclusive<u32>, &[String])> {
+        self.0.plan.hunt.as_ref().map(|hunt| (hunt.min_nodes..=hunt.max_nodes, hunt.faults.as_slice()))
+    }
+
+    /// The seeds of the whole sweep, of which a shard runs a share.
+    pub fn seeds(&self) -> Range<u64> {
+        self.0.plan.seeds.clone()
+    }
+
+    /// Which share it ran.
+    pub fn shard(&self) -> Shard {
+        self.0.shard
+    }
+
+    /// Whether it ran all of its seeds.
+    pub fn is_complete(&self) -> bool {
+        self.0.runs == self.0.shard.share(&self.0.plan.seeds)
+    }
+
+    /// How many seeds ran.
+    pub fn runs(&self) -> u64 {
+        self.0.runs
+    }
+
+    /// How many runs broke an invariant that [decides](Self::decides).
+    pub fn failed(&self) -> u64 {
+        self.0.failed
+    }
+
+    /// Whether breaking `invariant` fails a run. All do, unless [`Sweep::with_checks`](super::Sweep::with_checks)
+    /// named some.
+    pub fn decides(&self, invariant: &str) -> bool {
+        self.0.plan.check.is_empty() || self.0.plan.check.iter().any(|name| name == invariant)
+    }
+
+    /// The invariants that were asked for by name and that no run judged.
+    pub fn never_judged(&self) -> impl Iterator<Item = &str> {
+        let judged = |name| self.invariant(name).is_some_and(|tally| tally.held > 0 || tally.violated > 0);
+        self.0.plan.check.iter().map(String::as_str).filter(move |name| !judged(name))
+    }
+
+    /// Whether no run failed, and every invariant that was asked for by name was judged.
+    pub fn passed(&self) -> bool {
+        self.failed() == 0 && self.never_judged().next().is_none()
+    }
+
+    /// Each invariant, in the design's order.
+    pub fn invariants(&self) -> impl Iterator<Item = (&str, &Tally)> {
+        self.0.invariants.iter().map(|(name, tally)| (name.as_str(), tally))
+    }
+
+    /// The invariant called `name`.
+    pub fn invariant(&self, name: &str) -> Option<&Tally> {
+        self.0.invariants.get(name)
+    }
+
+    /// How often each of the design's rare paths ran, by name. Those never reached have 0.
+    pub fn marks(&self) -> impl Iterator<Item = (&str, u64)> {
+        self.0.marks.iter().map(|(name, count)| (name.as_str(), *count))
+    }
+
+    /// How much was simulated.
+    pub fn stats(&self) -> Totals {
+        self.0.stats
+    }
+
+    /// The result as version 1 JSON. Equal sweeps give equal bytes.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(&self.0).expect("a summary has only strings for keys")
+    }
+
+    /// Reads what [`to_json`](Self::to_json) wrote. The error says what is wrong, and where.
+    pub fn from_json(json: impl AsRef<[u8]>) -> Result<Self, String> {
+        #[derive(Deserialize)]
+        struct Head {
+            version: u32,
+        }
+        // Some shells save a command's output with a byte-order mark, or as UTF-16.
+        let (text, ..) = encoding_rs::UTF_8.decode(json.as_ref());
+        let unreadable = |error| format!("not the JSON result of a sweep or hunt: {error}");
+        let Head { version } = serde_json::from_str(&text).map_err(unreadable)?;
+        if version != VERSION {
+            return Err(format!("this is a version {version} result, and this release reads version {VERSION}"));
+        }
+        let summary = Self(serde_json::from_str(&text).map_err(unreadable)?);
+        let counted = |tally: &Tally| tally.violated.checked_add(tally.held)?.checked_add(tally.not_judged);
+        if let Some((name, _)) = summary.invariants().find(|(_, tally)| counted(tally) != Some(summary.runs())) {
+            return Err(format!("the verdicts on {name} do not add up to its {} runs", summary.runs()));
+        }
+        Ok(summary)
+    }
+
+    pub(super) fn new(plan: Plan, shard: Shard, design: &Design) -> Self {
+        Self(Document {
+            version: VERSION,
+            plan,
+            shard,
+            complete: false,
+            runs: 0,
+            failed: 0,
+            invariants: design.invariants().iter().map(|info| (info.name.to_string(), Tally::default())).collect(),
+            marks: design.marks().iter().map(|mark| (mark.to_string(), 0)).collect(),
+            unreached_marks: Vec::new(),
+            stats: Totals::default(),
+        })
+    }
+
+    /// Adds a run, whose seed is higher than any so far.
+    pub(super) fn record(&mut self, outcome: &Outcome) {
+        let failed = outcome.verdicts.iter().any(|(name, verdict)| *verdict == Verdict::Violated && self.decides(name));
+        self.0.runs += 1;
+        self.0.failed += u64::from(failed);
+        for (name, verdict) in &outcome.verdicts {
+            if let Some(tally) = self.0.invariants.get_mut(*name) {
+                tally.record(name, verdict, outcome);
+            }
+        }
+        for (mark, count) in &outcome.marks {
+            self.add_mark(mark, *count);
+        }
+        let simulated_ms = outcome.stats.simulated.as_millis() as u64;
+        self.0.stats.add(Totals { simulated_ms, frames: outcome.stats.frames, events: outcome.stats.events });
+    }
+
+    /// Adds the runs of another shard.
+    pub(super) fn absorb(&mut self, other: &Self) {
+        self.0.runs = self.0.runs.saturating_add(other.0.runs);
+        self.0.failed = self.0.failed.saturating_add(other.0.failed);
+        for (ours, theirs) in self.0.invariants.values_mut().zip(other.0.invariants.values()) {
+            ours.absorb(theirs);
+        }
+        for (mark, count) in other.marks() {
+            self.add_mark(mark, count);
+        }
+        self.0.stats.add(other.0.stats);
+    }
+
+    /// Works out the fields that follow from the others.
+    pub(super) fn close(&mut self) {
+        self.0.complete = self.is_complete();
+        self.0.unreached_marks = self.marks().filter(|(_, count)| *count == 0).map(|(mark, _)| mark.into()).collect();
+    }
+
+    fn add_mark(&mut self, mark: &str, count: u64) {
+        match self.0.marks.get_mut(mark) {
+            Some(sum) => *sum = sum.saturating_add(count),
+            None => drop(self.0.marks.insert(mark.to_owned(), count)),
+        }
+    }
+}
+
+impl Tally {
+    fn record(&mut self, name: &str, verdict: &Verdict, outcome: &Outcome) {
+        match verdict {
+            Verdict::Held => self.held += 1,
+            Verdict::Violated => {
+                self.violated += 1;
+                if self.first_seed.is_none() {
+                    let first = outcome.violations.iter().find(|violation| violation.invariant == name);
+                    self.first_seed = Some(outcome.seed);
+                    self.first_violation = first.map(|violation| violation.message.clone());
+                }
+            }
+            Verdict::NotJudged(reason) => {
+                self.not_judged += 1;
+                if self.not_judged_seed.is_none() {
+                    (self.not_judged_seed, self.not_judged_because) = (Some(outcome.seed), Some(reason.clone()));
+                }
+            }
+        }
+    }
+
+    fn absorb(&mut self, other: &Self) {
+        let earlier = |theirs: Option<u64>, ours: Option<u64>| theirs.unwrap_or(u64::MAX) < ours.unwrap_or(u64::MAX);
+        self.violated = self.violated.saturating_add(other.violated);
+        self.held = self.held.saturating_add(other.held);
+        self.not_judged = self.not_judged.saturating_add(other.not_judged);
+        if earlier(other.first_seed, self.first_seed) {
+            (self.first_seed, self.first_violation) = (other.first_seed, other.first_violation.clone());
+        }
+        if earlier(other.not_judged_seed, self.not_judged_seed) {
+            (self.not_judged_seed, self.not_judged_because) = (other.not_judged_seed, other.not_judged_because.clone());
+        }
+    }
+}
+
+impl Totals {
+    fn add(&mut self, other: Self) {
+        self.simulated_ms = self.simulated_ms.saturating_add(other.simulated_ms);
+        self.frames = self.frames.saturating_add(other.frames);
+        self.events = self.events.saturating_add(other.events);
+    }
+}
