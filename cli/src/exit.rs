@@ -17,6 +17,8 @@ pub(crate) enum Status {
     Sound,
     /// Exit status 1: an invariant or an expectation is broken.
     Broken,
+    /// Exit status 130: Ctrl-C came before anything was found broken.
+    Interrupted,
 }
 
 impl Status {
@@ -71,6 +73,7 @@ pub(crate) fn conclude(result: Result<Status>) -> ExitCode {
     ExitCode::from(match result.inspect_err(Error::print) {
         Ok(Status::Sound) => 0,
         Ok(Status::Broken) => 1,
+        Ok(Status::Interrupted) => 130,
         Err(Error::Usage(_) | Error::Arguments(_) | Error::InFile { .. }) => 2,
         Err(Error::Tool(_)) => 3,
     })

@@ -1,10 +1,16 @@
 //! Many seeds: finding failures, and making them small.
 
+mod campaign;
+mod finding;
+mod flags;
 mod hunt;
+mod junit;
 mod merge;
+mod progress;
 mod shrink;
 mod sweep;
 mod test;
+mod text;
 
 use crate::exit::{Result, Status};
 use crate::input::Context;
