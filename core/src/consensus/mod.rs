@@ -44,3 +44,6 @@ mod work;
 pub use config::Config;
 pub use message::Message;
 pub use node::Consensus;
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,237 @@
+//! No frame that decodes may make a process panic or spin, however absurd it is.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::cluster::{Cluster, Frame, id};
+use crate::consensus::Message;
+use crate::consensus::admission::{Application, Terms};
+use crate::consensus::ballots::{Ballot, Vote};
+use crate::consensus::delta::Delta;
+use crate::consensus::message::{Body, Cargo, News, Round};
+use crate::consensus::view::{AgreedView, Entry, Exit, Grant, Tombstone, Version};
+use crate::consensus::{Config, Consensus};
+use crate::{
+    Command, Incarnation, Input, Inspect, Instant, Item, MemberId, Profile, Protocol, Rng, Status, Wire, WorkPlan,
+};
+
+const ADDRESSES: u64 = 5;
+
+/// Makes values that are close enough to the truth to get past the first checks.
+struct Forger {
+    rng: Rng,
+    version: Version,
+}
+
+/// Builds a value with private fields, or one that its own constructor would tidy up, from its encoding.
+fn recast<T: DeserializeOwned>(fields: impl Serialize) -> T {
+    postcard::from_bytes(&postcard::to_stdvec(&fields).unwrap()).unwrap()
+}
+
+impl Forger {
+    fn one_of<T: Copy>(&mut self, choices: &[T]) -> T {
+        *self.rng.pick(choices).unwrap()
+    }
+
+    fn maybe<T>(&mut self, make: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        self.flag().then(|| make(self))
+    }
+
+    fn some<T>(&mut self, mut make: impl FnMut(&mut Self) -> T) -> Vec<T> {
+        (0..self.rng.below(6)).map(|_| make(self)).collect()
+    }
+
+    fn flag(&mut self) -> bool {
+        self.one_of(&[false, true])
+    }
+
+    fn number(&mut self) -> u64 {
+        let small = self.rng.below(30);
+        self.one_of(&[0, 1, small, small, self.version.epoch, u64::MAX - 1, u64::MAX])
+    }
+
+    fn instant(&mut self) -> Instant {
+        Instant::from_micros(self.number().saturating_mul(100_000))
+    }
+
+    fn version(&mut self, ahead: u64) -> Version {
+        let likely = Version { epoch: self.version.epoch.saturating_add(ahead), ..self.version };
+        let odd = Version { era: self.one_of(&[0, 0, 1, u32::MAX]), epoch: self.number() };
+        self.one_of(&[likely, likely, likely, likely, odd])
+    }
+
+    fn address(&mut self) -> u8 {
+        self.rng.below(ADDRESSES) as u8
+    }
+
+    fn member(&mut self) -> MemberId<u8> {
+        let real = id(self.address());
+        self.one_of(&[real, real, real, real, MemberId { incarnation: Incarnation(7), ..real }])
+    }
+
+    fn exit(&mut self) -> Exit {
+        self.one_of(&[Exit::Left, Exit::Evicted, Exit::Downed])
+    }
+
+    fn item(&mut self) -> Item {
+        Item(self.one_of(&[0, 1, 2, 3, u32::MAX]))
+    }
+
+    fn entry(&mut self) -> Entry<u8> {
+        let odd = self.one_of(&Status::ALL);
+        let status = self.one_of(&[Status::Up, odd]);
+        Entry { id: self.member(), status, since: self.number(), profile: Profile::default() }
+    }
+
+    fn grant(&mut self) -> Grant<u8> {
+        Grant {
+            owner: self.maybe(Self::address),
+            epoch: self.number(),
+            releasing: self.flag(),
+            orphaned: self.number(),
+        }
+    }
+
+    fn delta(&mut self) -> Arc<Delta<u8>> {
+        let removed = self.maybe(|f| f.some(|f| (f.member(), f.exit()))).unwrap_or_default();
+        let (changed, grants) = (self.some(Self::entry), self.some(|f| (f.item(), f.grant())));
+        Arc::new(recast((self.version(1), self.member(), removed, changed, grants, self.number())))
+    }
+
+    fn news(&mut self) -> News<u8> {
+        if self.flag() {
+            return News::Delta(self.delta());
+        }
+        News::Snapshot(Arc::new(AgreedView {
+            cluster: id(0).incarnation,
+            version: self.version(2),
+            generation: self.number(),
+            leader: self.member(),
+            members: recast([self.some(Self::entry), self.some(Self::entry)].concat()),
+            tombstones: self.some(|f| Tombstone { id: f.member(), exit: f.exit(), epoch: f.number() }),
+            pruned: self.number(),
+            grants: Arc::new(self.some(Self::grant)),
+        }))
+    }
+
+    fn ballot(&mut self) -> Ballot {
+        recast((self.number(), self.member().incarnation))
+    }
+
+    fn vote(&mut self) -> Vote<u8> {
+        Vote { ballot: self.ballot(), delta: self.delta() }
+    }
+
+    fn round(&mut self) -> Round<u8> {
+        let cargo = self.maybe(|f| {
+            let silent = f.maybe(|f| Arc::new(f.some(Self::member)));
+            Box::new(Cargo { news: f.maybe(Self::news), proposal: f.maybe(Self::delta), silent })
+        });
+        Round { number: self.number(), confirmed: self.maybe(Self::instant), settled: self.flag(), cargo }
+    }
+
+    fn terms(&mut self) -> Box<Terms> {
+        let odd = recast((self.number(), u32::MAX, self.number()));
+        Box::new(self.one_of(&[Terms::new(&Config::default(), &work()), odd]))
+    }
+
+    fn body(&mut self) -> Body<u8> {
+        let challenge = recast((self.maybe(|f| f.member().incarnation), self.instant()));
+        match self.rng.below(24) {
+            0..3 => Body::Round(self.round()),
+            3 | 4 => Body::News(self.news()),
+            5 => Body::Answer { round: self.number(), stamp: self.instant(), votes: self.flag() },
+            6 => Body::Prepare { ballot: self.ballot(), news: self.maybe(Self::delta) },
+            7 => Body::Promise { ballot: self.ballot(), accepted: self.maybe(|f| Box::new(f.vote())) },
+            8 => Body::Propose(self.vote()),
+            9 => Body::Accepted(self.ballot()),
+            10 => Body::Outbid(self.ballot()),
+            11 => Body::Join { terms: self.terms(), stamp: self.instant() },
+            12 => Body::Unaffiliated(self.instant()),
+            13 => Body::Refer(self.address()),
+            14 => Body::Reject(self.terms()),
+            15 => Body::Challenge(challenge),
+            16 => {
+                let (first_contact, profile) = (self.number(), Profile::default());
+                Body::Apply(Box::new(Application { challenge, first_contact, profile }))
+            }
+            17 => Body::Down(self.member()),
+            18 => Body::Released(self.some(|f| (f.item(), f.number()))),
+            19 => Body::Farewell(self.exit()),
+            20 => Body::Present { has_quorum: self.flag() },
+            _ => {
+                use Body::{Canvass, Census, Goodbye, Hint, Leave, Ping, Pong, Pull, Support};
+                self.rng.pick(&[Ping, Pong, Hint, Pull, Canvass, Support, Leave, Goodbye, Census]).unwrap().clone()
+            }
+        }
+    }
+
+    fn frame(&mut self, to: u8) -> Frame {
+        let (sender, version, body) = (self.member(), self.version(0), self.body());
+        let message =
+            Message { cluster: id(0).incarnation, version, from: sender.incarnation, to: id(to).incarnation, body };
+        Frame { from: sender.address, to, message }
+    }
+
+    fn command(&mut self) -> Command<u8> {
+        let (down, generation, item) = (self.address(), self.number(), self.item());
+        let commands = [Command::Leave, Command::Down(down), Command::Recover { generation }, Command::Released(item)];
+        self.rng.pick(&commands).unwrap().clone()
+    }
+}
+
+fn work() -> WorkPlan {
+    WorkPlan::numbered(1, 2, None).unwrap()
+}
+
+fn encoded(message: &Message<u8>) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    message.encode(&mut bytes);
+    bytes
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 1000, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn absurd_frames_cause_no_panic_and_no_spin(seed: u64) {
+        let mut forger = Forger { rng: Rng::new(seed, 0), version: Version::default() };
+        let mut cluster = Cluster::formed(3, &work());
+        cluster.launch(&work());
+        for _ in 0..100 {
+            let at = forger.rng.below(4) as u8;
+            let process = &cluster.processes[usize::from(at)];
+            forger.version = process.replica().map_or(Version::default(), |replica| replica.view.version);
+            let members = process.node.view().members().len();
+            prop_assert!(members <= ADDRESSES as usize, "an address is listed twice");
+            match forger.rng.below(20) {
+                0 => cluster.step(at, Input::Command(forger.command()), &mut |_, _| {}),
+                1 | 2 => cluster.wait(at, Duration::from_millis(forger.rng.below(3000)), &mut |_, _| {}),
+                3..8 => cluster.deliver(&forger.frame(at), &mut |_, _| {}),
+                _ => cluster.in_flight.pop_front().iter().for_each(|frame| cluster.deliver(frame, &mut |_, _| {})),
+            }
+        }
+    }
+
+    #[test]
+    fn frames_survive_the_wire_and_damaged_ones_do_no_harm(seed: u64, place: prop::sample::Index, byte: u8) {
+        let mut cluster = Cluster::formed(2, &work());
+        let version = cluster.processes[0].replica().unwrap().view.version;
+        let frame = Forger { rng: Rng::new(seed, 0), version }.frame(seed as u8 % 2);
+        let mut bytes = encoded(&frame.message);
+        prop_assert_eq!(bytes.len(), Consensus::size(&frame.message));
+        prop_assert_eq!(Message::decode(&bytes), Ok(frame.message.clone()));
+
+        let place = place.index(bytes.len());
+        prop_assert!(Message::<u8>::decode(&bytes[..place]).is_err());
+        bytes[place] = byte;
+        if let Ok(message) = Message::decode(&bytes) {
+            cluster.deliver(&Frame { message, ..frame }, &mut |_, _| {});
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! Tests that need the inside of a process or a frame. The simulator's tests judge the design from outside.
+
+mod cluster;
+mod hostile;
+mod model;
+mod rules;

@@ -1,0 +1,114 @@
+//! Rules that a simulated cluster cannot show: settings, commands and queries that only an embedder has.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::cluster::{Cluster, Report, id};
+use crate::consensus::delta::Delta;
+use crate::consensus::view::AgreedView;
+use crate::consensus::{Config, Consensus, Message};
+use crate::settings::Configure;
+use crate::{
+    Command, Effect, Effects, Founding, Input, Inspect, Instant, Item, Now, Profile, Protocol, Refusal, Start, Status,
+    StopReason, Wire, WorkPlan,
+};
+
+fn obey(cluster: &mut Cluster, at: u8, command: Command<u8>) -> Vec<Report> {
+    let mut all = Vec::new();
+    cluster.step(at, Input::Command(command), &mut |_, reports| all.extend_from_slice(reports));
+    all
+}
+
+#[test]
+fn settings_that_cannot_work_are_refused() {
+    for (setting, value, cause) in [("lease", "1500ms", "three times `heartbeat`"), ("max-drift", "1", "below 1")] {
+        let mut config = Config::default();
+        config.set(setting, value).unwrap();
+        let error = Consensus::new(config, Start::new(id(0)), Now::default()).unwrap_err().to_string();
+        assert!(error.contains(setting) && error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn refused_commands_say_why() {
+    let mut cluster = Cluster::formed(3, &WorkPlan::default());
+    cluster.run(Duration::from_secs(2));
+    cluster.launch(&WorkPlan::default());
+    for (at, command, refusal) in [
+        (3, Command::Down(0), Some(Refusal::NotAMember)),
+        (1, Command::Down(9), Some(Refusal::UnknownMember)),
+        (0, Command::Recover { generation: 2 }, Some(Refusal::QuorumAnswers)),
+        (1, Command::Recover { generation: 2 }, Some(Refusal::QuorumAnswers)),
+        (1, Command::Down(2), None),
+        (1, Command::Down(2), Some(Refusal::InProgress)),
+        (1, Command::Leave, None),
+        (1, Command::Leave, Some(Refusal::InProgress)),
+    ] {
+        let reports = obey(&mut cluster, at, command.clone());
+        assert_eq!(reports.last(), refusal.map(Effect::Refused).as_ref(), "{command:?}");
+    }
+}
+
+#[test]
+fn the_view_names_the_leader_the_owners_and_the_lease() {
+    let mut cluster = Cluster::formed(3, &WorkPlan::numbered(1, 0, None).unwrap());
+    cluster.run(Duration::from_secs(2));
+    for process in &cluster.processes {
+        let view = process.node.view();
+        assert!(view.members().iter().map(|member| (member.id, member.status)).eq((0..3).map(|n| (id(n), Status::Up))));
+        assert_eq!(view.leader().map(|leader| leader.id), Some(id(0)));
+        assert_eq!(view.owner(Item(0)).map(|owner| owner.id), Some(id(0)));
+        let left = process.node.lease_expiry().unwrap().since(process.clock);
+        assert!(Duration::from_secs(4) < left && left <= Config::default().lease, "{left:?}");
+    }
+}
+
+#[test]
+fn a_joiner_with_other_work_is_refused_with_the_reason() {
+    let mut cluster = Cluster::formed(1, &WorkPlan::default());
+    cluster.launch(&WorkPlan::numbered(1, 0, None).unwrap());
+    let mut all = Vec::new();
+    while let Some(frame) = cluster.in_flight.pop_front() {
+        cluster.deliver(&frame, &mut |_, reports| all.extend_from_slice(reports));
+    }
+    let reason = "its singletons and shards differ from the cluster's".to_owned();
+    assert_eq!(all, [Effect::Stop(StopReason::Refused(reason))]);
+}
+
+#[test]
+fn new_seeds_replace_the_old_at_once() {
+    let mut start = Start::new(id(5));
+    (start.seeds, start.founding) = (vec![6], Founding::Agreed);
+    let mut node = Consensus::new(Config::default(), start, Now::default()).unwrap();
+    let mut asked = |input| {
+        let mut effects = Effects::default();
+        node.step(Now::default(), input, &mut effects);
+        let sends =
+            effects.drain().filter_map(|effect| if let Effect::Send { to, .. } = effect { Some(to) } else { None });
+        (sends.collect::<Vec<u8>>(), node.next_tick())
+    };
+    assert_eq!(asked(Input::Tick).0, [6]);
+    assert_eq!(asked(Input::Command(Command::Seeds(vec![5, 7]))), (vec![], Some(Instant::ZERO)));
+    assert_eq!(asked(Input::Tick).0, [7]);
+}
+
+#[test]
+fn a_delta_shares_its_result_only_between_holders_of_the_same_view() {
+    let [ours, theirs] =
+        [1, 2].map(|generation| Arc::new(AgreedView::founded(id(0), Profile::default(), 0, generation)));
+    let delta = Delta::after(&ours);
+    assert!(Arc::ptr_eq(&delta.apply_shared(&ours), &delta.apply_shared(&ours)));
+    assert_eq!(delta.apply_shared(&theirs).generation, 2);
+}
+
+#[test]
+fn the_wire_format_stays_as_it_is() {
+    let mut cluster = Cluster::formed(2, &WorkPlan::default());
+    cluster.wait(0, Duration::from_millis(500), &mut |_, _| {});
+    let round = &cluster.in_flight[0].message;
+    let mut bytes = Vec::new();
+    round.encode(&mut bytes);
+    let hex: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+    assert_eq!(hex, "01036400000000000000000364000000000000006500000000000000000801000100");
+    assert_eq!(Message::decode(&bytes).as_ref(), Ok(round));
+}
