@@ -1,0 +1,52 @@
+//! What a node says through `tracing`.
+
+use std::net::SocketAddr;
+
+use quorate_core::{Command, Status, WorkPlan};
+use tracing::{debug, info, warn};
+
+use crate::{Change, Exit, MemberId, WorkAction};
+
+/// How many items a line names.
+const NAMED: usize = 4;
+
+pub(super) fn command(command: &Command<SocketAddr>) {
+    match command {
+        Command::Leave => info!("asked to leave"),
+        Command::Down(address) => warn!("asked to declare {address} down"),
+        Command::Recover { .. } => warn!("asked to recover from a lost quorum"),
+        _ => {}
+    }
+}
+
+pub(super) fn step(node: MemberId, changes: &[Change], plan: &WorkPlan) {
+    let same_action = |a: &Change, b: &Change| match (a, b) {
+        (Change::Work { action: a, .. }, Change::Work { action: b, .. }) => a == b,
+        _ => false,
+    };
+    let who = |member: &MemberId| if *member == node { "this node".to_owned() } else { member.to_string() };
+    for run in changes.chunk_by(same_action) {
+        match &run[0] {
+            Change::Started { seeds } => info!("started as {node}, with the seeds {seeds:?}"),
+            Change::Member { member, status: Status::Down } => warn!("{} is down", who(member)),
+            Change::Member { member, status } => info!("{} is {status}", who(member)),
+            Change::Reachability { member, reachable: false } => warn!("{} is unreachable", who(member)),
+            Change::Reachability { member, reachable: true } => info!("{} is reachable again", who(member)),
+            Change::Leader(Some(leader)) => info!("{} is the leader", who(leader)),
+            Change::Leader(None) => info!("there is no leader"),
+            Change::Promoted { member, .. } => debug!("promoted {}", who(member)),
+            Change::Work { action: WorkAction::Acquire, .. } => info!("acquired {}", items(run, plan)),
+            Change::Work { action: WorkAction::Release, .. } => info!("releasing {}", items(run, plan)),
+            Change::Work { action: WorkAction::Released, .. } => debug!("released {}", items(run, plan)),
+            Change::Work { action: WorkAction::Revoke, .. } => warn!("revoked {}", items(run, plan)),
+            Change::Stopped(exit @ Exit::Left) => info!("{exit}"),
+            Change::Stopped(exit) => warn!("{exit}"),
+        }
+    }
+}
+
+fn items(run: &[Change], plan: &WorkPlan) -> String {
+    let name = |change: &Change| if let Change::Work { item, .. } = change { Some(plan.name(*item)) } else { None };
+    let named = run.iter().take(NAMED).filter_map(name).collect::<Vec<_>>().join(", ");
+    if run.len() > NAMED { format!("{named} and {} more", run.len() - NAMED) } else { named }
+}

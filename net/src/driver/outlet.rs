@@ -1,0 +1,80 @@
+//! Tells the application what the protocol decided: the view, the work guards, the events and the log.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use quorate_core::{Instant, WallTime};
+
+use super::log;
+use crate::events::Feed;
+use crate::node::Node;
+use crate::{Change, Event, Exit, MemberId, View, WorkAction, clock};
+
+pub(crate) struct Outlet {
+    node: Arc<Node>,
+    feed: Feed,
+    /// The incarnation that has started and not yet stopped.
+    running: Option<MemberId>,
+    seq: u64,
+}
+
+impl Outlet {
+    pub(crate) fn new(node: Arc<Node>, feed: Feed) -> Self {
+        Self { node, feed, running: None, seq: 0 }
+    }
+
+    pub(super) fn begin(&mut self, id: MemberId) {
+        self.running = Some(id);
+        self.node.state.send_modify(|state| state.id = id);
+    }
+
+    pub(super) fn show(&self, view: View) {
+        if *self.node.state().view != view {
+            self.node.state.send_modify(|state| state.view = Arc::new(view));
+        }
+    }
+
+    /// Reports one step, and leaves `changes` empty. With an `exit`, it is the incarnation's last.
+    pub(super) fn publish(
+        &mut self,
+        at: WallTime,
+        changes: &mut Vec<Change>,
+        lease: Option<Instant>,
+        exit: Option<Exit>,
+    ) {
+        let Some(node) = self.running else { return };
+        if let Some(exit) = exit {
+            let revoke = |item| Change::Work { item, action: WorkAction::Revoke, fence: None };
+            changes.extend(self.node.desk.held().into_iter().map(revoke));
+            changes.push(Change::Stopped(exit));
+            self.show(View::default());
+            self.running = None;
+        }
+        self.node.desk.apply(changes, lease);
+        self.seq += 1;
+        if changes.is_empty() {
+            return;
+        }
+        let revoked = changes.iter().filter(|change| matches!(change, Change::Work { action: WorkAction::Revoke, .. }));
+        self.node.metrics.revocations.fetch_add(revoked.count() as u64, Relaxed);
+        log::step(node, changes, self.node.desk.plan());
+        let (at, seq) = (clock::system_time(at), self.seq);
+        // It fails when nobody listens.
+        let _ = self.feed.send(changes.drain(..).map(|change| Event { at, seq, node, change }).collect());
+    }
+
+    /// Ends the node. Only the first call counts.
+    pub(super) fn finish(&mut self, exit: Exit) {
+        self.publish(clock::now().wall, &mut Vec::new(), None, Some(exit.clone()));
+        self.node.desk.close();
+        self.node.state.send_modify(|state| _ = state.exit.get_or_insert(exit));
+    }
+}
+
+/// However the driver's task ends, even by a panic or with its runtime, no guard stays held and nobody waits for ever.
+impl Drop for Outlet {
+    fn drop(&mut self) {
+        self.finish(Exit::Aborted);
+        self.node.state.send_modify(|state| state.closed = true);
+    }
+}

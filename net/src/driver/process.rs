@@ -1,0 +1,202 @@
+//! One incarnation: waits for an input, steps the protocol, and carries out the effects.
+
+use std::net::SocketAddr;
+use std::pin::pin;
+use std::time::Duration;
+
+use quorate_core::{Command, ConfigError, Effect, Effects, Event, Input, Instant, Refusal, Start, Status, Wire};
+use tokio::sync::oneshot;
+use tokio::time::{self, sleep};
+
+use super::{Driver, Networked};
+use crate::node::Order;
+use crate::seeds::UNRESOLVED;
+use crate::transport::Frame;
+use crate::{Change, Exit, MemberId, WorkAction, clock};
+
+/// Tokio's timers stand still during a suspend, so the real clock is checked at least this often.
+const LONGEST_SLEEP: Duration = Duration::from_secs(1);
+/// Work can move between others with no event here. Building a view after every heartbeat would cost too much.
+const REFRESH_VIEW_EVERY: Duration = Duration::from_millis(20);
+
+pub(super) struct Process<P: Networked> {
+    protocol: P,
+    id: MemberId,
+    effects: Effects<SocketAddr, P::Message>,
+    /// What the coming step will report.
+    changes: Vec<Change>,
+    view_built: Instant,
+    view_is_stale: bool,
+    joining: bool,
+    asked_to_leave: bool,
+    last_peers: Vec<SocketAddr>,
+    recovery: Option<Recovery>,
+    exit: Option<Exit>,
+}
+
+/// An operator who waits for a `recover`, which polls the survivors first and may be refused in a later step.
+struct Recovery {
+    reply: oneshot::Sender<Result<(), Refusal>>,
+    from_epoch: Option<u64>,
+}
+
+impl<P: Networked> Process<P> {
+    pub(super) fn new(
+        config: P::Config,
+        mut start: Start<SocketAddr>,
+        seeds: Vec<SocketAddr>,
+    ) -> Result<Self, ConfigError> {
+        let resolved = seeds.iter().copied().filter(|&seed| seed != UNRESOLVED).collect();
+        start.seeds = seeds;
+        Ok(Self {
+            id: start.id,
+            protocol: P::new(config, start, clock::now())?,
+            effects: Effects::default(),
+            changes: vec![Change::Started { seeds: resolved }],
+            view_built: Instant::ZERO,
+            view_is_stale: false,
+            joining: true,
+            asked_to_leave: false,
+            last_peers: Vec::new(),
+            recovery: None,
+            exit: None,
+        })
+    }
+
+    pub(super) fn was_asked_to_leave(&self) -> bool {
+        self.asked_to_leave
+    }
+
+    /// The other members of the last view that had any.
+    pub(super) fn last_peers(&self) -> &[SocketAddr] {
+        &self.last_peers
+    }
+
+    pub(super) async fn run(&mut self, driver: &mut Driver) -> Exit {
+        driver.outlet.begin(self.id);
+        let _ = self.step(Input::Tick, driver);
+        let mut alarm = pin!(sleep(Duration::ZERO));
+        loop {
+            if let Some(exit) = &self.exit {
+                return exit.clone();
+            }
+            driver.outbound.set_joining(self.joining);
+            // The alarm is only ever brought forward. Set afresh on each turn, it would never ring in a stream of frames.
+            let due = time::Instant::now() + self.until_due();
+            if due < alarm.deadline() {
+                alarm.as_mut().reset(due);
+            }
+            tokio::select! {
+                () = &mut alarm => {
+                    self.wake(driver);
+                    alarm.set(sleep(self.until_due()));
+                }
+                Some(frame) = driver.frames.recv() => self.receive(&frame, driver),
+                Some(order) = driver.orders.recv() => self.obey(order, driver),
+                item = driver.node.desk.next_return() => {
+                    self.changes.push(Change::Work { item, action: WorkAction::Released, fence: None });
+                    let _ = self.step(Input::Command(Command::Released(item)), driver);
+                }
+                seeds = driver.seeds.changed(), if self.joining => {
+                    let _ = self.step(Input::Command(Command::Seeds(seeds)), driver);
+                }
+            }
+        }
+    }
+
+    fn until_due(&self) -> Duration {
+        let refresh = if self.view_is_stale { self.view_built + REFRESH_VIEW_EVERY } else { Instant::MAX };
+        self.protocol.next_tick().unwrap_or(Instant::MAX).min(refresh).since(clock::monotonic()).min(LONGEST_SLEEP)
+    }
+
+    fn wake(&mut self, driver: &mut Driver) {
+        let now = clock::monotonic();
+        if self.protocol.next_tick().is_some_and(|tick| tick <= now) {
+            let _ = self.step(Input::Tick, driver);
+        } else if self.view_is_stale {
+            self.refresh_view(now, driver);
+        }
+    }
+
+    fn receive(&mut self, frame: &Frame, driver: &mut Driver) {
+        match P::Message::decode(&frame.bytes) {
+            Ok(message) => _ = self.step(Input::Message { from: frame.from, message }, driver),
+            Err(error) => driver.node.metrics.rejections.record(error.into(), frame.from),
+        }
+    }
+
+    fn obey(&mut self, Order { command, reply }: Order, driver: &mut Driver) {
+        self.asked_to_leave |= command == Command::Leave;
+        super::log::command(&command);
+        let is_recovery = matches!(command, Command::Recover { .. });
+        match self.step(Input::Command(command), driver) {
+            Ok(()) if is_recovery => self.recovery = Some(Recovery { reply, from_epoch: self.protocol.view().epoch() }),
+            outcome => _ = reply.send(outcome),
+        }
+    }
+
+    fn step(&mut self, input: Input<SocketAddr, P::Message>, driver: &mut Driver) -> Result<(), Refusal> {
+        let (now, is_command) = (clock::now(), matches!(input, Input::Command(_)));
+        self.protocol.step(now, input, &mut self.effects);
+        let (mut frames, mut outcome) = (Vec::new(), Ok(()));
+        for effect in self.effects.drain() {
+            match effect {
+                Effect::Send { to, message } if to != UNRESOLVED => frames.push((to, message)),
+                Effect::Refused(refusal) => outcome = Err(refusal),
+                Effect::Stop(reason) => self.exit = Some(Exit::of(reason)),
+                other => self.changes.extend(change(other)),
+            }
+        }
+
+        // Whoever acts on a change must find it in the view.
+        self.view_is_stale = true;
+        if self.changes.iter().any(moves_view) || now.monotonic >= self.view_built + REFRESH_VIEW_EVERY {
+            self.refresh_view(now.monotonic, driver);
+        }
+        driver.outlet.publish(now.wall, &mut self.changes, self.protocol.lease_expiry(), self.exit.clone());
+
+        // Frames go last: one may tell a peer that work has stopped here.
+        for (to, message) in frames {
+            let mut bytes = Vec::new();
+            message.encode(&mut bytes);
+            driver.outbound.send(to, bytes);
+        }
+        if let Some(recovery) = self.recovery.take_if(|_| outcome.is_err() && !is_command) {
+            let _ = recovery.reply.send(outcome);
+        }
+        outcome
+    }
+
+    fn refresh_view(&mut self, now: Instant, driver: &Driver) {
+        let view = self.protocol.view();
+        (self.view_built, self.view_is_stale) = (now, false);
+        self.joining &= view.member(self.id).is_none_or(|member| member.status == Status::Joining);
+        let mut peers = view.members().iter().map(|member| member.id.address).filter(|&peer| peer != self.id.address);
+        if let Some(first) = peers.next() {
+            self.last_peers = std::iter::once(first).chain(peers).collect();
+        }
+        let leads = view.leader().is_some_and(|leader| leader.id == self.id);
+        let recovered = self.recovery.take_if(|recovery| leads && view.epoch() != recovery.from_epoch);
+        driver.outlet.show(view);
+        if let Some(recovery) = recovered {
+            let _ = recovery.reply.send(Ok(()));
+        }
+    }
+}
+
+fn moves_view(change: &Change) -> bool {
+    !matches!(change, Change::Work { action: WorkAction::Released, .. })
+}
+
+fn change<M>(effect: Effect<SocketAddr, M>) -> Option<Change> {
+    Some(match effect {
+        Effect::Event(Event::Member { member, status }) => Change::Member { member, status },
+        Effect::Event(Event::Reachability { member, reachable }) => Change::Reachability { member, reachable },
+        Effect::Event(Event::Leader(leader)) => Change::Leader(leader),
+        Effect::Event(Event::Promoted { member, decision }) => Change::Promoted { member, decision },
+        Effect::Acquire { item, fence } => Change::Work { item, action: WorkAction::Acquire, fence },
+        Effect::Release(item) => Change::Work { item, action: WorkAction::Release, fence: None },
+        Effect::Revoke(item) => Change::Work { item, action: WorkAction::Revoke, fence: None },
+        _ => return None,
+    })
+}

@@ -1,0 +1,115 @@
+//! Checks a [`Builder`], binds its ports and wires the parts of a node together.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use quorate_core::{Founding, Start};
+use tokio::net::TcpListener;
+use tokio::task::JoinSet;
+
+use super::{Builder, StartError, address, resolve_one};
+use crate::driver::{self, Driver, Networked, Outlet};
+use crate::node::Node;
+use crate::seeds::{Seeds, UNRESOLVED};
+use crate::transport::{Inbound, Outbound};
+use crate::work::Desk;
+use crate::{Cluster, Key, clock, control, http};
+
+/// Below this, a busy machine would look like a stalled connection.
+const LEAST_PATIENCE: Duration = Duration::from_secs(1);
+
+impl Builder {
+    pub(super) async fn launch<P: Networked>(self, config: P::Config) -> Result<Cluster, StartError> {
+        self.check_seeds()?;
+        let (listener, bound) = self.bind(&self.listen, "the address to listen on").await?;
+        let address = self.advertised(bound).await?;
+        let http = match &self.http {
+            Some(http) => Some(self.bind(http, "the HTTP address").await?),
+            None => None,
+        };
+        let seeds = Seeds::resolve(self.seeds.clone(), address, self.min_seeds).await;
+
+        let mut start = Start::new(driver::new_id(address).map_err(StartError::Random)?);
+        start.founding = self.founding(address, &seeds.current())?;
+        start.generation = self.generation.unwrap_or_else(clock::generation);
+        (start.profile, start.work) = (self.profile, self.work.clone());
+
+        let (node, orders) = Node::new(start.id, Desk::new(self.work));
+        let (mut services, http_address) = (JoinSet::new(), http.as_ref().map(|(_, bound)| *bound));
+        if let Some(path) = self.control_socket {
+            let socket = control::listen_locally(&path, node.clone());
+            services.spawn(socket.map_err(|cause| StartError::ControlSocket { path: path.clone(), cause })?);
+            tracing::info!("taking commands on {}", path.display());
+        }
+        if let Some((listener, bound)) = http {
+            tracing::info!("serving http://{bound}/metrics");
+            services.spawn(http::listen(listener, node.clone()));
+        }
+        let (has_key, key) = (self.key.is_some(), self.key.unwrap_or(Key::OPEN));
+        let keys = std::iter::once(key.clone()).chain(self.accepted_keys).collect();
+        let (inbound, frames) = Inbound::new(keys, address, node.metrics.clone());
+        let served = node.clone();
+        services.spawn(inbound.listen(listener, move |channel| control::serve(channel, served.clone(), has_key)));
+
+        let patience = LEAST_PATIENCE.max(2 * P::capabilities(&config).timing.heartbeat);
+        let outbound = Outbound::new(key, address, patience, node.metrics.clone());
+        let cluster = Cluster::new(node.clone(), self.feed.downgrade(), http_address);
+        let outlet = Outlet::new(node.clone(), self.feed);
+        let driver = Driver { node, outbound, frames, orders, seeds, services, rejoin: self.rejoin, outlet };
+        driver.spawn::<P>(config, start)?;
+        Ok(cluster)
+    }
+
+    fn check_seeds(&self) -> Result<(), StartError> {
+        for seed in &self.seeds {
+            let port = address::check(seed).map_err(|error| unusable(seed, "a seed", error))?;
+            if port == 0 || seed.parse().is_ok_and(|seed: SocketAddr| seed.ip().is_unspecified()) {
+                return Err(unusable(seed, "a seed", "no node can be reached there"));
+            }
+        }
+        Ok(())
+    }
+
+    async fn bind(&self, text: &str, purpose: &'static str) -> Result<(TcpListener, SocketAddr), StartError> {
+        let address = resolve_one(text).await.map_err(|error| unusable(text, purpose, error))?;
+        if self.key.is_none() && !self.insecure && !address.ip().to_canonical().is_loopback() {
+            return Err(StartError::NeedsKey(address));
+        }
+        let failed = |cause| StartError::Bind { address, cause };
+        let listener = TcpListener::bind(address).await.map_err(failed)?;
+        let bound = listener.local_addr().map_err(failed)?;
+        Ok((listener, bound))
+    }
+
+    async fn advertised(&self, bound: SocketAddr) -> Result<SocketAddr, StartError> {
+        const PURPOSE: &str = "the advertised address";
+        let mut address = match &self.advertise {
+            Some(text) => resolve_one(text).await.map_err(|error| unusable(text, PURPOSE, error))?,
+            None => bound,
+        };
+        if address.ip().is_unspecified() {
+            return Err(unusable(&address.to_string(), PURPOSE, "peers cannot dial it; advertise one that they can"));
+        }
+        if address.port() == 0 {
+            address.set_port(bound.port());
+        }
+        Ok(address)
+    }
+
+    fn founding(&self, own: SocketAddr, seeds: &[SocketAddr]) -> Result<Founding, StartError> {
+        match self.join_only {
+            true if self.seeds.iter().all(|seed| seed.parse() == Ok(own)) => Err(StartError::NoSeeds),
+            true => Ok(Founding::Never),
+            false if seeds.is_empty() => Ok(Founding::Alone),
+            false if seeds.contains(&own) || seeds.contains(&UNRESOLVED) => Ok(Founding::Agreed),
+            false => {
+                tracing::info!("{own} is not among its seeds, so it waits for their cluster and founds none");
+                Ok(Founding::Never)
+            }
+        }
+    }
+}
+
+fn unusable(address: &str, purpose: &'static str, reason: impl ToString) -> StartError {
+    StartError::Address { address: address.to_owned(), purpose, reason: reason.to_string() }
+}

@@ -1,0 +1,155 @@
+//! The library as a service uses it, with all members in this process and on loopback.
+
+use std::time::Duration;
+
+use quorate_net::*;
+use tokio::time::timeout;
+
+/// Every wait is for a condition. The limit only turns a hang into a failure.
+async fn soon<T>(future: impl Future<Output = T>) -> T {
+    timeout(Duration::from_secs(120), future).await.expect("it happens in time")
+}
+
+fn member(seed: Option<&Cluster>) -> Builder {
+    let work = WorkPlan::default().with_singleton("billing", None).unwrap();
+    Cluster::builder("127.0.0.1:0").seeds(seed.map(|seed| seed.id().address)).work(work)
+}
+
+async fn up(builder: Builder) -> Cluster {
+    let cluster = builder.start().await.unwrap();
+    soon(cluster.up()).await.unwrap();
+    cluster
+}
+
+async fn a_leaver_hands_over_only_when_its_guard_is_dropped(design: Design) -> [Option<Fence>; 2] {
+    let first = up(member(None).design(design.clone())).await;
+    let profile = Profile::default().with_metadata("url", "http://second").unwrap();
+    let second = up(member(Some(&first)).design(design).profile(profile)).await;
+    let (old, mut events) = (soon(first.next_work()).await.unwrap(), second.events());
+    let old_fence = old.fence();
+
+    let hand_over = async {
+        assert_eq!(old.ended().await, WorkEnd::Release);
+        assert!(timeout(Duration::from_secs(1), second.next_work()).await.is_err());
+        drop(old);
+        second.next_work().await.unwrap()
+    };
+    let (exit, new) = soon(async { tokio::join!(first.leave(), hand_over) }).await;
+    assert_eq!((exit, first.status()), (Exit::Left, Status::Removed));
+    assert!(new.is_held() && first.next_work().await.is_none());
+    assert_eq!(second.owner(new.item()).unwrap().profile.get("url"), Some("http://second"));
+    std::net::TcpListener::bind(first.id().address).expect("the port is free again");
+
+    loop {
+        match soon(events.next()).await.unwrap().unwrap().change {
+            Change::Member { status: Status::Removed, member, .. } if member == first.id() => break,
+            change => assert!(!matches!(change, Change::Reachability { .. }), "{change:?}"),
+        }
+    }
+    [old_fence, new.fence()]
+}
+
+#[tokio::test]
+async fn consensus_hands_over_with_a_greater_fence() {
+    let [old, new] = a_leaver_hands_over_only_when_its_guard_is_dropped(Design::default()).await;
+    assert!(old.unwrap() < new.unwrap());
+}
+
+#[tokio::test]
+async fn vector_clock_hands_over() {
+    let mut design = Design::VectorClock(Default::default());
+    design.set("gossip", "100ms").unwrap();
+    a_leaver_hands_over_only_when_its_guard_is_dropped(design).await;
+}
+
+#[tokio::test]
+async fn a_guard_runs_out_while_the_runtime_is_blocked() {
+    let mut design = Design::default();
+    for (name, value) in [("heartbeat", "100ms"), ("unreachable-after", "500ms"), ("down-after", "1s"), ("lease", "2s")]
+    {
+        design.set(name, value).unwrap();
+    }
+    let cluster = up(member(None).design(design)).await;
+    let work = soon(cluster.next_work()).await.unwrap();
+    std::thread::sleep(Duration::from_secs(2));
+    assert!(!work.is_held());
+    drop(work);
+    assert!(soon(cluster.next_work()).await.unwrap().is_held());
+}
+
+#[tokio::test]
+async fn dropping_the_last_handle_revokes_the_work_and_ends_the_events() {
+    let cluster = up(member(None)).await;
+    let (work, mut events) = (soon(cluster.next_work()).await.unwrap(), cluster.events());
+    drop(cluster);
+    soon(work.revoked()).await;
+    let mut last = None;
+    while let Some(event) = soon(events.next()).await {
+        last = Some(event.unwrap().change);
+    }
+    assert_eq!(last, Some(Change::Stopped(Exit::Aborted)));
+}
+
+#[tokio::test]
+async fn a_downed_member_stops_unless_it_may_rejoin() {
+    let first = up(member(None)).await;
+    let (stays, stops) = (up(member(Some(&first)).rejoin(true)).await, up(member(Some(&first))).await);
+    let old = stays.id();
+    first.down(old.address).await.unwrap();
+    let back = |member: &Member| member.id.address == old.address && member.id != old && member.status == Status::Up;
+    soon(first.view_where(|view| view.members().iter().any(back))).await.unwrap();
+    assert_ne!(stays.id(), old);
+
+    first.down(stops.id().address).await.unwrap();
+    assert!(matches!(soon(stops.stopped()).await, Exit::Removed | Exit::Downed));
+    assert_eq!(stops.down(old.address).await, Err(Refusal::NotAMember));
+}
+
+#[tokio::test]
+async fn a_joiner_with_other_work_is_told_why_it_is_refused() {
+    let first = up(member(None)).await;
+    let odd = member(Some(&first)).work(WorkPlan::default()).start().await.unwrap();
+    let exit = soon(odd.up()).await.unwrap_err();
+    assert!(matches!(&exit, Exit::Refused(reason) if reason.contains("shards")), "{exit}");
+}
+
+#[tokio::test]
+async fn members_with_old_and_new_keys_meet_while_both_are_accepted() {
+    let (old, new) = (Key::generate().unwrap(), Key::generate().unwrap());
+    let first = up(member(None).key(old.clone()).also_accept(new.clone())).await;
+    let second = up(member(Some(&first)).key(new).also_accept(old.clone())).await;
+    assert_eq!(Remote::new(second.id().address, old).members().await.unwrap().members.len(), 2);
+}
+
+#[tokio::test]
+async fn members_meet_over_ipv6() {
+    if std::net::TcpListener::bind("[::1]:0").is_err() {
+        return eprintln!("skipped: this machine has no IPv6 loopback");
+    }
+    let first = up(Cluster::builder("[::1]:0")).await;
+    let second = up(Cluster::builder("[::1]:0").seeds([first.id().address])).await;
+    assert!(second.view().members().iter().all(|member| member.id.address.is_ipv6()));
+    assert_eq!(second.view().members().len(), 2);
+}
+
+#[tokio::test]
+async fn a_seed_that_does_not_resolve_keeps_the_others_from_founding() {
+    // An empty label is refused by the resolver's own library, so no query is sent.
+    let address = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let seeds = [address.to_string(), "no..name:7946".to_owned()];
+    let waiting = Cluster::builder(address).seeds(seeds).start().await.unwrap();
+    assert!(timeout(Duration::from_secs(3), waiting.up()).await.is_err());
+    assert_eq!(soon(waiting.leave()).await, Exit::Left);
+
+    up(Cluster::builder(address).seeds([format!("localhost:{}", address.port())])).await;
+}
+
+#[tokio::test]
+async fn designs_that_need_a_lease_store_are_refused() {
+    for (name, value) in [("ownership", "lease"), ("downing", "lease-majority")] {
+        let mut design = Design::VectorClock(Default::default());
+        design.set(name, value).unwrap();
+        let error = member(None).design(design).start().await.unwrap_err();
+        assert!(error.to_string().contains("lease store"), "{error}");
+    }
+}
