@@ -20,7 +20,9 @@ pub(super) struct Lost {
 pub(super) fn losses(ledger: &Ledger, standings: &[Standing], trouble: &Spans, end: Time) -> BTreeMap<Cluster, Lost> {
     let mut changes: BTreeMap<(Cluster, Time), (i64, i64)> = BTreeMap::new();
     for (pid, standing) in ledger.all().zip(standings) {
-        let Some((cluster, since)) = ledger[pid].cluster else { continue };
+        let Some((cluster, admitted)) = ledger[pid].cluster else { continue };
+        // How fast a design admits it must not matter, unless something kept it waiting for long.
+        let since = ledger[pid].started.filter(|&started| admitted <= started + GRACE).unwrap_or(admitted);
         let mut count = |(from, until): (Time, Time), (sound, doubtful): (i64, i64)| {
             for (at, sign) in [(from, 1), (until, -1)].into_iter().filter(|_| from < until) {
                 let change = changes.entry((cluster, at)).or_default();

@@ -1,1 +1,245 @@
+use std::time::Duration;
 
+use quorate_core::{Ratio, Refusal};
+
+use crate::Verdict;
+use crate::judge::test_history::{History, Status};
+
+/// The nodes that `healthy-stay` would let a cluster of `nodes` throw out.
+fn doubtful(nodes: u32, faults: impl Fn(History) -> History) -> Vec<u32> {
+    let is_doubtful =
+        |&node: &u32| match faults(History::formed(nodes)).sees(1, node, Status::Down).judge("healthy-stay") {
+            (Verdict::NotJudged(reason), _) => panic!("{reason}"),
+            (verdict, _) => verdict == Verdict::Held,
+        };
+    (1..=nodes).filter(is_doubtful).collect()
+}
+
+fn after(step: &str) -> Vec<u32> {
+    doubtful(5, |history| history.step(step))
+}
+
+fn no_majority(history: History) {
+    history.not_judged("healthy-stay", "lost their majority");
+}
+
+#[test]
+fn a_partition_cuts_off_all_but_the_side_with_most_sound_processes() {
+    assert_eq!(after(r#""do": "partition", "groups": [["n1", "n2"], ["n3", "n4", "n5"]]"#), [1, 2]);
+    assert_eq!(after(r#""do": "partition", "groups": [["n1", "n2", "n3"], ["n4"], ["n5"]]"#), [4, 5]);
+    let two_of_the_four_are_doubtful = |history: History| {
+        let pause = |node| format!(r#""do": "pause", "node": "n{node}", "for": "2s""#);
+        let split = r#""do": "partition", "groups": [["n1", "n2", "n3", "n4", "n5"], ["n6", "n7", "n8", "n9"]]"#;
+        history.step(&pause(8)).step(&pause(9)).at(100.0).step(split)
+    };
+    assert_eq!(doubtful(9, two_of_the_four_are_doubtful), [6, 7, 8, 9]);
+}
+
+#[test]
+fn a_tied_or_bridged_partition_cuts_off_every_group() {
+    assert_eq!(after(r#""do": "partition", "groups": [["n1"], ["n2"]]"#), [1, 2]);
+    no_majority(History::formed(5).step(r#""do": "partition", "groups": [["n1", "n2"], ["n3"]]"#));
+    no_majority(History::formed(4).step(r#""do": "partition", "groups": [["n1", "n2"], ["n3", "n4"]]"#));
+}
+
+#[test]
+fn a_cut_from_all_the_rest_cuts_off_the_smaller_set_and_any_other_both_ends() {
+    assert_eq!(after(r#""do": "cut", "from": "n1", "to": ["n2", "n3", "n4", "n5"]"#), [1]);
+    assert_eq!(after(r#""do": "cut", "from": ["n1", "n2", "n3"], "to": ["n4", "n5"]"#), [4, 5]);
+    assert_eq!(after(r#""do": "cut", "from": "n2", "to": ["n1", "n2", "n3", "n4", "n5"]"#), [2]);
+    assert_eq!(after(r#""do": "cut", "from": "n2", "to": "n4""#), [2, 4]);
+    assert_eq!(after(r#""do": "drop", "to": "n3", "rate": 0.6"#), [3]);
+    assert_eq!(after(r#""do": "delay", "kind": "gossip", "from": "n3", "by": "3s""#), [3]);
+    no_majority(History::formed(5).step(r#""do": "drop", "rate": 0.3, "for": "2s""#));
+    no_majority(History::formed(2).step(r#""do": "cut", "from": "n1", "to": "n2""#));
+}
+
+#[test]
+fn leave_frames_the_lease_store_and_noise_cut_off_nobody() {
+    for step in [
+        r#""do": "drop", "kind": "leave""#,
+        r#""do": "delay", "kind": "leave-ack", "by": "1m""#,
+        r#""do": "partition", "groups": [["n1"], ["lease"]]"#,
+        r#""do": "cut", "from": "lease", "to": "n1""#,
+        r#""do": "cut", "from": "n1", "to": "lease""#,
+        r#""do": "drop", "from": "n2", "rate": 0.05"#,
+        r#""do": "delay", "from": "n2", "by": "244ms""#,
+        r#""do": "drop", "from": "n2", "count": 1"#,
+    ] {
+        assert_eq!(after(step), [0; 0], "{step}");
+    }
+}
+
+#[test]
+fn noise_adds_up() {
+    let (loss, delay) =
+        (r#""do": "drop", "from": "n2", "rate": 0.03, "for": "5s""#, r#""do": "delay", "to": "n3", "by": "125ms""#);
+    assert_eq!(doubtful(5, |history| history.step(loss).step(loss).step(delay).step(delay)), [2, 3]);
+    assert_eq!(doubtful(5, |history| history.step(loss).at(5.0).step(loss)), [0; 0]);
+    assert_eq!(after(r#""do": "delay", "from": "n2", "by": "245ms""#), [2]);
+}
+
+#[test]
+fn an_outage_counts_from_one_second_however_it_ends() {
+    let cut = r#""do": "drop", "from": "n2""#;
+    assert_eq!(doubtful(5, |history| history.step(cut).at(0.999).step(r#""do": "heal""#)), [0; 0]);
+    assert_eq!(doubtful(5, |history| history.step(cut).at(1.0).step(r#""do": "heal""#)), [2]);
+    let counted = r#""do": "drop", "from": "n2", "count": 8"#;
+    assert_eq!(doubtful(5, |history| history.step(counted).at(0.5).spent()), [0; 0]);
+    assert_eq!(doubtful(5, |history| history.step(counted).at(1.5).spent()), [2]);
+}
+
+#[test]
+fn short_outages_with_no_room_between_them_are_one() {
+    let blip = r#""do": "pause", "node": "n2", "for": "900ms""#;
+    assert_eq!(doubtful(5, |history| history.step(blip).at(1.8).step(blip)), [2]);
+    assert_eq!(doubtful(5, |history| history.step(blip).at(1.9).step(blip)), [0; 0]);
+}
+
+#[test]
+fn a_process_that_starts_behind_a_fault_is_cut_off_too() {
+    let split = r#""do": "partition", "groups": [["n1", "n2", "n3"], ["n4"]], "for": "10s""#;
+    History::formed(3).step(split).at(5.0).join(4).sees(1, 4, Status::Down).holds("healthy-stay");
+    History::formed(3).step(split).at(10.0).join(4).sees(1, 4, Status::Down).breaks("healthy-stay", "n4");
+}
+
+#[test]
+fn the_doubtful_drop_out_of_the_count_after_the_grace() {
+    no_majority(History::formed(4).crash(4).at(44.9).crash(3));
+    History::formed(4).crash(4).at(45.0).crash(3).holds("healthy-stay");
+    no_majority(History::formed(4).step(r#""do": "drop", "to": "n4""#).at(500.0).crash(3));
+    History::formed(4).step(r#""do": "drop", "to": "n4""#).crash(4).at(45.0).crash(3).holds("healthy-stay");
+    no_majority(History::formed(4).step(r#""do": "down", "node": "n4", "by": "n1""#).crash(3));
+}
+
+#[test]
+fn a_leaver_is_doubtful_only_near_a_fault() {
+    no_majority(History::formed(4).leave(4).at(45.0).crash(3));
+    no_majority(History::formed(4).crash(3).at(44.0).leave(4));
+    History::formed(4).leave(4).at(45.1).crash(3).holds("healthy-stay");
+    no_majority(History::formed(3).leave(3).at(45.1).crash(2));
+}
+
+#[test]
+fn a_newcomer_near_a_fault_cannot_make_a_majority_but_can_cost_one() {
+    no_majority(History::formed(2).join(3).at(44.0).crash(2));
+    History::formed(2).join(3).at(46.0).crash(2).holds("healthy-stay");
+    no_majority(History::formed(3).join(4).at(1.0).crash(4).crash(1));
+}
+
+#[test]
+fn a_newcomer_behind_a_split_or_one_that_never_got_in_costs_nothing() {
+    let split = r#""do": "partition", "groups": [["n1", "n2", "n6"], ["n3", "n4", "n5"]], "for": "7s""#;
+    History::formed(5).step(split).at(5.0).join(7).join(6).holds("healthy-stay");
+    no_majority(History::formed(2).start(3).at(100.0).crash(2));
+}
+
+#[test]
+fn one_lost_cluster_voids_the_pass_but_not_the_violations_of_another() {
+    no_majority(History::formed(3).found(4).at(50.0).crash(4));
+    History::formed(3).found(4).at(50.0).crash(4).stop(3).breaks("healthy-stay", "n3");
+}
+
+#[test]
+fn end_checks_need_time_a_usable_network_and_usable_clocks() {
+    let lossy =
+        |millionths| History::formed_with(3, |scenario| scenario.network.loss = Ratio::from_millionths(millionths));
+    let slow = |millis| {
+        History::formed_with(3, |scenario| scenario.network.latency = Duration::ZERO..=Duration::from_millis(millis))
+    };
+    let drifting = |rate| History::formed(3).step(&format!(r#""do": "drift", "node": "n1", "rate": {rate}"#));
+    for bearable in [History::formed(3).settle(75.0), lossy(50_000), slow(249), drifting(0.5), drifting(2.0)] {
+        bearable.holds("convergence");
+    }
+    History::formed(3).settle(74.9).not_judged("convergence", "`settle`");
+    lossy(50_001).not_judged("convergence", "5%");
+    slow(250).not_judged("convergence", "latency");
+    drifting(2.1).not_judged("convergence", "twice");
+}
+
+fn leave_after(steps: &[&str]) -> Verdict {
+    steps
+        .iter()
+        .fold(History::formed(5), |history, step| history.step(step))
+        .at(10.0)
+        .leave(3)
+        .left(3)
+        .judge("clean-leave")
+        .0
+}
+
+#[test]
+fn a_leave_is_judged_through_skew_lost_leave_frames_and_one_blip() {
+    let calm = [
+        r#""do": "skew", "node": "n1", "by": "1h""#,
+        r#""do": "drop", "kind": "leave", "rate": 0.5"#,
+        r#""do": "drop", "kind": "leave-ack", "rate": 0.5"#,
+        r#""do": "drop", "kind": "leave", "count": 30"#,
+        r#""do": "drop", "from": "n3", "for": "999ms""#,
+    ];
+    assert_eq!(leave_after(&calm), Verdict::Held);
+    for extra in &calm[1..] {
+        assert_eq!(leave_after(&[&calm[..], &[extra]].concat()).name(), "not-judged", "{extra}");
+    }
+}
+
+#[test]
+fn any_other_fault_near_a_leave_voids_it() {
+    for step in [
+        r#""do": "drop", "kind": "leave""#,
+        r#""do": "drop", "kind": "leave", "rate": 0.51"#,
+        r#""do": "pause", "node": "n1", "for": "1s""#,
+        r#""do": "drift", "node": "n1", "rate": 1.01"#,
+        r#""do": "down", "node": "n5", "by": "n1""#,
+        r#""do": "drop", "rate": 0.01"#,
+    ] {
+        assert_eq!(leave_after(&[step]).name(), "not-judged", "{step}");
+    }
+    History::formed_with(3, |s| s.network.loss = Ratio::from_percent(1))
+        .leave(3)
+        .left(3)
+        .not_judged("clean-leave", "loses");
+    History::formed_with(3, |s| s.work.handoff = Duration::from_secs(10))
+        .leave(3)
+        .left(3)
+        .not_judged("clean-leave", "handoff");
+}
+
+#[test]
+fn a_fault_is_near_a_leave_for_the_grace_before_it() {
+    History::formed(5).crash(5).at(45.0).leave(3).left(3).not_judged("clean-leave", "too near");
+    History::formed(5).crash(5).at(45.1).leave(3).left(3).holds("clean-leave");
+    let drift = |rate| format!(r#""do": "drift", "node": "n1", "rate": {rate}"#);
+    History::formed(5).step(&drift(1.1)).at(1.0).step(&drift(1.0)).at(47.0).leave(3).left(3).holds("clean-leave");
+}
+
+#[test]
+fn restarting_a_leaver_is_a_fault_only_before_its_deadline() {
+    let restarted = |at| History::formed(5).leave(3).left(3).at(at).step(r#""do": "restart", "node": "n3""#);
+    restarted(29.9).not_judged("clean-leave", "too near");
+    restarted(30.0).holds("clean-leave");
+}
+
+#[test]
+fn no_leave_is_judged_once_the_majority_is_gone() {
+    History::formed(3).crash(1).crash(2).at(100.0).leave(3).stop(3).not_judged("clean-leave", "majority");
+}
+
+#[test]
+fn recover_voids_safety_only_if_it_leaves_a_running_member_out() {
+    let recover = r#""do": "recover", "node": "n1""#;
+    let split = r#""do": "partition", "groups": [["n1"], ["n2", "n3"]], "for": "20s""#;
+    let two_owners = |history: History| history.at(30.0).acquire(1, 1).acquire(2, 2);
+    two_owners(History::formed(3).step(split).at(10.0).step(recover)).not_judged("single-owner", "while n2 still ran");
+    two_owners(History::formed(3).step(recover).at(10.0).step(split)).not_judged("single-owner", "recover");
+    let paused = History::formed(3).step(r#""do": "pause", "node": "n3", "for": "5s""#).step(recover);
+    two_owners(paused).not_judged("single-owner", "while n3 still ran");
+
+    two_owners(History::formed(3).step(split).at(21.0).step(recover)).breaks("single-owner", "n2");
+    two_owners(History::formed(3).step(recover).at(10.1).step(split)).breaks("single-owner", "n2");
+    two_owners(History::formed(4).crash(3).crash(4).at(1.0).step(recover)).breaks("single-owner", "n2");
+    two_owners(History::formed(3).step(split).step(recover).refuse(1, Refusal::QuorumAnswers))
+        .breaks("single-owner", "n2");
+    two_owners(History::formed(3).step(split).step(recover).refuse(1, Refusal::InProgress))
+        .not_judged("single-owner", "recover");
+}
