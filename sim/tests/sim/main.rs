@@ -1,3 +1,4 @@
 //! The simulator and the designs, through the public API.
 
 mod scenario;
+mod world;

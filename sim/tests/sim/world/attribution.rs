@@ -10,8 +10,10 @@ fn a_restart_that_the_protocol_never_notices_still_converges() {
 #[test]
 fn listing_an_address_again_is_a_resurrection_only_without_news_of_a_successor() {
     let removed_then = |step: &str| {
-        let json = format!(r#"{{"nodes": 3, "steps": [{{"at": "1s", "do": "pause", "node": "n3", "for": "2s"}},
-            {{"at": "2s", "do": "down", "node": "n3", "by": "n1"}}, {{"at": "2s", {step}}}]}}"#);
+        let json = format!(
+            r#"{{"nodes": 3, "steps": [{{"at": "1s", "do": "pause", "node": "n3", "for": "2s"}},
+            {{"at": "2s", "do": "down", "node": "n3", "by": "n1"}}, {{"at": "2s", {step}}}]}}"#
+        );
         probe(&json).run(0).unwrap().violates("no-resurrection")
     };
     assert!(removed_then(r#""do": "heal""#));
@@ -24,5 +26,8 @@ fn a_late_frame_from_a_dead_process_is_not_credited_to_its_unheard_successor() {
         {"at": "1s", "do": "drop", "from": "n3"}, {"at": "1s", "do": "restart", "node": "n3"},
         {"at": "2s", "do": "down", "node": "n3", "by": "n1"}]}"#;
     let violations = probe(json).run(0).unwrap().violations;
-    assert!(violations.iter().any(|v| v.message.starts_with("n1 had removed n3, and lists it again")), "{violations:?}");
+    assert!(
+        violations.iter().any(|v| v.message.starts_with("n1 had removed n3, and lists it again")),
+        "{violations:?}"
+    );
 }

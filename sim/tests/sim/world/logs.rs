@@ -20,23 +20,35 @@ fn verdict(judgement: &Judgement, name: &str) -> &'static str {
 
 /// The log of a member of the cluster of `a:1` and `b:1`, with these actions on one item.
 fn log(node: &str, work: &[(u32, &str, u32)]) -> String {
-    let line = |at, fields: String| format!(r#"{{"at_ms": {at}, "seq": {at}, "node": "{node}", "node_incarnation": "{node}", {fields}}}"#) + "\n";
-    let member = |at, name| line(at, format!(r#""type": "member", "member": "{name}", "incarnation": "{name}", "status": "up""#));
-    let members = if node == "a:1" { member(1, "a:1") + &member(2, "b:1") } else { member(3, "a:1") + &member(3, "b:1") };
-    let work = work.iter().map(|(at, action, fence)| line(*at, format!(r#""type": "work", "item": "cron", "action": "{action}", "fence": "1.{fence}""#)));
+    let line = |at, fields: String| {
+        format!(r#"{{"at_ms": {at}, "seq": {at}, "node": "{node}", "node_incarnation": "{node}", {fields}}}"#) + "\n"
+    };
+    let member = |at, name| {
+        line(at, format!(r#""type": "member", "member": "{name}", "incarnation": "{name}", "status": "up""#))
+    };
+    let members =
+        if node == "a:1" { member(1, "a:1") + &member(2, "b:1") } else { member(3, "a:1") + &member(3, "b:1") };
+    let work = work.iter().map(|(at, action, fence)| {
+        line(*at, format!(r#""type": "work", "item": "cron", "action": "{action}", "fence": "1.{fence}""#))
+    });
     members + &work.collect::<String>()
 }
 
 #[test]
 fn a_simulated_trace_gets_the_verdicts_of_its_run() {
-    for (design, scenario) in [("lww", "dual-leaders"), ("lww", "leave-in-a-blip"), ("lww", "paused-leader"), ("consensus", "rolling-deploy")] {
+    for (design, scenario) in
+        [("lww", "dual-leaders"), ("lww", "leave-in-a-blip"), ("lww", "paused-leader"), ("consensus", "rolling-deploy")]
+    {
         let (design, scenario) = (Design::builtin(design).unwrap(), Scenario::builtin(scenario).unwrap());
         let mut trace = Vec::new();
         let mut writer = Writer::new(&mut trace, &scenario, true);
         let outcome = Simulation::new(scenario, &design).unwrap().observe(3, &mut writer).unwrap();
         writer.finish().unwrap();
-        let judgement = read(&[std::str::from_utf8(&trace).unwrap()]).settled().judge(&design, &Settings::new()).unwrap();
-        let broken = |verdicts: &[(&'static str, Verdict)]| verdicts.iter().filter(|v| v.1 == Verdict::Violated).map(|v| v.0).collect::<Vec<_>>();
+        let judgement =
+            read(&[std::str::from_utf8(&trace).unwrap()]).settled().judge(&design, &Settings::new()).unwrap();
+        let broken = |verdicts: &[(&'static str, Verdict)]| {
+            verdicts.iter().filter(|v| v.1 == Verdict::Violated).map(|v| v.0).collect::<Vec<_>>()
+        };
         assert_eq!(broken(&judgement.verdicts), broken(&outcome.verdicts));
     }
 }
@@ -49,7 +61,8 @@ fn an_overlap_across_logs_is_found_and_told_with_their_names() {
 
 #[test]
 fn a_hand_over_within_one_timestamp_is_no_overlap() {
-    let judgement = judge(&[&log("b:1", &[(20, "acquire", 2)]), &log("a:1", &[(10, "acquire", 1), (20, "released", 1)])]);
+    let judgement =
+        judge(&[&log("b:1", &[(20, "acquire", 2)]), &log("a:1", &[(10, "acquire", 1), (20, "released", 1)])]);
     assert_eq!(verdict(&judgement, "single-owner"), "held");
 }
 
@@ -71,7 +84,11 @@ fn a_pause_step_excuses_a_sleeper_that_revokes_at_once() {
 
 #[test]
 fn a_bad_line_is_named_with_its_cause() {
-    for (line, cause) in [("hello\n", "not a JSON object"), ("{\"type\": \"stop\"}\n", "`at_ms` is missing"), ("{\"at_ms\": 1, \"type\": \"stop\"}\n", "`node")] {
+    for (line, cause) in [
+        ("hello\n", "not a JSON object"),
+        ("{\"type\": \"stop\"}\n", "`at_ms` is missing"),
+        ("{\"at_ms\": 1, \"type\": \"stop\"}\n", "`node"),
+    ] {
         let error = Logs::default().add((log("a:1", &[]) + line).as_bytes()).unwrap_err();
         assert!(error.line == 3 && error.message.contains(cause), "{error}");
     }

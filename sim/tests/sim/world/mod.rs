@@ -42,7 +42,10 @@ fn steps(tape: &[Observation]) -> Vec<(i64, String)> {
     let step = |observation: &Observation| match &observation.fact {
         Fact::Step { action, ignored, .. } => {
             let node = action.node().map(|node| format!(" {node}")).unwrap_or_default();
-            Some((observation.at.as_millis() as i64, format!("{}{node}{}", action.kind().name(), ignored.map_or("", |_| " ignored"))))
+            Some((
+                observation.at.as_millis() as i64,
+                format!("{}{node}{}", action.kind().name(), ignored.map_or("", |_| " ignored")),
+            ))
         }
         _ => None,
     };

@@ -25,7 +25,13 @@ fn with_steps(steps: &str) -> (Outcome, Vec<Frame>) {
 }
 
 fn dropped_links(frames: &[Frame]) -> Vec<(u32, u32)> {
-    frames.iter().filter(|frame| frame.took.is_none()).map(|frame| frame.link).collect::<BTreeSet<_>>().into_iter().collect()
+    frames
+        .iter()
+        .filter(|frame| frame.took.is_none())
+        .map(|frame| frame.link)
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect()
 }
 
 #[test]
@@ -55,7 +61,8 @@ fn a_partition_blocks_both_ways_for_its_window_and_spares_nodes_in_no_group() {
 
 #[test]
 fn a_cut_blocks_one_way_until_the_heal() {
-    let (_, frames) = with_steps(r#"{"at": "0s", "do": "cut", "from": "n1", "to": ["n2", "n3"]}, {"at": "1s", "do": "heal"}"#);
+    let (_, frames) =
+        with_steps(r#"{"at": "0s", "do": "cut", "from": "n1", "to": ["n2", "n3"]}, {"at": "1s", "do": "heal"}"#);
     assert_eq!(dropped_links(&frames), [(1, 2), (1, 3)]);
     assert!(frames.iter().all(|frame| frame.took.is_some() || frame.sent < 1000.0));
 }
@@ -71,7 +78,9 @@ fn a_count_is_not_spent_on_frames_that_are_blocked_anyway() {
 
 #[test]
 fn delays_add_up() {
-    let (_, frames) = with_steps(r#"{"at": "0s", "do": "delay", "to": "n2", "by": "1s"}, {"at": "0s", "do": "delay", "from": "n1", "by": "2s"}"#);
+    let (_, frames) = with_steps(
+        r#"{"at": "0s", "do": "delay", "to": "n2", "by": "1s"}, {"at": "0s", "do": "delay", "from": "n1", "by": "2s"}"#,
+    );
     for Frame { link, took, .. } in frames {
         assert_eq!((took.unwrap() / 1000.0) as u32, u32::from(link.1 == 2) + 2 * u32::from(link.0 == 1));
     }
@@ -79,7 +88,8 @@ fn delays_add_up() {
 
 #[test]
 fn a_fault_that_matches_no_frame_is_listed() {
-    let (outcome, frames) = with_steps(r#"{"at": "0s", "do": "drop", "kind": "leave"}, {"at": "0s", "do": "delay", "by": "1ms"}"#);
+    let (outcome, frames) =
+        with_steps(r#"{"at": "0s", "do": "drop", "kind": "leave"}, {"at": "0s", "do": "delay", "by": "1ms"}"#);
     assert_eq!(dropped_links(&frames), []);
     assert_eq!(outcome.unmatched_faults.iter().map(|step| step.action.kind().name()).collect::<Vec<_>>(), ["drop"]);
 }

@@ -6,7 +6,7 @@ use quorate_core::*;
 use quorate_sim::{Node, Process};
 
 /// Pings everyone it knows each 100 ms, and lists whoever pings it as up. It names members by address alone.
-pub struct Probe {
+pub(super) struct Probe {
     config: Config,
     id: Process,
     peers: BTreeSet<Node>,
@@ -15,7 +15,7 @@ pub struct Probe {
 }
 
 #[derive(Clone, Default)]
-pub struct Config {
+pub(super) struct Config {
     on_leave: String,
 }
 
@@ -35,7 +35,13 @@ impl Protocol for Probe {
     type Message = Vec<Node>;
 
     fn new(config: Config, start: Start<Node>, now: Now) -> Result<Self, ConfigError> {
-        Ok(Self { config, id: start.id, peers: start.seeds.into_iter().collect(), listed: BTreeSet::new(), next: now.monotonic })
+        Ok(Self {
+            config,
+            id: start.id,
+            peers: start.seeds.into_iter().collect(),
+            listed: BTreeSet::new(),
+            next: now.monotonic,
+        })
     }
 
     fn step(&mut self, now: Now, input: Input<Node, Vec<Node>>, out: &mut Effects<Node, Vec<Node>>) {
@@ -51,7 +57,9 @@ impl Protocol for Probe {
                 self.peers.extend(message.into_iter().chain([from]));
                 heard = from;
             }
-            Input::Command(Command::Down(node)) if node == self.id.address => out.push(Effect::Stop(StopReason::Downed)),
+            Input::Command(Command::Down(node)) if node == self.id.address => {
+                out.push(Effect::Stop(StopReason::Downed))
+            }
             Input::Command(Command::Down(node)) => {
                 self.listed.remove(&node);
                 out.event(Event::Member { member: at(node), status: Status::Removed });

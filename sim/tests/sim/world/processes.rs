@@ -16,7 +16,14 @@ fn steps_fire_by_time_and_then_in_file_order_and_do_nothing_to_a_stopped_node() 
         r#"{"nodes": 2, "steps": [{"at": "2s", "do": "leave", "node": "n2"}, {"at": "1s", "do": "heal", "every": "1s", "times": 3},
             {"at": "2s", "do": "pause", "node": "n2", "for": "1s"}, {"at": "2s", "do": "join", "node": "n1"}]}"#,
     );
-    let expected = [(1000, "heal"), (2000, "leave n2"), (2000, "heal"), (2000, "pause n2 ignored"), (2000, "join n1 ignored"), (3000, "heal")];
+    let expected = [
+        (1000, "heal"),
+        (2000, "leave n2"),
+        (2000, "heal"),
+        (2000, "pause n2 ignored"),
+        (2000, "join n1 ignored"),
+        (3000, "heal"),
+    ];
     assert_eq!(steps, named(&expected));
 }
 
@@ -44,8 +51,11 @@ fn overlapping_pauses_merge_and_commands_wait_for_their_end() {
         r#"{"nodes": 2, "steps": [{"at": "1s", "do": "pause", "node": "n2", "for": "5s"}, {"at": "2s", "do": "pause", "node": "n2", "for": "1s"},
             {"at": "4s", "do": "pause", "node": "n2", "for": "4s"}, {"at": "2s", "do": "leave", "node": "n2"}]}"#,
     ));
-    let by_n2 = |fact: &Fact| matches!(fact, Fact::Frame { from: Node(2), .. }) || fact.by().is_some_and(|by| by.address == Node(2));
-    let times: Vec<f64> = tape.iter().filter(|o| by_n2(&o.fact)).map(|o| o.at.as_millis()).filter(|&at| at >= 1000.0).collect();
+    let by_n2 = |fact: &Fact| {
+        matches!(fact, Fact::Frame { from: Node(2), .. }) || fact.by().is_some_and(|by| by.address == Node(2))
+    };
+    let times: Vec<f64> =
+        tape.iter().filter(|o| by_n2(&o.fact)).map(|o| o.at.as_millis()).filter(|&at| at >= 1000.0).collect();
     assert!(!times.is_empty() && times.iter().all(|&at| at == 8000.0), "{times:?}");
 }
 
@@ -61,16 +71,25 @@ fn the_supervisor_restarts_only_what_stopped_by_itself() {
 #[test]
 fn leader_is_whoever_leads_when_the_step_fires() {
     let json = r#"{"nodes": 5, "steps": [{"at": "1s", "do": "crash", "node": "leader", "every": "30s", "times": 2}]}"#;
-    assert_eq!(steps(&tape(&simulation(&Design::builtin("lww").unwrap(), json)).1), named(&[(1000, "crash n1"), (31_000, "crash n2")]));
+    assert_eq!(
+        steps(&tape(&simulation(&Design::builtin("lww").unwrap(), json)).1),
+        named(&[(1000, "crash n1"), (31_000, "crash n2")])
+    );
     assert_eq!(fired(json)[0].1, "crash leader ignored");
 }
 
 #[test]
 fn a_panic_or_a_spin_ends_one_process_and_the_run_goes_on() {
     for (how, says) in [("panic", "n2 panicked at probe.rs"), ("spin", "10000 ticks")] {
-        let json = format!(r#"{{"nodes": 2, "settings": {{"on-leave": "{how}"}}, "steps": [{{"at": "1s", "do": "leave", "node": "n2"}}]}}"#);
+        let json = format!(
+            r#"{{"nodes": 2, "settings": {{"on-leave": "{how}"}}, "steps": [{{"at": "1s", "do": "leave", "node": "n2"}}]}}"#
+        );
         let outcome = probe(&json).run(0).unwrap();
-        assert!(outcome.violations.iter().any(|v| v.invariant == "no-panic" && v.message.contains(says)), "{:?}", outcome.violations);
+        assert!(
+            outcome.violations.iter().any(|v| v.invariant == "no-panic" && v.message.contains(says)),
+            "{:?}",
+            outcome.violations
+        );
         assert!(matches!(outcome.nodes[&Node(2)], NodeState::Ended(Ending::Panicked(_))));
         assert!(matches!(outcome.nodes[&Node(1)], NodeState::Running(_)));
     }
@@ -96,5 +115,8 @@ fn a_cluster_that_never_forms_breaks_join_completes() {
 
 #[test]
 fn a_run_stops_at_its_limit_of_events() {
-    assert!(matches!(probe(r#"{"nodes": 3}"#).with_max_events(1000).run(0), Err(RunError::TooManyEvents { limit: 1000, .. })));
+    assert!(matches!(
+        probe(r#"{"nodes": 3}"#).with_max_events(1000).run(0),
+        Err(RunError::TooManyEvents { limit: 1000, .. })
+    ));
 }
