@@ -23,11 +23,14 @@ impl<A: Address> Split<'_, A> {
         indirect
     }
 
+    /// The clean split, if any, that is left without the accusations among the `indirect`.
+    pub(super) fn apart_from(&self, indirect: &Bits) -> Self {
+        let clean = |&(observer, subject): &(usize, usize)| !indirect.contains(observer) || !indirect.contains(subject);
+        self.with(self.accusations.iter().copied().filter(clean))
+    }
+
     /// Downs the `indirect`, and lets the strategy judge whatever clean split there is besides.
     pub(super) fn decide_around(&self, indirect: &Bits) -> Decision<A> {
-        let among_indirect =
-            |&(observer, subject): &(usize, usize)| indirect.contains(observer) && indirect.contains(subject);
-        let rest = self.with(self.accusations.iter().copied().filter(|accusation| !among_indirect(accusation)));
         let others_unreachable =
             (0..self.members.len()).any(|index| self.side(index) == Side::Unreachable && !indirect.contains(index));
         if !others_unreachable {
@@ -35,11 +38,16 @@ impl<A: Address> Split<'_, A> {
         }
         // Whoever still looks indirect has not seen this version, and nor has the one it accused. Both count as
         // unreachable, which is what they are after two crashes in a row.
+        let rest = self.apart_from(indirect);
         let verdict = match rest.verdict() {
             _ if self.config.down_all_when_accuser_dies && !rest.indirectly_connected().is_empty() => Verdict::DownAll,
             Verdict::DownUnreachable if !rest.wins_at_worst() => Verdict::DownAll,
             verdict => verdict,
         };
-        self.down(marks::INDIRECTLY_CONNECTED, |index| indirect.contains(index) || verdict.downs(rest.side(index)))
+        // Losers leave the other side alone: its members may look indirect only because their rows are out of date.
+        let doomed = |index| {
+            verdict.downs(rest.side(index)) || (verdict == Verdict::DownUnreachable && indirect.contains(index))
+        };
+        self.down(marks::INDIRECTLY_CONNECTED, doomed)
     }
 }

@@ -60,8 +60,8 @@ impl<'a, A: Address> Split<'a, A> {
 
     /// What a member that did not get the lease decides.
     pub(super) fn concede(&self) -> Decision<A> {
-        let indirect = self.indirectly_connected();
-        self.down(marks::SPLIT_LOST, |index| self.side(index) == Side::Reachable || indirect.contains(index))
+        let rest = self.apart_from(&self.indirectly_connected());
+        self.down(marks::SPLIT_LOST, |index| rest.side(index) == Side::Reachable)
     }
 
     pub(super) fn down_all(&self, reason: &'static str) -> Decision<A> {

@@ -114,6 +114,11 @@ fn both_ends_of_a_bad_link_go_down_and_the_strategy_judges_the_rest() {
 }
 
 #[test]
+fn a_losing_side_does_not_down_the_winners_for_their_old_accusations() {
+    assert_eq!(Case::new("abcde", &[]).accusing("abc", "e").downs("d"), "d");
+}
+
+#[test]
 fn the_word_of_a_member_that_is_down_counts_for_nothing() {
     assert_eq!(Case::new("abcde", &[]).with('e', Status::Down).accusing("e", "ab").downs("abc"), "d");
 }
