@@ -1,4 +1,5 @@
 //! The simulator and the designs, through the public API.
 
 mod scenario;
+mod vector_clock;
 mod world;
