@@ -11,6 +11,7 @@ pub(crate) enum Side {
 
 /// Whom a strategy downs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(clippy::enum_variant_names, reason = "`Reachable` alone would not say whether that side stays or goes")]
 pub(crate) enum Verdict {
     DownUnreachable,
     DownReachable,
