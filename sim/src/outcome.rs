@@ -20,6 +20,8 @@ pub struct Outcome {
     pub verdicts: Vec<(&'static str, Verdict)>,
     /// In order of time, and at most [`Violation::KEPT`] for each invariant.
     pub violations: Vec<Violation>,
+    /// For each invariant that had more violations than are kept, how many more.
+    pub(crate) omitted_violations: BTreeMap<&'static str, u64>,
     /// The last process of each node that had one.
     pub nodes: BTreeMap<Node, NodeState>,
     /// Network faults that matched no frame.

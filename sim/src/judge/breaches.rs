@@ -5,16 +5,23 @@ use crate::{Node, Time, Verdict, Violation};
 pub(super) struct Breaches {
     invariant: &'static str,
     found: Vec<Violation>,
+    /// How many more there were than are kept.
+    omitted: u64,
 }
 
 impl Breaches {
     pub(super) fn new(invariant: &'static str) -> Self {
-        Self { invariant, found: Vec::new() }
+        Self { invariant, found: Vec::new(), omitted: 0 }
     }
 
     /// Keeps a violation from time zero on. The sentence is only written if it is kept.
     pub(super) fn add(&mut self, at: Time, ledger: &Ledger, who: &[Pid], message: impl FnOnce() -> String) {
-        if at >= Time::ZERO && !self.is_full() {
+        if at < Time::ZERO {
+            return;
+        }
+        if self.is_full() {
+            self.omitted += 1;
+        } else {
             self.add_at_any_time(at, who.iter().map(|&pid| ledger[pid].id.address).collect(), message());
         }
     }
@@ -27,7 +34,7 @@ impl Breaches {
         }
     }
 
-    pub(super) fn is_full(&self) -> bool {
+    fn is_full(&self) -> bool {
         self.found.len() >= Violation::KEPT
     }
 
@@ -40,6 +47,10 @@ impl Breaches {
 
     pub(super) fn invariant(&self) -> &'static str {
         self.invariant
+    }
+
+    pub(super) fn omitted(&self) -> u64 {
+        if self.is_full() { self.omitted } else { 0 }
     }
 
     pub(super) fn verdict(&self, judged: Result<(), String>) -> Verdict {

@@ -54,6 +54,7 @@ pub(crate) fn invariants(extra: &[MakeInvariant]) -> Vec<InvariantInfo> {
 pub(crate) struct Findings {
     pub(crate) verdicts: Vec<(&'static str, Verdict)>,
     pub(crate) violations: Vec<Violation>,
+    pub(crate) omitted: BTreeMap<&'static str, u64>,
     pub(crate) nodes: BTreeMap<Node, NodeState>,
 }
 
@@ -111,9 +112,15 @@ impl Judge {
             let judged = check.map_err(str::to_owned).and_then(|mut check| check.finish(&closing, &mut breaches));
             (breaches, judged)
         });
-        let mut findings = Findings { verdicts: Vec::new(), violations: Vec::new(), nodes: self.ledger.final_states() };
+        let mut findings = Findings {
+            verdicts: Vec::new(),
+            violations: Vec::new(),
+            omitted: BTreeMap::new(),
+            nodes: self.ledger.final_states(),
+        };
         for (breaches, judged) in built_in.chain(self.custom.into_iter().map(|custom| custom.finish(ended_at))) {
             findings.verdicts.push((breaches.invariant(), breaches.verdict(judged)));
+            findings.omitted.extend((breaches.omitted() > 0).then(|| (breaches.invariant(), breaches.omitted())));
             findings.violations.extend(breaches.into_violations());
         }
         findings.violations.sort_by_key(|violation| violation.at);

@@ -25,6 +25,11 @@ impl Names {
     pub(super) fn read(&mut self, text: &str) -> Result<Option<Observation>, String> {
         let mut line: Map<String, Value> = serde_json::from_str(text)
             .map_err(|error| format!("this is not a JSON object: {}", error.to_string().replace("line 1 ", "")))?;
+        if line.get("type").is_some_and(|kind| kind == "lagged") {
+            return Err(
+                "the node dropped events here because its reader lagged, so the log cannot be judged".to_owned()
+            );
+        }
         let millis: f64 = required(&line, "at_ms")?;
         if millis.abs() > 1e15 {
             return Err("`at_ms` is out of range".to_owned());
