@@ -7,6 +7,7 @@ use quorate_core::{Ratio, Rng, Timing};
 
 /// One purpose of a seed's randomness. The numbers are far from those that the world uses for the same seed.
 #[derive(Clone, Copy)]
+#[repr(u64)]
 pub(super) enum Stream {
     World = 0x6875_6e74_0000,
     Steps,
