@@ -84,6 +84,10 @@ impl History {
         self.step(&format!(r#""do": "join", "node": "n{node}""#)).launch(node, Founding::Never)
     }
 
+    pub(super) fn start_with(self, node: u32, fields: &str) -> Self {
+        self.step(&format!(r#""do": "join", "node": "n{node}", {fields}"#)).launch(node, Founding::Never)
+    }
+
     /// Starts `node`, which n1 and it then list as up.
     pub(super) fn join(self, node: u32) -> Self {
         self.start(node).sees(1, node, Status::Up).sees(node, 1, Status::Up).sees(node, node, Status::Up)

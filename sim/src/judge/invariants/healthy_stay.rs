@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use quorate_core::Status;
+use quorate_core::{Status, StopReason};
 
 use super::{Breaches, Change, Check, Closing, Rule, Seen};
 use crate::judge::ledger::Pid;
@@ -11,7 +11,7 @@ pub(super) const RULE: Rule = Rule {
     about: "A healthy member is never thrown out.",
     details: "Broken when a process that was never doubtful and never asked to leave is reported down or removed, or \
         stops. A process is doubtful once it is crashed, restarted or downed, or is paused or cut off for 1 s or more. \
-        It has the premises of leave-completes.",
+        A joiner with settings of its own may be refused. It has the premises of leave-completes.",
     begin: |_| Ok(Box::new(HealthyStay::default())),
 };
 
@@ -34,6 +34,9 @@ impl Check for HealthyStay {
             {
                 self.0.entry(member).or_insert((at, by, Blow::Reported(status)));
             }
+            // Turning away a node whose settings do not fit is what keeps the members safe.
+            Change::Stop { by, ending: Ending::Stopped(StopReason::Refused(_)), .. }
+                if ledger[by].has_own_settings && ledger[by].cluster.is_none() => {}
             Change::Stop { by, ending: Ending::Stopped(reason), .. } => {
                 self.0.entry(by).or_insert_with(|| (at, by, Blow::Stopped(reason.to_string())));
             }
@@ -81,6 +84,16 @@ mod tests {
         History::formed(3).sees(1, 3, Down).breaks("healthy-stay", "n1 reported n3 down");
         History::formed(3).stop(3).breaks("healthy-stay", "n3 stopped");
         paused("999ms").sees(1, 3, Removed).breaks("healthy-stay", "n3 removed");
+    }
+
+    #[test]
+    fn only_a_joiner_with_settings_of_its_own_may_be_refused() {
+        let refused = || crate::Ending::Stopped(quorate_core::StopReason::Refused("its lease differs".into()));
+        let misfit = || History::formed(3).start_with(4, r#""settings": {"lease": "9s"}"#);
+        misfit().end(4, refused()).holds("healthy-stay");
+        misfit().stop(4).breaks("healthy-stay", "n4");
+        misfit().sees(1, 4, Up).sees(4, 1, Up).end(4, refused()).breaks("healthy-stay", "n4");
+        History::formed(3).start(4).end(4, refused()).breaks("healthy-stay", "its lease differs");
     }
 
     #[test]

@@ -5,7 +5,7 @@ use quorate_core::Refusal;
 use super::Pid;
 use crate::Time;
 use crate::reach::Reach;
-use crate::scenario::Action;
+use crate::scenario::{Action, Launch};
 
 pub(in crate::judge) struct Fired {
     pub(in crate::judge) action: Action,
@@ -39,6 +39,13 @@ pub(in crate::judge) struct History {
 impl History {
     pub(super) fn is_untouched(&self) -> bool {
         self.steps.is_empty()
+    }
+
+    pub(super) fn just_launched(&self) -> Option<&Launch> {
+        match &self.steps.last()?.action {
+            Action::Join(launch) | Action::Restart(launch) => Some(launch),
+            _ => None,
+        }
     }
 
     pub(super) fn started(&mut self, at: Time, pid: Pid) {

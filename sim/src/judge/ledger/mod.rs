@@ -138,6 +138,8 @@ impl Ledger {
         match *fact {
             Fact::Start { ref seeds, founding, ref roles, .. } => {
                 let initial = self.history.is_untouched();
+                self[by].has_own_settings =
+                    self.history.just_launched().is_some_and(|launch| !launch.settings.is_empty());
                 let record = &mut self[by];
                 (record.started, record.initial, record.founding) = (Some(at), initial, founding);
                 (record.seeds, record.roles) = (seeds.clone(), roles.clone());

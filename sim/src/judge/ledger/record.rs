@@ -61,6 +61,8 @@ pub(in crate::judge) struct Record {
     pub(in crate::judge) started: Option<Time>,
     /// It started before any step had fired.
     pub(in crate::judge) initial: bool,
+    /// The step that started it gave it settings of its own.
+    pub(in crate::judge) has_own_settings: bool,
     pub(in crate::judge) ended: Option<(Time, Ending)>,
     pub(in crate::judge) seeds: Vec<Node>,
     pub(in crate::judge) founding: Founding,
@@ -85,6 +87,7 @@ impl Record {
             predecessors,
             started: None,
             initial: false,
+            has_own_settings: false,
             ended: None,
             seeds: Vec::new(),
             founding: Founding::Never,

@@ -13,7 +13,12 @@ fn ends_with(name: &str, survivors: &[u32], up: &[u32], joining: &[u32]) {
         assert_eq!(running(&outcome), survivors, "{name}, seed {}", outcome.seed);
         for state in outcome.nodes.values() {
             if let NodeState::Running(view) = state {
-                assert_eq!((&view.members, view.leader), (&members, Some(Node(up[0]))), "{name}, seed {}", outcome.seed);
+                assert_eq!(
+                    (&view.members, view.leader),
+                    (&members, Some(Node(up[0]))),
+                    "{name}, seed {}",
+                    outcome.seed
+                );
             }
         }
     }

@@ -13,9 +13,10 @@ fn first(observations: &[Observation], is_it: impl Fn(&Fact) -> bool) -> Time {
 }
 
 fn reported(observations: &[Observation], node: u32, as_status: Status) -> Time {
-    first(observations, |fact| {
-        matches!(*fact, Fact::Member { member, status, .. } if member.address == Node(node) && status == as_status)
-    })
+    first(
+        observations,
+        |fact| matches!(*fact, Fact::Member { member, status, .. } if member.address == Node(node) && status == as_status),
+    )
 }
 
 fn final_owners(observations: &[Observation]) -> BTreeMap<Item, u32> {
@@ -100,7 +101,10 @@ fn a_leaver_that_nobody_can_remove_says_that_it_ran_into_the_deadline() {
 #[test]
 fn a_process_that_wakes_from_a_pause_accuses_nobody() {
     for seed in 0..20 {
-        let (_, seen) = observed(parsed(r#"{"nodes": 5, "steps": [{"at": "1s", "do": "pause", "node": "n2", "for": "9s"}]}"#), seed);
+        let (_, seen) = observed(
+            parsed(r#"{"nodes": 5, "steps": [{"at": "1s", "do": "pause", "node": "n2", "for": "9s"}]}"#),
+            seed,
+        );
         let accused = seen.iter().filter_map(|seen| match seen.fact {
             Fact::Reachability { member, .. } => Some(member.address),
             _ => None,
@@ -111,7 +115,8 @@ fn a_process_that_wakes_from_a_pause_accuses_nobody() {
 
 #[test]
 fn the_ring_closes_over_a_mass_failure() {
-    let crashes: Vec<_> = (12..=20).map(|node| format!(r#"{{"at": "1s", "do": "crash", "node": "n{node}"}}"#)).collect();
+    let crashes: Vec<_> =
+        (12..=20).map(|node| format!(r#"{{"at": "1s", "do": "crash", "node": "n{node}"}}"#)).collect();
     let text = format!(r#"{{"nodes": 20, "settings": {{"watchers": "2"}}, "steps": [{}]}}"#, crashes.join(","));
     for outcome in outcomes(parsed(&text).with_setting("down-all-when-unstable", "off"), 10) {
         assert_eq!((running(&outcome), &outcome.violations[..]), ((1..=11).collect(), &[][..]));
