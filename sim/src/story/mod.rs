@@ -1,6 +1,7 @@
 //! A run in a few lines of words, however many nodes it has.
 
 mod abridge;
+mod condense;
 mod ending;
 mod narrator;
 mod news;

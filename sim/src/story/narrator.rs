@@ -1,15 +1,13 @@
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
 
 use quorate_core::{Status, WorkPlan};
 
+use super::condense::condense;
 use super::news::{News, Topic};
 use super::{Line, LineKind, Story, abridge, ending, verb};
 use crate::scenario::{Action, NodeList};
 use crate::{Ending, Fact, Node, Observation, Observer, Outcome, Process, Scenario, Time};
 
-/// Reports further apart than this are separate news. Gossip takes less to reach the next node.
-const SAME_NEWS: Duration = Duration::from_secs(4);
 /// Bounds the memory of a run that lasts for weeks.
 const MOST_NEWS: usize = 100_000;
 
@@ -22,8 +20,10 @@ pub struct Narrator {
     first_leaders: BTreeMap<Node, Option<Node>>,
     /// The latest process at each address, and the `seq` of its start.
     latest: BTreeMap<Node, (Process, u64)>,
-    /// The `seq` of the first report that a process is up, until someone reports it down or removed.
+    /// The `seq` of the first report that a process is up, until someone reports it removed.
     up_since: BTreeMap<Process, u64>,
+    /// Who has reported whom removed.
+    removed: BTreeSet<(Process, Process)>,
     /// When each `drop` with a `count` fired, by its `seq`.
     counted_drops: BTreeMap<u64, Time>,
     news: Vec<News>,
@@ -42,6 +42,7 @@ impl Narrator {
             first_leaders: BTreeMap::new(),
             latest: BTreeMap::new(),
             up_since: BTreeMap::new(),
+            removed: BTreeSet::new(),
             counted_drops: BTreeMap::new(),
             news: Vec::new(),
             open: BTreeMap::new(),
@@ -52,7 +53,7 @@ impl Narrator {
     /// The story of the run that came to `outcome`.
     pub fn finish(self, outcome: &Outcome) -> Story {
         let opening = self.opening();
-        let (mut lines, left_out) = abridge::lines(merge_subjects(self.news), outcome);
+        let (mut lines, left_out) = abridge::lines(condense(self.news), outcome);
         if let Some(opening) = opening {
             lines.insert(lines.partition_point(|line| line.at < Time::ZERO), opening);
         }
@@ -102,6 +103,9 @@ impl Narrator {
     }
 
     fn status_topic(&self, by: Process, member: Process, status: Status) -> Option<Topic> {
+        if status < Status::Down && self.removed.contains(&(by, member)) {
+            return Some(Topic::Return(status));
+        }
         let started = self.latest.get(&by.address).map_or(0, |&(_, seq)| seq);
         let newcomer_catches_up = status == Status::Up && self.up_since.get(&member).is_some_and(|&seq| seq < started);
         if status == Status::Joining || newcomer_catches_up {
@@ -114,14 +118,13 @@ impl Narrator {
     fn record(&mut self, at: Time, topic: Topic, by: Option<Node>, about: Option<Node>) {
         let key = (topic, about);
         if let Some(news) = self.open.get(&key).map(|&index| &mut self.news[index])
-            && at.since(news.last) <= SAME_NEWS
+            && news.goes_on_at(at)
             && let Some(by) = by
             && (news.by.insert(by) || matches!(key.0, Topic::Work(_, None)))
         {
             (news.last, news.count) = (at, news.count + 1);
         } else if self.news.len() < MOST_NEWS {
-            let (by, about) = (by.into_iter().collect(), about.into_iter().collect());
-            self.news.push(News { topic: key.0.clone(), first: at, last: at, by, about, count: 1 });
+            self.news.push(News::new(at, key.0.clone(), by, about));
             self.open.insert(key, self.news.len() - 1);
         } else {
             self.unrecorded += 1;
@@ -150,33 +153,16 @@ impl Observer for Narrator {
         }
         match *fact {
             Fact::Start { by, .. } => _ = self.latest.insert(by.address, (by, seq)),
-            Fact::Member { member, status: Status::Up, .. } => _ = self.up_since.entry(member).or_insert(seq),
-            Fact::Member { member, status: Status::Down | Status::Removed, .. } => _ = self.up_since.remove(&member),
+            Fact::Member { by, member, status: Status::Up } => {
+                self.up_since.entry(member).or_insert(seq);
+                self.removed.remove(&(by, member));
+            }
+            Fact::Member { by, member, status: Status::Removed } => {
+                self.up_since.remove(&member);
+                self.removed.insert((by, member));
+            }
+            Fact::Member { by, member, .. } => _ = self.removed.remove(&(by, member)),
             _ => {}
         }
     }
-}
-
-/// Joins the news in which the same nodes say the same about different members, with no step between.
-fn merge_subjects(all: Vec<News>) -> Vec<News> {
-    let mut merged: Vec<News> = Vec::new();
-    let mut open: BTreeMap<(Topic, BTreeSet<Node>), usize> = BTreeMap::new();
-    for news in all {
-        if matches!(news.topic, Topic::Step(_)) {
-            open.clear();
-        } else if !news.about.is_empty() {
-            let key = (news.topic.clone(), news.by.clone());
-            if let Some(earlier) = open.get(&key).map(|&index| &mut merged[index])
-                && news.first.since(earlier.first) <= SAME_NEWS
-                && earlier.about.is_disjoint(&news.about)
-            {
-                earlier.about.extend(news.about);
-                earlier.last = earlier.last.max(news.last);
-                continue;
-            }
-            open.insert(key, merged.len());
-        }
-        merged.push(news);
-    }
-    merged
 }

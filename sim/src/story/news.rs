@@ -9,6 +9,8 @@ use super::verb;
 use crate::scenario::NodeList;
 use crate::{Node, Time, WorkAction};
 
+/// Reports further apart than this are separate news. Gossip takes less to reach the next node.
+pub(super) const SAME_NEWS: Duration = Duration::from_secs(4);
 /// A line also gives the time of its last report, if that came this much later than the first.
 const SLOW_SPREAD: Duration = Duration::from_secs(1);
 
@@ -21,6 +23,8 @@ pub(super) enum Topic {
     Status(Status),
     /// Of a process whose address has a newer one.
     OldStatus(Status),
+    /// Of a process that the reporter had removed.
+    Return(Status),
     Reachable(bool),
     Leader(Option<Node>),
     Promotion,
@@ -53,9 +57,27 @@ pub(super) struct News {
     pub(super) about: BTreeSet<Node>,
     /// How many observations it stands for.
     pub(super) count: usize,
+    /// What the same nodes went on to report in the same breath, as the end of the clause.
+    pub(super) sequel: &'static str,
+    /// How often it happened again, and when last.
+    pub(super) repeats: Option<(usize, Time)>,
 }
 
 impl News {
+    pub(super) fn new(at: Time, topic: Topic, by: Option<Node>, about: Option<Node>) -> Self {
+        let (by, about) = (by.into_iter().collect(), about.into_iter().collect());
+        Self { topic, first: at, last: at, by, about, count: 1, sequel: "", repeats: None }
+    }
+
+    /// Whether one more report, at `time`, is still part of it.
+    pub(super) fn goes_on_at(&self, time: Time) -> bool {
+        match self.topic {
+            // Each move of work has a cause of its own.
+            Topic::Work(..) => time.since(self.first) < SLOW_SPREAD,
+            _ => time.since(self.last) <= SAME_NEWS,
+        }
+    }
+
     pub(super) fn involves(&self, nodes: &[Node]) -> bool {
         nodes.iter().any(|node| self.by.contains(node) || self.about.contains(node))
     }
@@ -70,6 +92,7 @@ impl News {
             Topic::Status(status) if self.by.len() == 1 && self.by == self.about => format!("reports itself {status}"),
             Topic::Status(status) => format!("{reports} {about} {status}"),
             Topic::OldStatus(status) => format!("{reports} the old {about} {status}"),
+            Topic::Return(status) => format!("{} the removed {about} again, as {status}", form("lists", "list")),
             Topic::Reachable(true) => format!("{reports} {about} reachable again"),
             Topic::Reachable(false) => format!("{reports} {about} unreachable"),
             Topic::Leader(Some(leader)) if self.by.iter().eq([leader]) => "takes itself as leader".to_owned(),
@@ -82,10 +105,12 @@ impl News {
             }
             Topic::Deed([one, many], rest) => format!("{}{rest}", form(one, many)),
         };
-        if self.last.since(self.first) < SLOW_SPREAD {
-            format!("{by} {clause}")
-        } else {
-            format!("{by} {clause} (by {})", self.last)
+        let mut text = format!("{by} {clause}{}", self.sequel);
+        match self.repeats {
+            Some((count, until)) => text += &format!(" (and {count} more {}, until {until})", verb(count, "time", "times")),
+            None if self.last.since(self.first) >= SLOW_SPREAD => text += &format!(" (the last at {})", self.last),
+            None => {}
         }
+        text
     }
 }
