@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
+use quorate_sim::explore::{Divergence, check_determinism};
 use quorate_sim::story::{Narrator, Story};
 use quorate_sim::{Fact, Observation, Observer, Outcome, Simulation, trace};
 
 use super::{RunJson, print_report};
 use crate::exit::{Error, Result, Status};
 use crate::input::Setup;
-use crate::output::{OutputFile, print_json};
+use crate::output::{OutputFile, ShellCommand, diagnostic, note, paint, print_json, say, style};
 use crate::report::timeline;
 
 #[derive(clap::Args)]
@@ -22,11 +23,21 @@ pub(super) struct Recording {
     /// Write the run as a timeline, in one page that works offline
     #[arg(long, value_name = "OUT.html")]
     html: Option<PathBuf>,
+    /// Also run it twice more, and fail if those runs differ
+    #[arg(long)]
+    check_determinism: bool,
 }
 
 pub(super) struct Played {
     pub(super) outcome: Outcome,
     story: Story,
+    determinism: Determinism,
+}
+
+enum Determinism {
+    Unchecked,
+    Confirmed,
+    Refuted(Divergence),
 }
 
 impl Recording {
@@ -44,7 +55,11 @@ impl Recording {
         if let Some(file) = html {
             file.write(timeline::render(simulation, seed)?)?;
         }
-        Ok(Played { story: narrator.finish(&outcome), outcome })
+        let determinism = match self.check_determinism {
+            true => check_determinism(simulation, seed)?.map_or(Determinism::Confirmed, Determinism::Refuted),
+            false => Determinism::Unchecked,
+        };
+        Ok(Played { story: narrator.finish(&outcome), outcome, determinism })
     }
 
     fn trace_into(
@@ -72,7 +87,22 @@ impl Played {
         } else {
             print_report(&setup.simulation, &self.outcome, &self.story, &setup.checks);
         }
-        Status::broken_if(setup.checks.fail(&self.outcome))
+        match &self.determinism {
+            Determinism::Refuted(divergence) => diagnostic::error(&divergence.to_string()),
+            Determinism::Confirmed if !json => say!("{}", paint(style::GOOD, "Deterministic: two runs were the same.")),
+            _ => {}
+        }
+        Status::broken_if(self.diverged() || setup.checks.fail(&self.outcome))
+    }
+
+    /// Beside JSON it goes to standard error, since it holds a path.
+    pub(super) fn print_command(&self, command: ShellCommand, json: bool) {
+        let command = if self.diverged() { command.arg("--check-determinism") } else { command };
+        if json { note!("Reproduce with:\n  {command}") } else { say!("Reproduce with:\n  {command}") }
+    }
+
+    fn diverged(&self) -> bool {
+        matches!(self.determinism, Determinism::Refuted(_))
     }
 }
 

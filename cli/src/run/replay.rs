@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 
+use quorate_core::settings::normalize_name;
 use quorate_sim::scenario::Place;
 
 use super::record::Recording;
-use super::text::print_command;
 use crate::exit::{Result, Status};
 use crate::input::{Context, Options, ScenarioFile, Setup};
 use crate::output::{paint, say, style, warn};
@@ -39,14 +39,16 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Status> {
         say!("\n{}", paint(style::GOOD, "Reproduced: the digest matches the saved one."));
     }
     if status == Status::Broken {
-        print_command(&context.run_command(&file, &setup.simulation, &args.options, seed), json);
+        played.print_command(context.run_command(&file, &setup.simulation, &args.options, seed), json);
     }
     Ok(status)
 }
 
 fn likely_cause(file: &ScenarioFile, setup: &Setup, options: &Options) -> String {
     let (saved, now, version) = (&file.scenario, setup.simulation.scenario(), env!("CARGO_PKG_VERSION"));
-    if saved.settings != now.settings || (options.protocol.is_some() && saved.protocol != now.protocol) {
+    if saved.settings != now.settings
+        || (options.protocol.is_some() && saved.protocol != now.protocol.as_deref().map(normalize_name))
+    {
         return "The flags changed its design or settings.".to_owned();
     }
     match &saved.quorate_version {

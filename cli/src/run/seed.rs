@@ -1,7 +1,6 @@
 use std::path::PathBuf;
 
 use super::record::Recording;
-use super::text::print_command;
 use crate::exit::{Result, Status};
 use crate::input::{Context, Options, ScenarioFile, flag};
 
@@ -25,7 +24,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Status> {
     let played = args.recording.play(&setup.simulation, seed)?;
     let status = played.print(&setup, args.options.json, None);
     if status == Status::Broken {
-        print_command(&context.run_command(&file, &setup.simulation, &args.options, seed), args.options.json);
+        played.print_command(context.run_command(&file, &setup.simulation, &args.options, seed), args.options.json);
     }
     Ok(status)
 }

@@ -5,7 +5,7 @@ use quorate_sim::story::{LineKind, Story};
 use quorate_sim::{Outcome, Simulation, Verdict};
 
 use crate::input::Checks;
-use crate::output::{ShellCommand, note, paint, plain, say, style};
+use crate::output::{paint, plain, say, style};
 
 /// For each invariant. `--json` has more.
 const VIOLATIONS_SHOWN: usize = 3;
@@ -28,11 +28,6 @@ pub(crate) fn print_report(simulation: &Simulation, outcome: &Outcome, story: &S
     let stats = outcome.stats;
     let size = format!("{}s simulated, {} frames, digest {}", stats.simulated.as_secs(), stats.frames, outcome.digest);
     say!("\n{} {}", summary(outcome, checks), paint(style::FAINT, size));
-}
-
-/// Beside JSON it goes to standard error, since it holds a path.
-pub(super) fn print_command(command: &ShellCommand, json: bool) {
-    if json { note!("Reproduce with:\n  {command}") } else { say!("Reproduce with:\n  {command}") }
 }
 
 fn heading(text: impl std::fmt::Display) {

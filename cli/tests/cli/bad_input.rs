@@ -71,7 +71,7 @@ fn the_worst_files_are_refused_within_a_gibibyte() {
     let sandbox = Sandbox::new();
     let filled = |item: &str| format!("[{}]", item.repeat(80_000));
     for (contents, cause) in [
-        (format!("{{\"nodes\": [{}]}}", format!("{},", filled("0,")).repeat(100)), "expected a whole number"),
+        (format!("{{\"nodes\": [{}]}}", format!("{},", filled("0,")).repeat(100)), "limit of 4,000,000"),
         (format!("{{\"nodes\": 1, \"expect\": [{}]}}", "{},".repeat(5_000_000)), "limit of 100,000"),
         ("[".repeat(16 << 20), "limit of 64"),
     ] {

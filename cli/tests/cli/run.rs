@@ -71,9 +71,9 @@ fn check_chooses_what_decides_and_fails_what_is_not_judged() {
 #[test]
 fn flags_take_the_spellings_of_files_and_override_them() {
     let sandbox = Sandbox::new();
-    sandbox.write("a.json", r#"{"nodes": 3, "protocol": "lww", "settings": {"down-after": "90s"}, "seed": 5, "steps": [{"at": 0, "do": "crash", "node": "n3"}]}"#);
+    sandbox.write("a.json", r#"{"nodes": 3, "protocol": "lww", "settings": {"down-after": "12s"}, "seed": 5, "steps": [{"at": 0, "do": "crash", "node": "n3"}]}"#);
     sandbox.write("b.json", r#"{"nodes": 3, "protocol": "seen-set", "settings": {"down-after": "9s"}, "steps": [{"at": 0, "do": "crash", "node": "n3"}]}"#);
-    let flags = ["run", "b.json", "--json", "--protocol", " LWW", "--set", "Down_After = 1.5 min", "--seed", " 5"];
+    let flags = ["run", "b.json", "--json", "--protocol", " LWW", "--set", "Down_After = 0.2 min", "--seed", " 5"];
     assert_eq!(sandbox.quorate_with(&flags).json(), sandbox.quorate("run a.json --json").json());
 }
 

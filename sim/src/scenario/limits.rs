@@ -8,6 +8,8 @@ pub const FILE_BYTES: usize = 16 << 20;
 pub const NESTING: usize = 64;
 /// The entries of any one list or object.
 pub const ENTRIES: usize = 100_000;
+/// The keys and values of a whole file. It bounds the memory that reading takes.
+pub const VALUES: usize = 4_000_000;
 /// The initial nodes and those that steps start.
 pub const NODES: u32 = 10_000;
 /// Steps, with repeats expanded and `chaos` included.

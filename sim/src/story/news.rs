@@ -107,7 +107,9 @@ impl News {
         };
         let mut text = format!("{by} {clause}{}", self.sequel);
         match self.repeats {
-            Some((count, until)) => text += &format!(" (and {count} more {}, until {until})", verb(count, "time", "times")),
+            Some((count, until)) => {
+                text += &format!(" (and {count} more {}, until {until})", verb(count, "time", "times"))
+            }
             None if self.last.since(self.first) >= SLOW_SPREAD => text += &format!(" (the last at {})", self.last),
             None => {}
         }

@@ -96,6 +96,9 @@ impl<'a> Parser<'a> {
 
     fn value(&mut self, token: Token<'a>, depth: usize) -> Result<(), ParseError> {
         let (index, start) = (self.entries.len(), self.scanner.token_start());
+        if index == limits::VALUES {
+            return Err(self.error("this exceeds the limit of 4,000,000 values in one file"));
+        }
         let kind = match token {
             Token::OpenBrace => Kind::Object,
             Token::OpenBracket => Kind::List,
@@ -167,12 +170,13 @@ impl<'a> Parser<'a> {
 
 fn explain(error: &ParseErrorKind, first: Option<char>) -> String {
     match (error, first) {
+        (_, Some('`')) => "backticks are not JSON: if they are a Markdown fence, remove it".to_owned(),
         (_, Some('#')) => "a comment starts with //".to_owned(),
-        (_, Some(quote @ ('\'' | '`' | '“' | '”' | '„' | '‘' | '’'))) => {
+        (_, Some(quote @ ('\'' | '“' | '”' | '„' | '‘' | '’'))) => {
             format!("use plain double quotes (\"), not {quote}")
         }
         (ParseErrorKind::UnexpectedToken, Some(first)) if first.is_alphabetic() => {
-            "text, and a number with a unit, needs double quotes".to_owned()
+            "this is not a JSON value: text and durations need double quotes, and a number must be finite".to_owned()
         }
         (ParseErrorKind::UnexpectedToken, Some(first)) => format!("the character {first:?} is not valid JSON here"),
         _ => format!("this is not valid JSON: {}", error.to_string().to_lowercase()),

@@ -41,9 +41,10 @@ pub(super) fn scenario(json: Json) -> Read<Scenario> {
     fields.optional("version", version)?;
     let fields = fields.only(FIELDS)?;
     let plain = Scenario::new(fields.required("nodes", Json::count)?);
+    let name = fields.or_default("name", Json::text)?;
     Ok(Scenario {
-        name: fields.optional("name", Json::text)?.map_or(plain.name, |name| name.trim().to_owned()),
-        about: fields.or_default("about", Json::text)?.trim().to_owned(),
+        name: if name.is_empty() { plain.name } else { name },
+        about: fields.or_default("about", Json::text)?,
         nodes: plain.nodes,
         protocol: fields.optional("protocol", Json::name)?,
         settings: fields.or_default("settings", settings)?,
@@ -131,6 +132,6 @@ fn expectation(json: Json) -> Read<Expectation> {
         holds_all: !all.is_empty(),
         running: fields.or_default("running", Json::nodes)?,
         gone: fields.or_default("gone", Json::nodes)?,
-        about: fields.or_default("about", Json::text)?.trim().to_owned(),
+        about: fields.or_default("about", Json::text)?,
     })
 }

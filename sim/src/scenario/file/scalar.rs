@@ -45,9 +45,9 @@ impl<'a> Json<'a> {
         })
     }
 
-    /// Free text, as it is.
+    /// Free text, of any length.
     pub(super) fn text(self) -> Read<String> {
-        self.scalar().map(Cow::into_owned).ok_or_else(|| self.mismatch("text"))
+        self.scalar().map(|text| text.trim().to_owned()).ok_or_else(|| self.mismatch("text"))
     }
 
     /// A short text in which letter case may matter.

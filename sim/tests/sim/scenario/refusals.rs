@@ -24,6 +24,8 @@ fn broken_json_is_refused_where_it_breaks() {
         ("{^“nodes”: 3}", "double quotes"),
         ("{\"name\": ^\"open,\n\"nodes\": 3}", "closing quote"),
         ("{\"nodes\": 3} ^{}", "more after"),
+        ("^```json\n{}", "Markdown"),
+        ("{\"nodes\": ^NaN}", "finite"),
         ("^# note\n{}", "//"),
     ] {
         assert_refused(file, cause);
@@ -61,6 +63,7 @@ fn unclear_fields_are_refused_with_the_nearest_spelling() {
 fn unclear_steps_are_refused() {
     for (step, cause) in [
         (r#""do": ^"crsh", "node": "n1""#, "did you mean `crash`"),
+        (r#""do": ^"ｈｅａｌ""#, "did you mean `heal`"),
         (r#"^"od": "heal""#, "did you mean `do`"),
         (r#""do": "crash", "node": "n1", ^"for": "1s""#, "unknown field `for`"),
         (r#""do": "crash", "node": ^"node 2""#, "did you mean \"n2\""),
