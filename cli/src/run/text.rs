@@ -109,7 +109,10 @@ fn summary(outcome: &Outcome, checks: &Checks) -> impl std::fmt::Display {
     match (broken.is_empty(), unjudged.is_empty()) {
         (false, _) => paint(style::BAD, format!("Broken: {broken}.")),
         (true, false) => paint(style::BAD, format!("Asked for by --check, but not judged: {unjudged}.")),
-        _ if checks.names().is_empty() => paint(style::GOOD, "Nothing broken.".to_owned()),
+        _ if checks.names().is_empty() => {
+            let held = outcome.verdicts.iter().filter(|(_, verdict)| *verdict == Verdict::Held).count();
+            paint(style::GOOD, format!("Nothing broken: {held} held, {} not judged.", outcome.verdicts.len() - held))
+        }
         _ => paint(style::GOOD, format!("Held: {}.", checks.names().join(", "))),
     }
 }

@@ -49,3 +49,24 @@ fn links_pipes_and_descriptors_are_written_through_and_stay_what_they_are() {
 fn results_that_cannot_be_printed_fail_the_command() {
     Sandbox::new().shell(&format!("$Q {RUN} >/dev/full")).exits(3).complains("cannot write to standard output");
 }
+
+#[test]
+fn a_saved_failure_stays_in_its_folder_and_never_replaces_another() {
+    let sandbox = Sandbox::new();
+    let mut scenario = sandbox.quorate("explain dual-leaders --json").json();
+    scenario["name"] = format!("../../up/\0{}", "x".repeat(300)).into();
+    let mut saved = Vec::new();
+    for settle in ["1s", "1s", "2s"] {
+        scenario["settle"] = settle.into();
+        sandbox.write("a.json", scenario.to_string());
+        sandbox.quorate("sweep a.json -p lww --seeds 1 --check single-promoter --out out").exits(1);
+        saved.push(std::fs::read_dir(sandbox.path("out")).unwrap().count());
+    }
+    assert_eq!((saved, sandbox.files()), (vec![1, 1, 2], vec!["a.json".to_owned(), "out".to_owned()]));
+
+    let other = include_str!("fixtures/v1-failure.json");
+    sandbox.write("small.json", other);
+    sandbox.quorate("shrink member-crash -p lww --seed 0 --out small.json").complains("small-2.json");
+    assert_eq!(sandbox.read("small.json"), other);
+    sandbox.quorate("replay small-2.json").exits(1).prints("the digest matches");
+}

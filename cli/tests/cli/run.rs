@@ -26,6 +26,14 @@ fn the_story_stays_short_in_a_large_busy_cluster() {
 }
 
 #[test]
+fn a_cycle_is_told_twice_and_then_counted() {
+    let ran = Sandbox::new().quorate("run member-crash --protocol lww").exits(1);
+    ran.prints("n1, n2, n3, n5 report n4 down and removed\n")
+        .prints("list the removed n4 again")
+        .prints("more times, until");
+}
+
+#[test]
 fn json_has_the_documented_shape() {
     let result = Sandbox::new().quorate("run clean-leave --protocol vector-clock --seed 7 --json").exits(0).json();
     let head = ["version", "scenario", "protocol", "seed"].map(|field| result[field].clone());
