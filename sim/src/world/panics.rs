@@ -31,5 +31,8 @@ pub(super) fn catch<T>(protocol_code: impl FnOnce() -> T) -> Result<T, String> {
     CATCHING.set(true);
     let result = panic::catch_unwind(AssertUnwindSafe(protocol_code));
     CATCHING.set(false);
-    result.map_err(|_| MESSAGE.take().unwrap_or_else(|| "panicked".to_owned()))
+    // `resume_unwind` skips the hook, and the bridge uses it to pass on the words of a program.
+    result.map_err(|payload| {
+        MESSAGE.take().or(payload.downcast().ok().map(|text| *text)).unwrap_or_else(|| "panicked".to_owned())
+    })
 }
