@@ -2,6 +2,8 @@
 
 mod bad_input;
 mod guide;
+#[cfg(all(unix, feature = "net"))]
+mod node;
 mod output_files;
 mod run;
 mod schema;

@@ -1,0 +1,78 @@
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use quorate_sim::scenario::Settings;
+use quorate_sim::trace::Logs;
+use serde::Deserialize;
+
+use crate::exit::{Error, Result};
+use crate::output::warn;
+
+const LARGEST_LOG_MIB: u64 = 256;
+
+/// Everything that the logs say.
+#[derive(Default)]
+pub(super) struct Evidence {
+    pub(super) logs: Logs,
+    /// For each design that a node ran, the settings of the first such node.
+    pub(super) setups: BTreeMap<String, Settings>,
+}
+
+/// The lines that `node` adds to what a simulated trace has.
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+enum NodeLine {
+    Start { protocol: String, settings: Settings },
+    Lagged,
+}
+
+impl Evidence {
+    pub(super) fn read(paths: &[PathBuf]) -> Result<Self> {
+        let (mut evidence, mut seen) = (Self::default(), BTreeSet::new());
+        // A log that two patterns match would repeat every event.
+        for path in paths.iter().filter(|&path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone()))) {
+            let bytes = read(path).map_err(|error| Error::usage(format!("cannot read {}: {error}", path.display())))?;
+            if bytes.trim_ascii().is_empty() {
+                warn(format_args!("{} is empty", path.display()));
+            }
+            let at = |(line, message): (usize, String)| Error::usage(format!("{}:{line}: {message}", path.display()));
+            evidence.add(&bytes).map_err(at)?;
+        }
+        if evidence.logs.is_empty() {
+            return Err(Error::usage("the logs have no events; they are what `quorate node --json` prints"));
+        }
+        Ok(evidence)
+    }
+
+    /// The error is a line's number and what is wrong with it.
+    fn add(&mut self, bytes: &[u8]) -> std::result::Result<(), (usize, String)> {
+        for (index, line) in bytes.split(|&byte| byte == b'\n').enumerate() {
+            match serde_json::from_slice(line) {
+                Ok(NodeLine::Start { protocol, mut settings }) => {
+                    // No checker reads these, and a real referee's address means nothing to the simulator.
+                    settings.retain(|name, _| name != "downing" && name != "referee");
+                    self.setups.entry(protocol).or_insert(settings);
+                }
+                Ok(NodeLine::Lagged) => {
+                    return Err((
+                        index + 1,
+                        "events are missing here, as the node's output was read too slowly".into(),
+                    ));
+                }
+                Err(_) => {}
+            }
+        }
+        self.logs.add(bytes).map_err(|error| (error.line, error.message))
+    }
+}
+
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let source: Box<dyn Read> = if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+    let (mut bytes, limit) = (Vec::new(), LARGEST_LOG_MIB << 20);
+    if source.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
+        return Err(io::Error::other(format!("it is larger than the limit of {LARGEST_LOG_MIB} MiB")));
+    }
+    Ok(bytes)
+}
