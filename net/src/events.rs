@@ -7,7 +7,7 @@ use tokio::sync::broadcast::{self, error::RecvError};
 
 use crate::{Exit, MemberId};
 
-/// How many steps a reader may fall behind. Whole steps are queued, since one step can move every shard.
+/// How many batches a reader may fall behind. A batch has whole steps, since one step can move every shard.
 const BACKLOG: usize = 4096;
 
 pub(crate) type Feed = broadcast::Sender<Arc<[Event]>>;
@@ -84,37 +84,37 @@ impl WorkAction {
 
 /// A reader fell so far behind that events were dropped. Take a fresh [`view`](crate::Cluster::view) and read on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the reader lagged, and missed the events of {steps} steps")]
+#[error("the reader lagged, and missed {batches} batches of events")]
 #[non_exhaustive]
 pub struct Lagged {
-    /// How many steps' events are lost.
-    pub steps: u64,
+    /// How many batches are lost. Each had the events of one or more protocol steps.
+    pub batches: u64,
 }
 
 /// A node's events, in order. The node never waits for a reader.
 #[derive(Debug)]
 pub struct Events {
-    steps: broadcast::Receiver<Arc<[Event]>>,
-    step: Arc<[Event]>,
+    batches: broadcast::Receiver<Arc<[Event]>>,
+    batch: Arc<[Event]>,
     read: usize,
 }
 
 impl Events {
     pub(crate) fn new(feed: &Feed) -> Self {
-        Self { steps: feed.subscribe(), step: Arc::default(), read: 0 }
+        Self { batches: feed.subscribe(), batch: Arc::default(), read: 0 }
     }
 
     /// The next event, or `None` once the node has stopped and all are read. Safe to cancel.
     pub async fn next(&mut self) -> Option<Result<Event, Lagged>> {
-        while self.read == self.step.len() {
-            match self.steps.recv().await {
-                Ok(step) => (self.step, self.read) = (step, 0),
-                Err(RecvError::Lagged(steps)) => return Some(Err(Lagged { steps })),
+        while self.read == self.batch.len() {
+            match self.batches.recv().await {
+                Ok(batch) => (self.batch, self.read) = (batch, 0),
+                Err(RecvError::Lagged(batches)) => return Some(Err(Lagged { batches })),
                 Err(RecvError::Closed) => return None,
             }
         }
         self.read += 1;
-        Some(Ok(self.step[self.read - 1].clone()))
+        Some(Ok(self.batch[self.read - 1].clone()))
     }
 }
 
@@ -132,7 +132,7 @@ mod tests {
         for seq in 0..BACKLOG as u64 + 3 {
             feed.send([Event { at: SystemTime::UNIX_EPOCH, seq, node, change: Change::Leader(None) }].into()).unwrap();
         }
-        assert_eq!(events.next().await, Some(Err(Lagged { steps: 3 })));
+        assert_eq!(events.next().await, Some(Err(Lagged { batches: 3 })));
         assert_eq!(events.next().await.unwrap().unwrap().seq, 3);
     }
 }

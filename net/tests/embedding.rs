@@ -153,3 +153,41 @@ async fn designs_that_need_a_lease_store_are_refused() {
         assert!(error.to_string().contains("lease store"), "{error}");
     }
 }
+
+#[tokio::test]
+async fn the_release_of_many_shards_does_not_overrun_a_reader() {
+    const SHARDS: u32 = 10_000;
+    let builder = Cluster::builder("127.0.0.1:0").work(WorkPlan::numbered(0, SHARDS, None).unwrap());
+    let (mut events, cluster) = (builder.events(), up(builder).await);
+    drop(soon(cluster.next_work()).await);
+    assert_eq!(soon(cluster.leave()).await, Exit::Left);
+    let mut released = 0;
+    while let Some(event) = soon(events.next()).await {
+        released += u32::from(matches!(event.unwrap().change, Change::Work { action: WorkAction::Released, .. }));
+    }
+    assert_eq!(released, SHARDS);
+}
+
+#[tokio::test]
+#[ignore = "needs about 10,000 open files"]
+async fn the_thousandth_member_gets_the_whole_view() {
+    let mut design = Design::default();
+    let patient = [("heartbeat", "5s"), ("unreachable-after", "2m"), ("down-after", "3m"), ("lease", "4m")];
+    for (name, value) in patient.into_iter().chain([("leave-deadline", "5m")]) {
+        design.set(name, value).unwrap();
+    }
+    let profile = Profile::default().with_metadata("padding", "x".repeat(500)).unwrap();
+    let large = |seed: Option<&Cluster>| member(seed).design(design.clone()).profile(profile.clone());
+    let mut members = vec![up(large(None)).await];
+    while members.len() < 1000 {
+        let joined = members.len();
+        for _ in 0..50.min(1000 - joined) {
+            members.push(large(members.first()).start().await.unwrap());
+        }
+        for member in &members[joined..] {
+            soon(member.up()).await.unwrap();
+        }
+    }
+    let view = soon(members[999].view_where(|view| view.members().len() == 1000)).await.unwrap();
+    assert!(view.members().iter().all(|member| member.profile == profile));
+}

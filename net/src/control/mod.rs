@@ -5,6 +5,8 @@ mod roster;
 mod service;
 #[cfg_attr(not(unix), path = "no_socket.rs")]
 mod socket;
+#[cfg(test)]
+mod tests;
 
 use std::net::SocketAddr;
 

@@ -16,11 +16,12 @@ pub(crate) struct Outlet {
     /// The incarnation that has started and not yet stopped.
     running: Option<MemberId>,
     seq: u64,
+    unsent: Vec<Event>,
 }
 
 impl Outlet {
     pub(crate) fn new(node: Arc<Node>, feed: Feed) -> Self {
-        Self { node, feed, running: None, seq: 0 }
+        Self { node, feed, running: None, seq: 0, unsent: Vec::new() }
     }
 
     pub(super) fn begin(&mut self, id: MemberId) {
@@ -59,13 +60,21 @@ impl Outlet {
         self.node.metrics.revocations.fetch_add(revoked.count() as u64, Relaxed);
         log::step(node, changes, self.node.desk.plan());
         let (at, seq) = (clock::system_time(at), self.seq);
-        // It fails when nobody listens.
-        let _ = self.feed.send(changes.drain(..).map(|change| Event { at, seq, node, change }).collect());
+        self.unsent.extend(changes.drain(..).map(|change| Event { at, seq, node, change }));
+    }
+
+    /// Sends the events published since the last call, as one batch.
+    pub(super) fn send_events(&mut self) {
+        if !self.unsent.is_empty() {
+            // It fails when nobody listens.
+            let _ = self.feed.send(std::mem::take(&mut self.unsent).into());
+        }
     }
 
     /// Ends the node. Only the first call counts.
     pub(super) fn finish(&mut self, exit: Exit) {
         self.publish(clock::now().wall, &mut Vec::new(), None, Some(exit.clone()));
+        self.send_events();
         self.node.desk.close();
         self.node.state.send_modify(|state| _ = state.exit.get_or_insert(exit));
     }

@@ -18,6 +18,7 @@ use crate::{Change, Exit, MemberId, WorkAction, clock};
 const LONGEST_SLEEP: Duration = Duration::from_secs(1);
 /// Work can move between others with no event here. Building a view after every heartbeat would cost too much.
 const REFRESH_VIEW_EVERY: Duration = Duration::from_millis(20);
+const RELEASES_PER_TURN: usize = 1024;
 
 pub(super) struct Process<P: Networked> {
     protocol: P,
@@ -77,6 +78,7 @@ impl<P: Networked> Process<P> {
         let _ = self.step(Input::Tick, driver);
         let mut alarm = pin!(sleep(Duration::ZERO));
         loop {
+            driver.outlet.send_events();
             if let Some(exit) = &self.exit {
                 return exit.clone();
             }
@@ -93,10 +95,7 @@ impl<P: Networked> Process<P> {
                 }
                 Some(frame) = driver.frames.recv() => self.receive(&frame, driver),
                 Some(order) = driver.orders.recv() => self.obey(order, driver),
-                item = driver.node.desk.next_return() => {
-                    self.changes.push(Change::Work { item, action: WorkAction::Released, fence: None });
-                    let _ = self.step(Input::Command(Command::Released(item)), driver);
-                }
+                () = driver.node.desk.returned() => self.finish_releases(driver),
                 seeds = driver.seeds.changed(), if self.joining => {
                     let _ = self.step(Input::Command(Command::Seeds(seeds)), driver);
                 }
@@ -122,6 +121,15 @@ impl<P: Networked> Process<P> {
         match P::Message::decode(&frame.bytes) {
             Ok(message) => _ = self.step(Input::Message { from: frame.from, message }, driver),
             Err(error) => driver.node.metrics.rejections.record(error.into(), frame.from),
+        }
+    }
+
+    /// Each release is a step. Taken one a turn, those of many shards would overrun every reader of events.
+    fn finish_releases(&mut self, driver: &mut Driver) {
+        for _ in 0..RELEASES_PER_TURN {
+            let Some(item) = driver.node.desk.take_return().filter(|_| self.exit.is_none()) else { return };
+            self.changes.push(Change::Work { item, action: WorkAction::Released, fence: None });
+            let _ = self.step(Input::Command(Command::Released(item)), driver);
         }
     }
 

@@ -22,7 +22,7 @@ pub(crate) use inbound::{Frame, Inbound};
 pub(crate) use outbound::Outbound;
 pub(crate) use rejection::{Broken, Rejection, Rejections};
 
-/// The largest frame. A view of 1,000 members with full profiles and 100,000 items takes a fraction of it.
+/// The largest frame. It holds a view of 1,000 members with full profiles and 100,000 items.
 const MAX_FRAME: usize = 8 << 20;
 /// The most connections that a node keeps in each direction.
 const MAX_PEERS: usize = 4096;

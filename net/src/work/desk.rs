@@ -65,15 +65,17 @@ impl Desk {
         self.wake(&books);
     }
 
-    /// Waits for the application to finish a release. The driver must apply it as `Released` before it waits again.
-    pub(crate) async fn next_return(&self) -> Item {
+    /// Waits until the application has finished a release.
+    pub(crate) async fn returned(&self) {
         tokio::task::coop::consume_budget().await;
-        loop {
-            if let Some(item) = self.books().returns.pop_first() {
-                return item;
-            }
+        while self.books().returns.is_empty() {
             self.returned.notified().await;
         }
+    }
+
+    /// A finished release, which the driver must apply as `Released` in its next step.
+    pub(crate) fn take_return(&self) -> Option<Item> {
+        self.books().returns.pop_first()
     }
 
     /// Waits for a grant that has no guard, or for the desk to close.

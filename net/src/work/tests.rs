@@ -37,10 +37,11 @@ async fn a_release_is_done_only_when_the_guard_is_dropped() {
 
     assert_eq!(apply(&desk, Release), [Change::Work { item: ITEM, action: Release, fence: FENCE }]);
     assert_eq!(work.ended().await, WorkEnd::Release);
-    assert!(work.is_held() && waits(work.revoked()) && waits(desk.next_return()));
+    assert!(work.is_held() && waits(work.revoked()) && waits(desk.returned()));
 
     drop(work);
-    assert_eq!(desk.next_return().await, ITEM);
+    desk.returned().await;
+    assert_eq!(desk.take_return(), Some(ITEM));
     apply(&desk, Released);
     assert_eq!(apply(&desk, Revoke), []);
 }
@@ -50,7 +51,8 @@ async fn work_that_nobody_picked_up_is_released_at_once() {
     let desk = granted();
     apply(&desk, Release);
     assert!(waits(desk.next_work()));
-    assert_eq!(desk.next_return().await, ITEM);
+    desk.returned().await;
+    assert_eq!(desk.take_return(), Some(ITEM));
 }
 
 #[tokio::test]
@@ -87,5 +89,5 @@ async fn a_finished_release_does_not_answer_a_later_one() {
     }
     let _work = desk.next_work().await.unwrap();
     apply(&desk, Release);
-    assert!(waits(desk.next_return()));
+    assert!(waits(desk.returned()));
 }

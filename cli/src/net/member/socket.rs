@@ -8,7 +8,8 @@ use std::{env, io, process};
 
 /// The path for a node that is about to listen on `address`.
 pub(super) fn prepare(address: SocketAddr) -> io::Result<PathBuf> {
-    DirBuilder::new().mode(0o700).recursive(true).create(folder())?;
+    let made = DirBuilder::new().mode(0o700).recursive(true).create(folder());
+    made.map_err(|error| io::Error::other(format!("cannot make {}: {error}", folder().display())))?;
     let name = if address.port() == 0 { format!("pid-{}", process::id()) } else { address.to_string() };
     Ok(private_folder()?.join(name + ".sock"))
 }

@@ -45,7 +45,7 @@ fn logs_that_prove_nothing_are_refused() {
     let sandbox = overlap();
     sandbox.write("empty", "");
     sandbox.write("text", "INFO this node is up\n");
-    sandbox.write("gap", sandbox.read("a") + "{\"type\":\"lagged\",\"steps\":3}\n");
+    sandbox.write("gap", sandbox.read("a") + "{\"type\":\"lagged\",\"batches\":3}\n");
     sandbox.quorate("check empty").exits(2).complains("no events");
     sandbox.quorate("check a text").exits(2).complains("text:1: this is not a JSON object");
     sandbox.quorate("check gap b").exits(2).complains("gap:5: events are missing");

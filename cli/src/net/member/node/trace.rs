@@ -41,7 +41,7 @@ impl Lines {
                 Ok(event) => self.line(&event),
                 Err(lagged) => {
                     tracing::warn!("standard output is read too slowly: {lagged}");
-                    Some(json!({ "type": "lagged", "steps": lagged.steps }))
+                    Some(json!({ "type": "lagged", "batches": lagged.batches }))
                 }
             };
             line.inspect(|line| print_raw(&format!("{line}\n")));
