@@ -63,6 +63,8 @@ pub(super) struct Application {
 pub(super) struct Applicant<A> {
     id: MemberId<A>,
     application: Application,
+    /// The member that passed its answer on, if one did.
+    pub(super) via: Option<A>,
 }
 
 impl<A: Address> Applicant<A> {
@@ -101,7 +103,7 @@ impl<A: Address> Replica<A> {
         let Role::Leader(leader) = &mut self.role else { return };
         let issued = application.challenge.issued;
         let is_fresh = issued >= leader.since && cx.now.since(issued) <= cx.timing().down_after;
-        let applicant = Applicant { id, application };
+        let applicant = Applicant { id, application, via: cx.way_to(id.address) };
         if self.view.members.contains(id) {
             // The answer came twice.
         } else if applicant.is_barred(&self.view) {
@@ -117,7 +119,7 @@ impl<A: Address> Replica<A> {
 
 impl<A: Address> Leader<A> {
     pub(super) fn draft_admissions(&self, cx: &mut Context<'_, A>, draft: &mut Draft<'_, A>) {
-        for Applicant { id, application } in self.agenda.applicants.values() {
+        for Applicant { id, application, .. } in self.agenda.applicants.values() {
             if let Some(incumbent) = draft.view.members.at(id.address) {
                 if !draft.remove(incumbent.id, Exit::Evicted) {
                     continue;
@@ -130,7 +132,7 @@ impl<A: Address> Leader<A> {
     }
 
     /// A joiner becomes a voter only once it has acknowledged a view that lists it.
-    pub(super) fn draft_promotions(&self, draft: &mut Draft<'_, A>) {
+    pub(super) fn draft_promotions(&self, cx: &Context<'_, A>, draft: &mut Draft<'_, A>) {
         for peer in self.peers.iter().filter(|peer| !peer.is_voter && !peer.silence.is_silent) {
             let is_wanted = !self.agenda.leaving.contains(&peer.id)
                 && !self.agenda.downed.contains(&peer.id)
@@ -139,7 +141,7 @@ impl<A: Address> Leader<A> {
                 && peer.epoch >= entry.since
                 && is_wanted
             {
-                draft.promote(entry, self.answers(peer.id));
+                draft.promote(entry, self.answers(cx, draft.view, peer.id));
             }
         }
     }

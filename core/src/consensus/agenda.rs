@@ -145,12 +145,12 @@ impl<A: Address> Leader<A> {
 
     /// Failovers up to the epoch `waited_out` are over.
     fn draft(&mut self, cx: &mut Context<'_, A>, view: &AgreedView<A>, waited_out: u64) -> Option<Delta<A>> {
-        let electorate = Electorate::new(&view.members, |member| self.answers(member));
+        let electorate = Electorate::new(&view.members, |member| self.answers(cx, view, member));
         let mut draft =
             Draft { view, delta: Delta::after(view), electorate, handled: BTreeSet::new(), held_back: false };
         // Evictions and promotions come first, because they may make room for the removal of a voter who answers.
         self.draft_evictions(cx, &mut draft);
-        self.draft_promotions(&mut draft);
+        self.draft_promotions(cx, &mut draft);
         self.draft_admissions(cx, &mut draft);
         self.draft_downs(cx, &mut draft);
         self.draft_leaves(cx, &mut draft);

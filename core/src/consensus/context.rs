@@ -1,7 +1,8 @@
 use super::Config;
 use super::admission::Terms;
 use super::message::{Body, Message};
-use super::view::AgreedView;
+use super::relay::Hop;
+use super::view::{AgreedView, ClusterId, Version};
 use crate::parts::departure::Departure;
 use crate::{Address, Effects, Instant, MemberId, Profile, StopReason, Timing, WorkPlan};
 
@@ -22,6 +23,8 @@ pub(super) struct Context<'a, A> {
     pub(super) now: Instant,
     pub(super) local: &'a Local<A>,
     pub(super) out: &'a mut Effects<A, Message<A>>,
+    /// The sender of this step's frame and the member that passed it on, if one did.
+    pub(super) detour: Option<(A, A)>,
     /// Set to end the process when the step is over.
     pub(super) stop: Option<StopReason>,
 }
@@ -43,11 +46,34 @@ impl<'a, A: Address> Context<'a, A> {
         self.local.departure.is_some()
     }
 
+    /// The member through which a reply to `address` must go.
+    #[inline]
+    pub(super) fn way_to(&self, address: A) -> Option<A> {
+        self.detour.filter(|&(origin, _)| origin == address).map(|(_, via)| via)
+    }
+
     /// Sends `body` in the name of `view`.
     #[inline]
     pub(super) fn send(&mut self, view: &AgreedView<A>, to: MemberId<A>, body: Body<A>) {
-        let (cluster, version, from) = (view.cluster, view.version, self.local.id.incarnation);
-        self.out.send(to.address, Message { cluster, version, from, to: to.incarnation, body });
+        self.send_via(view, to, self.way_to(to.address), body);
+    }
+
+    #[inline]
+    pub(super) fn send_via(&mut self, view: &AgreedView<A>, to: MemberId<A>, via: Option<A>, body: Body<A>) {
+        self.post((view.cluster, view.version), to, via, body);
+    }
+
+    #[inline]
+    pub(super) fn post(
+        &mut self,
+        (cluster, version): (ClusterId, Version),
+        to: MemberId<A>,
+        via: Option<A>,
+        body: Body<A>,
+    ) {
+        let hop = via.map_or(Hop::Direct, |_| Hop::To(to.address));
+        let message = Message { cluster, version, from: self.local.id.incarnation, to: to.incarnation, hop, body };
+        self.out.send(via.unwrap_or(to.address), message);
     }
 }
 

@@ -85,8 +85,9 @@ impl<A: Address> Leader<A> {
     pub(super) fn ping_the_silent(&mut self, cx: &mut Context<'_, A>, view: &AgreedView<A>) {
         if self.ping_at.is_some_and(|at| cx.now >= at) {
             self.ping_at = Some(cx.now + cx.timing().heartbeat / 10);
-            for &member in self.silent.0.iter() {
+            for &member in Arc::clone(&self.silent.0).iter() {
                 cx.send(view, member, Body::Ping);
+                self.ping_indirectly(cx, view, member);
             }
         }
     }
@@ -120,10 +121,14 @@ impl<A: Address> Leader<A> {
 }
 
 impl<A: Address> Replica<A> {
-    pub(super) fn on_sign_of_life(&mut self, cx: &Context<'_, A>, sender: MemberId<A>) {
+    /// A pong, or an answer that comes too late to count for anything else.
+    pub(super) fn on_sign_of_life(&mut self, cx: &mut Context<'_, A>, sender: MemberId<A>, is_pong: bool) {
         if let Role::Leader(leader) = &mut self.role
             && let Some(index) = leader.position(sender)
         {
+            if is_pong {
+                leader.follow_pong(cx, index);
+            }
             leader.heard(cx, index);
         }
     }

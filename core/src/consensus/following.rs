@@ -16,13 +16,15 @@ pub(super) struct Follower<A> {
     watch: Watch,
     /// The epoch and number of the latest round.
     last_round: Option<(u64, u64)>,
+    /// The member that passed that round on, if one did.
+    pub(super) via: Option<A>,
     /// Set while it has no leader.
     pub(super) search: Option<Box<Search<A>>>,
 }
 
 impl<A: Address> Follower<A> {
     pub(super) fn new(cx: &Context<'_, A>) -> Self {
-        Self { watch: Watch::start(cx.now, cx.timing()), last_round: None, search: None }
+        Self { watch: Watch::start(cx.now, cx.timing()), last_round: None, via: None, search: None }
     }
 
     #[inline]
@@ -95,6 +97,7 @@ impl<A: Address> Replica<A> {
             return;
         }
         follower.watch.heard(cx.now, cx.timing());
+        follower.via = cx.way_to(sender.address);
         let is_first = std::mem::replace(&mut follower.last_round, position).is_none();
         if follower.search.take().is_some() || is_first {
             self.reporter.reachability(cx, sender, true);

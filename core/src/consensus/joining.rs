@@ -15,7 +15,7 @@ use crate::{
 
 const SEEDS_PER_ATTEMPT: usize = 5;
 /// Two members may each take the other for the leader.
-const REFERRALS_PER_ATTEMPT: u8 = 3;
+const REFERRALS_PER_ATTEMPT: u8 = 8;
 /// Stands in for a cluster or an incarnation that the sender does not know.
 const UNKNOWN: Incarnation = Incarnation(0);
 
@@ -109,10 +109,10 @@ impl<A: Address> Joiner<A> {
         for _ in 0..count {
             self.next_seed = (self.next_seed + 1) % all;
             referral.take_if(|leader| *leader == self.seeds[self.next_seed]);
-            ask(cx, self.seeds[self.next_seed]);
+            ask(cx, self.seeds[self.next_seed], None);
         }
         if let Some(leader) = referral {
-            ask(cx, leader);
+            ask(cx, leader, None);
         }
     }
 
@@ -145,10 +145,16 @@ impl<A: Address> Joiner<A> {
 
     fn follow_referral(&mut self, cx: &mut Context<'_, A>, seed: A, leader: A) {
         self.unaffiliated.remove(&seed);
-        if self.referrals_left > 0 && self.referral != Some(leader) && leader != cx.me().address {
-            (self.referral, self.referrals_left) = (Some(leader), self.referrals_left - 1);
-            ask(cx, leader);
+        let is_unanswered = self.bond.is_none_or(|(_, heard)| cx.now.since(heard) >= cx.timing().heartbeat);
+        if self.referrals_left == 0 || leader == cx.me().address {
+            return;
         }
+        if self.referral.replace(leader) != Some(leader) {
+            ask(cx, leader, None);
+        } else if is_unanswered && seed != leader {
+            ask(cx, leader, Some(seed));
+        }
+        self.referrals_left -= 1;
     }
 
     fn apply(&mut self, cx: &mut Context<'_, A>, leader: MemberId<A>, message: &Message<A>, challenge: Challenge) {
@@ -201,12 +207,11 @@ fn others<A: Address>(mut seeds: Vec<A>, me: A) -> Vec<A> {
     seeds
 }
 
-fn ask<A: Address>(cx: &mut Context<'_, A>, address: A) {
+fn ask<A: Address>(cx: &mut Context<'_, A>, address: A, via: Option<A>) {
     let join = Body::Join { terms: Box::new(cx.local.terms), stamp: cx.now };
-    reply(cx, UNKNOWN, MemberId::new(address, UNKNOWN), join);
+    cx.post((UNKNOWN, Version::default()), MemberId::new(address, UNKNOWN), via, join);
 }
 
 fn reply<A: Address>(cx: &mut Context<'_, A>, cluster: ClusterId, to: MemberId<A>, body: Body<A>) {
-    let (version, from) = (Version::default(), cx.me().incarnation);
-    cx.out.send(to.address, Message { cluster, version, from, to: to.incarnation, body });
+    cx.post((cluster, Version::default()), to, cx.way_to(to.address), body);
 }

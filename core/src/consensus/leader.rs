@@ -33,13 +33,18 @@ pub(super) struct Leader<A> {
 pub(super) struct Peer<A> {
     pub(super) id: MemberId<A>,
     pub(super) is_voter: bool,
-    /// The latest round that it answered, and the epoch of that round.
+    /// The latest round that it answered, the epoch of that round, and when the answer came.
     pub(super) answered: u64,
     pub(super) epoch: u64,
+    pub(super) answered_at: Instant,
     /// Its answer to the latest round is still expected.
     pub(super) awaited: bool,
     /// It was just admitted, so the next round brings it the whole view.
     pub(super) is_new: bool,
+    /// The member that passes its rounds on, while the link to it is broken.
+    pub(super) via: Option<A>,
+    /// The position of the last member that it was pinged through.
+    pub(super) last_relay: usize,
     pub(super) silence: Silence,
     pub(super) stamps: Stamps,
 }
@@ -59,8 +64,11 @@ impl<A: Address> Peer<A> {
             is_voter: entry.is_voter(),
             answered: 0,
             epoch: 0,
+            answered_at: Instant::ZERO,
             awaited: false,
             is_new: false,
+            via: None,
+            last_relay: 0,
             silence: Silence::new(cx, backed),
             stamps: Stamps::default(),
         }
@@ -93,7 +101,10 @@ impl<A: Address> Leader<A> {
             while known.next_if(|peer| peer.id < entry.id).is_some() {}
             self.peers.push(match known.next_if(|peer| peer.id == entry.id) {
                 Some(peer) => Peer { is_voter: entry.is_voter(), ..peer },
-                None => Peer { is_new: true, ..Peer::new(cx, entry, self.rounds.backed()) },
+                None => {
+                    let via = self.agenda.applicants.get(&entry.id.address).and_then(|applicant| applicant.via);
+                    Peer { is_new: true, via, ..Peer::new(cx, entry, self.rounds.backed()) }
+                }
             });
         }
         let removed = delta.iter().flat_map(|delta| &delta.removed);
@@ -108,8 +119,13 @@ impl<A: Address> Leader<A> {
     }
 
     /// Whether `id` answered the latest round that a quorum answered. The leader itself always has.
-    pub(super) fn answers(&self, id: MemberId<A>) -> bool {
-        self.position(id).is_none_or(|index| self.peers[index].answered >= self.rounds.quorate())
+    ///
+    /// Where a round trip outlasts a heartbeat, nobody may have, so a fresh answer to any round of `view` will do.
+    pub(super) fn answers(&self, cx: &Context<'_, A>, view: &AgreedView<A>, id: MemberId<A>) -> bool {
+        self.position(id).map(|index| &self.peers[index]).is_none_or(|peer| {
+            let keeps_up = peer.epoch == view.epoch() && cx.now.since(peer.answered_at) < cx.timing().heartbeat;
+            peer.answered >= self.rounds.quorate() || keeps_up
+        })
     }
 
     #[inline]

@@ -54,7 +54,8 @@ impl<A: Address> Leader<A> {
         suitable: impl Fn(&Entry<A>) -> bool,
     ) -> Option<MemberId<A>> {
         let is_free = |id| id != cx.me() && !draft.is_handled(id) && !self.agenda.downed.contains(&id);
-        let candidates = draft.view.members.iter().filter(|entry| is_free(entry.id) && self.answers(entry.id));
+        let candidates =
+            draft.view.members.iter().filter(|entry| is_free(entry.id) && self.answers(cx, draft.view, entry.id));
         candidates.filter(|entry| suitable(entry)).min_by_key(|entry| entry.seniority()).map(|entry| entry.id)
     }
 }

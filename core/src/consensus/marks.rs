@@ -15,6 +15,7 @@ marks! {
     ROUND_REFUSED = "round-refused",
     SNAPSHOT_CATCH_UP = "snapshot-catch-up",
     WOKE_FROM_PAUSE = "woke-from-pause",
+    DETOUR = "detour",
     EVICTION = "eviction",
     SUCCESSOR_EVICTS = "successor-evicts",
     OPERATOR_DOWN = "operator-down",

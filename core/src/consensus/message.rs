@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::admission::{Application, Challenge, Terms};
 use super::ballots::{Ballot, Vote};
 use super::delta::Delta;
+use super::relay::Hop;
 use super::view::{AgreedView, ClusterId, Exit, Version};
 use crate::wire::{self, Dialect};
 use crate::{Address, DecodeError, FrameKind, Incarnation, Instant, Item, MemberId, Wire};
@@ -21,6 +22,7 @@ pub struct Message<A> {
     pub(super) from: Incarnation,
     /// Any other process drops the frame, unless it is a [`Body::Join`].
     pub(super) to: Incarnation,
+    pub(super) hop: Hop<A>,
     pub(super) body: Body<A>,
 }
 

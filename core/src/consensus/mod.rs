@@ -8,6 +8,7 @@
 mod delta;
 mod message;
 mod quorum;
+mod relay;
 mod view;
 
 // One process: its settings, its life before and after admission, and what it tells its embedder.
@@ -24,6 +25,7 @@ mod ballots;
 mod catch_up;
 mod following;
 mod leader;
+mod precedence;
 mod recovery;
 mod rounds;
 mod takeover;

@@ -84,13 +84,13 @@ impl<A: Address> Protocol for Consensus<A> {
             self.local.departure = Some(Departure::begin(now, &self.local.config.timing));
         }
 
-        let cx = &mut Context { now, local: &self.local, out, stop: None };
+        let cx = &mut Context { now, local: &self.local, out, detour: None, stop: None };
         if let Phase::Admitted(replica) = &mut self.phase {
             replica.before_input(cx, self.wake_at);
         }
         if asked_again {
             cx.out.push(Effect::Refused(Refusal::InProgress));
-        } else {
+        } else if let Some(input) = self.phase.unwrap_relayed(cx, input) {
             self.phase.step(cx, input);
         }
         self.phase.enforce_leave_deadline(cx);

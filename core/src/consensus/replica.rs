@@ -8,6 +8,7 @@ use super::delta::Delta;
 use super::following::Follower;
 use super::leader::Leader;
 use super::message::{Body, Message};
+use super::precedence::Setbacks;
 use super::recovery::Recovery;
 use super::removal::Departed;
 use super::report::Reporter;
@@ -28,6 +29,7 @@ pub(super) struct Replica<A> {
     pub(super) pull_at: Instant,
     pub(super) acceptor: Acceptor<A>,
     pub(super) role: Role<A>,
+    pub(super) setbacks: Setbacks,
     pub(super) work: Work,
     pub(super) requests: Requests<A>,
     pub(super) recovery: Option<Box<Recovery<A>>>,
@@ -54,6 +56,7 @@ impl<A: Address> Replica<A> {
             pull_at: cx.now,
             acceptor: Acceptor::new(),
             role: Role::Follower(Follower::new(cx)),
+            setbacks: Setbacks::default(),
             work: Work::default(),
             requests: Requests::new(),
             recovery: None,
@@ -171,9 +174,9 @@ impl<A: Address> Replica<A> {
             Body::Census => self.on_census(cx, sender),
             Body::Present { has_quorum } => self.on_present(cx, sender, has_quorum),
             Body::Leave | Body::Down(_) | Body::Released(_) => self.on_request(sender, body),
-            Body::Pong => self.on_sign_of_life(cx, sender),
+            Body::Pong => self.on_sign_of_life(cx, sender, true),
             // Rounds, promises and votes count only in the view that they were made in.
-            Body::Answer { .. } if version < self.view.version => self.on_sign_of_life(cx, sender),
+            Body::Answer { .. } if version < self.view.version => self.on_sign_of_life(cx, sender, false),
             body if version < self.view.version => {
                 if body.is_question() {
                     cx.send(&self.view, sender, Body::Hint);

@@ -55,7 +55,9 @@ impl<A: Address> Replica<A> {
             Role::Leader(_) => pending.into_iter().for_each(|request| self.on_request(cx.me(), request)),
             // Without a leader they wait for the first round of the next one.
             Role::Follower(follower) if follower.search.is_none() && !pending.is_empty() => {
-                pending.into_iter().for_each(|request| cx.send(&self.view, self.view.leader, request));
+                pending
+                    .into_iter()
+                    .for_each(|request| cx.send_via(&self.view, self.view.leader, follower.via, request));
                 self.requests.send_at = Some(cx.now + cx.config().retry());
             }
             _ => {}

@@ -172,6 +172,9 @@ impl<A: Address> Replica<A> {
         if cx.now >= leader.rounds.quorate_at + cx.timing().unreachable_after {
             cx.out.mark(marks::LEADER_STEPS_ASIDE);
             leader.survey(cx, &self.view, &mut self.reporter);
+            // From the leader, a canvass tells the members that they need not wait for it any longer.
+            leader.peers.iter().for_each(|peer| cx.send_via(&self.view, peer.id, peer.via, Body::Canvass));
+            self.setbacks.add(cx);
             return self.step_aside(cx);
         }
         self.send_round(cx);
@@ -194,7 +197,11 @@ impl<A: Address> Replica<A> {
                 false => None,
             };
             let peer = &leader.peers[index];
-            cx.send(&self.view, peer.id, leader.round_for(peer, news));
+            cx.send_via(&self.view, peer.id, peer.via, leader.round_for(peer, news));
+            if peer.via.is_some() {
+                // The link may have been repaired.
+                cx.send_via(&self.view, peer.id, None, Body::Ping);
+            }
         }
         self.act_on_quorum(cx);
     }
@@ -210,7 +217,9 @@ impl<A: Address> Replica<A> {
         } else if self.view.members.get(sender).is_some_and(|entry| entry.status == Status::Joining) {
             leader.agenda.reconsider();
         }
-        (peer.answered, peer.epoch) = (peer.answered.max(round), self.view.epoch());
+        if round > peer.answered {
+            (peer.answered, peer.epoch, peer.answered_at) = (round, self.view.epoch(), cx.now);
+        }
         if round == leader.rounds.latest.number {
             leader.stop_awaiting(index);
         }

@@ -4,7 +4,6 @@
 //! proposes a view that names itself, and leads only from that view on.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::ballots::{Ballot, Vote};
 use super::context::Context;
@@ -12,16 +11,15 @@ use super::delta::Delta;
 use super::following::Follower;
 use super::marks;
 use super::message::Body;
+use super::precedence::Precedence;
 use super::quorum::Votes;
 use super::replica::{Replica, Role};
-use super::view::AgreedView;
-use crate::{Address, Instant, MemberId, Timing};
+use crate::{Address, Instant, MemberId};
 
 /// A follower's search for a leader.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Search<A> {
-    /// How many voters are older, the lost leader apart.
-    rank: u32,
+    precedence: Precedence,
     /// When it next canvasses, or repeats its campaign's question.
     call_at: Instant,
     calls: u32,
@@ -55,13 +53,10 @@ enum Stage<A> {
 }
 
 impl<A: Address> Search<A> {
-    fn new(cx: &Context<'_, A>, view: &AgreedView<A>) -> Self {
-        let mine = view.members.get(cx.me()).map(|entry| entry.seniority());
-        let elders = view.members.voters().filter(|entry| entry.id != view.leader && Some(entry.seniority()) < mine);
-        let rank = elders.count() as u32;
+    fn new(cx: &Context<'_, A>, precedence: Precedence) -> Self {
         Self {
-            rank,
-            call_at: cx.now + stagger(rank, cx.timing()),
+            precedence,
+            call_at: cx.now + precedence.delay,
             calls: 0,
             won_first_call: false,
             campaign: None,
@@ -87,13 +82,8 @@ impl<A: Address> Search<A> {
     /// Gives another candidate the time to finish.
     fn yield_to_rival(&mut self, cx: &Context<'_, A>) {
         self.campaign = None;
-        self.call_at = cx.now + cx.timing().heartbeat * 2 + stagger(self.rank, cx.timing());
+        self.call_at = cx.now + cx.timing().heartbeat * 2 + self.precedence.delay;
     }
-}
-
-/// It grows with the root of the rank, so that a large cluster does not wait long for hundreds of dead elders.
-fn stagger(rank: u32, timing: &Timing) -> Duration {
-    timing.heartbeat * (u64::from(rank) * 10_000).isqrt() as u32 / 500
 }
 
 impl<A: Address> Replica<A> {
@@ -108,7 +98,7 @@ impl<A: Address> Replica<A> {
             if follower.misses_leader(cx) {
                 self.reporter.reachability(cx, self.view.leader, false);
             }
-            follower.search = Some(Box::new(Search::new(cx, &self.view)));
+            follower.search = Some(Box::new(Search::new(cx, Precedence::new(cx, &self.view, self.setbacks))));
             self.reporter.leader(cx, None);
         }
     }
@@ -135,7 +125,14 @@ impl<A: Address> Replica<A> {
             return;
         }
         match &search.campaign {
-            Some(campaign) if campaign.stage != Stage::Canvass && cx.now < campaign.give_up_at => self.call(cx, None),
+            Some(campaign) if campaign.stage != Stage::Canvass => {
+                if cx.now < campaign.give_up_at {
+                    return self.call(cx, None);
+                }
+                self.setbacks.add(cx);
+                search.precedence = Precedence::new(cx, view, self.setbacks);
+                search.yield_to_rival(cx);
+            }
             _ if view.members.is_voter(cx.me()) => {
                 search.calls = search.calls.saturating_add(1);
                 self.begin_stage(cx, Stage::Canvass, None);
@@ -158,8 +155,7 @@ impl<A: Address> Replica<A> {
         let Some(Campaign { stage, votes, .. }) = &search.campaign else { return };
         let heartbeat = cx.timing().heartbeat;
         let (question, interval) = match stage {
-            // The young call rarely, or a blackout would have every member calling every other.
-            Stage::Canvass => (Body::Canvass, heartbeat * (1 + search.rank / 4)),
+            Stage::Canvass => (Body::Canvass, search.precedence.interval),
             Stage::Prepare { ballot, .. } => (Body::Prepare { ballot: *ballot, news }, heartbeat / 2),
             Stage::Propose(vote) => (Body::Propose(vote.clone()), heartbeat / 2),
         };

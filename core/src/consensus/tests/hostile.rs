@@ -14,6 +14,7 @@ use crate::consensus::admission::{Application, Terms};
 use crate::consensus::ballots::{Ballot, Vote};
 use crate::consensus::delta::Delta;
 use crate::consensus::message::{Body, Cargo, News, Round};
+use crate::consensus::relay::Hop;
 use crate::consensus::view::{AgreedView, Entry, Exit, Grant, Tombstone, Version};
 use crate::consensus::{Config, Consensus};
 use crate::{
@@ -173,8 +174,16 @@ impl Forger {
 
     fn frame(&mut self, to: u8) -> Frame {
         let (sender, version, body) = (self.member(), self.version(0), self.body());
-        let message =
-            Message { cluster: id(0).incarnation, version, from: sender.incarnation, to: id(to).incarnation, body };
+        let other = self.address();
+        let hop = self.one_of(&[Hop::Direct, Hop::Direct, Hop::Direct, Hop::To(other), Hop::From(other)]);
+        let message = Message {
+            cluster: id(0).incarnation,
+            version,
+            from: sender.incarnation,
+            to: id(to).incarnation,
+            hop,
+            body,
+        };
         Frame { from: sender.address, to, message }
     }
 

@@ -109,6 +109,6 @@ fn the_wire_format_stays_as_it_is() {
     let mut bytes = Vec::new();
     round.encode(&mut bytes);
     let hex: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
-    assert_eq!(hex, "01036400000000000000000364000000000000006500000000000000000801000100");
+    assert_eq!(hex, "0103640000000000000000036400000000000000650000000000000000000801000100");
     assert_eq!(Message::decode(&bytes).as_ref(), Ok(round));
 }

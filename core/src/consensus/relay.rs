@@ -1,0 +1,75 @@
+//! A way round a broken link to the leader, through one other member.
+//!
+//! The leader pings a silent member through each of the others in turn, and sends its rounds the way that a pong came
+//! back. A joiner whom the leader does not answer asks through its seed. Every reply takes the way of its question.
+//! No rule of safety depends on this: to them a detour is just a slow network.
+
+use serde::{Deserialize, Serialize};
+
+use super::context::Context;
+use super::leader::Leader;
+use super::marks;
+use super::message::{Body, Message};
+use super::node::Phase;
+use super::view::AgreedView;
+use crate::{Address, Input, MemberId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(super) enum Hop<A> {
+    Direct,
+    /// The receiver is to pass the frame on to this address.
+    To(A),
+    /// The sender passes the frame on from this address.
+    From(A),
+}
+
+impl<A: Address> Phase<A> {
+    /// Passes on a frame that is meant for another process. Any other input is returned, with its true sender.
+    #[inline]
+    pub(super) fn unwrap_relayed(
+        &self,
+        cx: &mut Context<'_, A>,
+        input: Input<A, Message<A>>,
+    ) -> Option<Input<A, Message<A>>> {
+        let Input::Message { from, mut message } = input else { return Some(input) };
+        match message.hop {
+            Hop::Direct => Some(Input::Message { from, message }),
+            Hop::From(origin) => {
+                cx.detour = Some((origin, from));
+                Some(Input::Message { from: origin, message })
+            }
+            Hop::To(target) => {
+                if matches!(self, Self::Admitted(replica) if [from, target].contains(&replica.view.leader.address)) {
+                    message.hop = Hop::From(from);
+                    cx.out.send(target, message);
+                }
+                None
+            }
+        }
+    }
+}
+
+impl<A: Address> Leader<A> {
+    /// Pings `member` through the next member that the leader hears directly.
+    pub(super) fn ping_indirectly(&mut self, cx: &mut Context<'_, A>, view: &AgreedView<A>, member: MemberId<A>) {
+        let Some(index) = self.position(member) else { return };
+        let next = (self.peers[index].last_relay + 1) % self.peers.len();
+        self.peers[index].last_relay = next;
+        let relay = &self.peers[next];
+        if !relay.silence.is_silent && relay.via.is_none() && relay.id != member {
+            cx.send_via(view, member, Some(relay.id.address), Body::Ping);
+        }
+    }
+
+    pub(super) fn follow_pong(&mut self, cx: &mut Context<'_, A>, index: usize) {
+        let peer = &mut self.peers[index];
+        let via = cx.way_to(peer.id.address);
+        // A member that is heard already needs no new detour, but a direct pong ends one.
+        if via.is_none() || peer.silence.is_silent {
+            peer.via = via;
+        }
+        if peer.via.is_some() {
+            cx.out.mark(marks::DETOUR);
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! What a larger cluster costs, in simulated time and bytes.
+
+use std::collections::BTreeSet;
+
+use quorate_core::Status;
+use quorate_sim::scenario::Action;
+use quorate_sim::{Fact, Node, Observation, Observer, Scenario, Time};
+
+use super::{SECOND, runs, simulation};
+
+struct BytesSent(usize);
+
+impl Observer for BytesSent {
+    fn observe(&mut self, observation: &Observation) {
+        if let (Fact::Frame { bytes, .. }, true) = (&observation.fact, observation.at >= Time::ZERO) {
+            self.0 += bytes;
+        }
+    }
+
+    fn wants_frames(&self) -> bool {
+        true
+    }
+}
+
+#[test]
+fn an_idle_node_sends_at_most_200_bytes_a_second_at_any_size() {
+    for nodes in [5, 200] {
+        let (scenario, mut sent) = (Scenario::new(nodes), BytesSent(0));
+        let seconds = scenario.settle.as_secs() as usize;
+        simulation(scenario).observe(0, &mut sent).unwrap();
+        let rate = sent.0 / seconds / nodes as usize;
+        println!("{nodes} nodes: {rate} bytes per node per second");
+        assert!((100..=200).contains(&rate));
+    }
+}
+
+#[test]
+fn ten_members_that_crash_together_go_within_seven_seconds_and_three_views() {
+    for victims in [1..=10, 51..=60] {
+        let crashes = victims.clone().map(|victim| Action::crash(Node(victim)));
+        let mut scenario = crashes.fold(Scenario::new(100), |scenario, crash| scenario.at(SECOND, crash));
+        scenario.settle = 15 * SECOND;
+        for run in runs(scenario, 5) {
+            let reports: Vec<_> = victims.clone().flat_map(|victim| run.reports(Node(victim), Status::Removed)).collect();
+            assert_eq!(reports.len(), 10 * 90);
+            let views: BTreeSet<Time> = reports.iter().filter(|(_, by)| *by == Node(100)).map(|&(at, _)| at).collect();
+            // The silence of all but the old leader counts only from the takeover.
+            let limit = if victims.contains(&1) { 9 * SECOND } else { 7 * SECOND };
+            assert!(views.len() <= 3 && reports.iter().all(|&(at, _)| at <= Time::ZERO + SECOND + limit), "{views:?}");
+        }
+    }
+}
