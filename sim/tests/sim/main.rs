@@ -1,5 +1,6 @@
 //! The simulator and the designs, through the public API.
 
+mod consensus;
 mod lww;
 mod scenario;
 mod vector_clock;

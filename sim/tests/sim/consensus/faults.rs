@@ -94,7 +94,8 @@ fn a_recovery_is_refused_while_a_quorum_answers() {
 #[test]
 fn a_leaver_tells_how_its_leave_ended() {
     let leave = five().at(SECOND, Action::leave(Node(3)));
-    let cut_off = leave.clone().at(Duration::ZERO, Action::drop_all(Frames::all().sent_by([Node(3)]).sent_to([Node(1)])));
+    let cut_off =
+        leave.clone().at(Duration::ZERO, Action::drop_all(Frames::all().sent_by([Node(3)]).sent_to([Node(1)])));
     let stranded = [1, 2, 4].into_iter().fold(leave.clone(), |all, node| all.at(SECOND, Action::crash(Node(node))));
     for (scenario, reason) in
         [(leave, StopReason::Left), (cut_off, StopReason::Removed), (stranded, StopReason::LeaveDeadline)]

@@ -41,7 +41,8 @@ fn ten_members_that_crash_together_go_within_seven_seconds_and_three_views() {
         let mut scenario = crashes.fold(Scenario::new(100), |scenario, crash| scenario.at(SECOND, crash));
         scenario.settle = 15 * SECOND;
         for run in runs(scenario, 5) {
-            let reports: Vec<_> = victims.clone().flat_map(|victim| run.reports(Node(victim), Status::Removed)).collect();
+            let reports: Vec<_> =
+                victims.clone().flat_map(|victim| run.reports(Node(victim), Status::Removed)).collect();
             assert_eq!(reports.len(), 10 * 90);
             let views: BTreeSet<Time> = reports.iter().filter(|(_, by)| *by == Node(100)).map(|&(at, _)| at).collect();
             // The silence of all but the old leader counts only from the takeover.
