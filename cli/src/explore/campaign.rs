@@ -11,7 +11,7 @@ use super::finding::Finding;
 use super::{flags, junit, progress, text};
 use crate::exit::{Error, Result, Status};
 use crate::input::{Checks, Context, Options, flag};
-use crate::output::{FailureFolder, OutputFile, ShellCommand, print_json};
+use crate::output::{FailureFolder, OutputFile, ShellCommand, print_json, say};
 
 const DEFAULT_SEEDS: Range<u64> = 0..1000;
 pub(super) const DEFAULT_OUT: &str = "reports/runs";
@@ -71,6 +71,9 @@ impl Campaign<'_> {
             print_json(&summary);
         } else if summary.runs() > 0 {
             text::print_summary(&summary, stop_reason(&summary, flags, halt.is_some()));
+            if flags.check_determinism && halt.is_none() {
+                say!("Every seed ran twice, and the same way both times.");
+            }
         }
 
         let mut findings = Vec::new();

@@ -26,7 +26,7 @@ impl Finding {
         let original = campaign.subject.simulation(seed).map_err(Error::usage)?;
         let budget = campaign.shrink_budget.filter(|_| !progress::is_interrupted());
         let shrunk = budget.map(|budget| shrink::search(&original, seed, invariant, budget)).transpose()?.flatten();
-        let mut lines = shrunk.as_ref().map(|shrunk| describe(&original, shrunk)).unwrap_or_default();
+        let mut lines = shrunk.as_ref().map(describe).unwrap_or_default();
         let (simulation, outcome) = match shrunk {
             Some(shrunk) => (shrunk.simulation, shrunk.outcome),
             None => (Simulation::clone(&original), original.run(seed)?),
@@ -56,9 +56,9 @@ impl Finding {
     }
 }
 
-fn describe(original: &Simulation, shrunk: &Shrunk) -> Vec<String> {
+fn describe(shrunk: &Shrunk) -> Vec<String> {
     let steps = &shrunk.simulation.scenario().steps;
-    let mut lines = vec![format!("{}{}", text::shrinkage(original, shrunk), if steps.is_empty() { "." } else { ":" })];
+    let mut lines = vec![format!("{}{}", text::shrinkage(shrunk), if steps.is_empty() { "." } else { ":" })];
     lines.extend(steps.iter().take(STEPS_SHOWN).map(|step| format!("  {step}")));
     if steps.len() > STEPS_SHOWN {
         lines.push(format!("  and {} more", steps.len() - STEPS_SHOWN));

@@ -52,7 +52,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Status> {
         Destination::Folder(folder) => folder.save(&shrunk.simulation, &shrunk.outcome, invariant)?,
     };
 
-    let (shrinkage, runs) = (text::shrinkage(&simulation, &shrunk), text::counted(shrunk.runs.into(), "run"));
+    let (shrinkage, runs) = (text::shrinkage(&shrunk), text::counted(shrunk.runs.into(), "run"));
     let replay = context.command("replay").path(&path).protocol_if_exec(&args.options);
     let ending = format!("{shrinkage} in {runs}, still breaking {}.", plain(invariant));
     if path == Path::new("-") {

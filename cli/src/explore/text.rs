@@ -4,7 +4,6 @@ use std::fmt::Display;
 
 use anstyle::Style;
 use indicatif::HumanCount;
-use quorate_sim::Simulation;
 use quorate_sim::explore::{Shard, Shrunk, Summary};
 use quorate_sim::scenario::Settings;
 
@@ -32,12 +31,11 @@ pub(super) fn title(summary: &Summary) -> String {
     format!("{} under {}", summary.scenario().unwrap_or("hunt"), design(summary.protocol(), summary.settings()))
 }
 
-pub(super) fn shrinkage(original: &Simulation, shrunk: &Shrunk) -> String {
+pub(super) fn shrinkage(shrunk: &Shrunk) -> String {
     let size =
-        |steps: usize, nodes: u32| format!("{} on {}", counted(steps as u64, "step"), counted(nodes.into(), "node"));
-    let small = shrunk.simulation.scenario();
-    let (before, after) = (size(shrunk.steps_before, original.scenario().nodes), size(small.steps.len(), small.nodes));
-    format!("Shrunk from {before} to {after}")
+        |steps: usize, nodes: usize| format!("{} on {}", counted(steps as u64, "step"), counted(nodes as u64, "node"));
+    let after = size(shrunk.simulation.scenario().steps.len(), shrunk.outcome.nodes.len());
+    format!("Shrunk from {} to {after}", size(shrunk.steps_before, shrunk.nodes_before))
 }
 
 /// The broken invariants that fail the sweep, each with its first seed.

@@ -33,6 +33,12 @@ const STEP_EDITS: &[fn(&mut Step)] = &[
             step.action = Action::Crash { node: launch.node };
         }
     },
+    // Where nothing ran before.
+    |step| {
+        if let Action::Restart(launch) = &step.action {
+            step.action = Action::Join(launch.clone());
+        }
+    },
     |step| edit_launch(step, |launch| *launch = Launch::new(launch.node)),
     |step| edit_launch(step, |launch| launch.founding = Founding::Never),
     |step| edit_launch(step, |launch| launch.roles = None),

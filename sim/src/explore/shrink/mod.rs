@@ -30,6 +30,8 @@ pub struct Shrunk {
     pub outcome: Outcome,
     /// How many steps the original had, those from `chaos` included.
     pub steps_before: usize,
+    /// How many nodes ran in the original, those that joined included.
+    pub nodes_before: usize,
     /// How many runs the search took.
     pub runs: u32,
 }

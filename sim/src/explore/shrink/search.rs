@@ -40,13 +40,13 @@ impl<'a> Search<'a> {
             let steps = chaos_steps(original.scenario(), &chaos, original.capabilities(), seed);
             scenario.steps.extend(steps);
         }
-        let steps_before = scenario.steps.len();
+        let (steps_before, nodes_before) = (scenario.steps.len(), outcome.nodes.len());
         let simulation = original.with_scenario(scenario).unwrap_or_else(|_| original.clone());
         Ok(outcome.violates(invariant).then(|| Self {
             budget: 0,
             other_seeds: 0,
             improvements: 0,
-            best: Shrunk { simulation, outcome, steps_before, runs: 0 },
+            best: Shrunk { simulation, outcome, steps_before, nodes_before, runs: 0 },
             invariant,
             tried: BTreeMap::new(),
             watcher,

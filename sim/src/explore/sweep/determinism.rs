@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use crate::{Observation, Observer, Outcome, RunError, Simulation, trace};
+use crate::{Fact, Observation, Observer, Outcome, RunError, Simulation, Time, trace};
 
 const SUSPECTS: &str = "The usual suspects:
   - iterating over a hash map or set whose order is random
@@ -56,6 +56,19 @@ impl Observer for Recording {
 }
 
 impl Recording {
+    /// Times count from when the cluster had formed. If that differs, so does every time before the runs parted.
+    fn align_with(&mut self, other: &Self) {
+        let Some((ours, theirs)) = self.0.first().zip(other.0.first()) else { return };
+        let offset = theirs.at.as_micros() - ours.at.as_micros();
+        let shift = |time: &mut Time| *time = Time::from_micros(time.as_micros().saturating_add(offset));
+        for observation in &mut self.0 {
+            shift(&mut observation.at);
+            if let Fact::Frame { arrives: Some(arrives), .. } = &mut observation.fact {
+                shift(arrives);
+            }
+        }
+    }
+
     fn trace(&self, simulation: &Simulation) -> String {
         let mut bytes = Vec::new();
         let mut writer = trace::Writer::new(&mut bytes, simulation.scenario(), true);
@@ -76,6 +89,7 @@ pub(super) fn run_twice(simulation: &Simulation, seed: u64) -> Result<Result<Out
     if outcome == simulation.observe(seed, &mut second)? && first == second {
         return Ok(Ok(outcome));
     }
+    second.align_with(&first);
     let (first, second) = (first.trace(simulation), second.trace(simulation));
     let same = first.lines().zip(second.lines()).take_while(|(ours, theirs)| ours == theirs).count();
     let line = |trace: &str, index| trace.lines().nth(index).map(str::to_owned);

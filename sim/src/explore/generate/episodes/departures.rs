@@ -5,7 +5,8 @@ use quorate_core::{FrameKind, Status};
 use super::{Script, Temper, arrivals};
 use crate::Node;
 use crate::explore::generate::dice::MILLISECOND;
-use crate::scenario::{Action, Frames, Launch};
+use crate::judge::GRACE;
+use crate::scenario::{Action, Frames, Launch, StepKind};
 
 pub(super) fn leave(script: &mut Script) {
     let node = script.cast.target(&mut script.dice);
@@ -57,6 +58,22 @@ pub(super) fn redeploy(script: &mut Script) {
         let after = script.dice.moment();
         script.when(node, Status::Removed, after, restart);
     }
+}
+
+/// Long after the faults have ended, a node joins and another leaves. What the faults left behind must not matter.
+pub(super) fn aftermath(script: &mut Script) {
+    super::partitions::heal(script);
+    let ends = script.steps.iter().map(|(at, step)| {
+        let repeats = step.repeat.map(|repeat| repeat.every * repeat.times);
+        *at + repeats.unwrap_or_default() + step.action.lasting().unwrap_or_default()
+    });
+    script.now = ends.max().unwrap_or_default() + GRACE + script.dice.length();
+    let seed = script.cast.bystander(&mut script.dice);
+    if script.allows(StepKind::Join) && script.dice.percent(50) {
+        arrivals::join_beside(script, seed);
+    }
+    let (node, wait) = (script.dice.one_of([Node::LEADER, seed]), script.dice.gap());
+    script.after(wait, Action::Leave { node });
 }
 
 /// Many leave at once, and sometimes all.

@@ -2,9 +2,9 @@
 
 use quorate_core::FrameKind;
 
-use super::{Script, Temper};
+use super::{Script, Temper, partitions};
 use crate::Node;
-use crate::scenario::{Action, Frames};
+use crate::scenario::{Action, Frames, StepKind};
 
 /// Frames to or from one node, or in a hostile world anyone's.
 fn some_frames(script: &mut Script) -> Frames {
@@ -33,6 +33,21 @@ pub(super) fn hold_back(script: &mut Script) {
     script.add(Action::Delay { frames, by, lasting: Some(lasting) });
 }
 
+/// A node is cut off while answers to it are still on their way, so it hears old news as if it were fresh.
+pub(super) fn late_then_lost(script: &mut Script) {
+    let node = script.cast.victim(&mut script.dice);
+    let timing = script.dice.timing;
+    let (by, lasting) = (script.dice.between(timing.heartbeat, timing.down_after * 2), script.dice.gap());
+    let lasting = lasting + timing.heartbeat;
+    script.add(Action::Delay { frames: Frames::all().sent_to([node]), by, lasting: Some(lasting) });
+    let window = script.window().map(|window| window + timing.down_after);
+    for outward in [true, false] {
+        if let Some(action) = partitions::cut_off(script, vec![node], outward, window) {
+            script.after(lasting, action);
+        }
+    }
+}
+
 /// Requests to the lease store, or its answers, are lost or late.
 pub(super) fn lease_outage(script: &mut Script) {
     if !script.capabilities.lease_store {
@@ -42,7 +57,7 @@ pub(super) fn lease_outage(script: &mut Script) {
     let nodes = script.cast.victims(&mut script.dice, count);
     let (from, to) = if script.dice.percent(50) { (nodes, vec![Node::LEASE]) } else { (vec![Node::LEASE], nodes) };
     let (by, lasting) = (script.dice.length(), Some(script.dice.length()));
-    if script.allows(crate::scenario::StepKind::Delay) && script.dice.percent(40) {
+    if script.allows(StepKind::Delay) && script.dice.percent(40) {
         script.add(Action::Delay { frames: Frames { kind: None, from, to }, by, lasting });
     } else {
         script.add(Action::Cut { from, to, lasting });

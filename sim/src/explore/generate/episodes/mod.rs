@@ -51,6 +51,7 @@ const EPISODES: &[Episode] = &[
     (partitions::ring, Hostile, &[Cut], 3),
     (frames::lose, Rough, &[Drop], 3),
     (frames::hold_back, Rough, &[Delay], 3),
+    (frames::late_then_lost, Rough, &[Delay, Cut], 2),
     (frames::lease_outage, Rough, &[Cut], 4),
     (clocks::skew, Calm, &[Skew], 2),
     (clocks::drift, Rough, &[Drift], 2),
@@ -95,7 +96,8 @@ impl Repertoire {
         }
     }
 
-    /// Gives a calm world its leave and its one brief outage, and lets some hostile ones recover.
+    /// Gives a calm world its leave and its one brief outage, lets some hostile ones recover, and gives
+    /// some rough ones an aftermath.
     pub(super) fn close(&self, script: &mut Script) {
         match self.temper {
             Calm => {
@@ -110,6 +112,7 @@ impl Repertoire {
                 }
             }
             Hostile if script.dice.percent(40) => partitions::heal(script),
+            Rough if script.dice.percent(15) => departures::aftermath(script),
             Rough | Hostile => {}
         }
     }

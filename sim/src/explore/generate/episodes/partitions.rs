@@ -70,14 +70,17 @@ pub(super) fn bridge(script: &mut Script) {
 
 /// Each node reaches only its neighbours in a circle: a majority in all, but not the same one as any other node.
 pub(super) fn ring(script: &mut Script) {
-    let circle = script.dice.shuffled(&script.cast.running());
+    let nodes = script.dice.shuffled(&script.cast.running());
+    // In a large cluster several nodes share a place, or the cuts alone would make the run slow.
+    let circle: Vec<&[Node]> = nodes.chunks(nodes.len().div_ceil(12).max(1)).collect();
     let (reach, lasting) = ((circle.len() / 2).div_ceil(2), script.window());
-    for (place, &node) in circle.iter().enumerate() {
-        let far = reach + 1..circle.len().saturating_sub(reach);
-        let mut to: Vec<Node> = far.map(|offset| circle[(place + offset) % circle.len()]).collect();
+    for (place, here) in circle.iter().enumerate() {
+        let far = (reach + 1..circle.len().saturating_sub(reach)).map(|offset| circle[(place + offset) % circle.len()]);
+        let (mut from, mut to) = (here.to_vec(), far.collect::<Vec<_>>().concat());
+        from.sort();
         to.sort();
         if !to.is_empty() {
-            script.add(Action::Cut { from: vec![node], to, lasting });
+            script.add(Action::Cut { from, to, lasting });
         }
     }
 }
@@ -107,10 +110,8 @@ pub(super) fn blip(script: &mut Script) {
 pub(super) fn joins_on_both_sides(script: &mut Script) {
     let (side, wait) = (small_side(script), script.dice.length());
     let lasting = script.window().map(|lasting| lasting + wait);
-    let seeds = [
-        script.dice.pick(&side),
-        script.dice.pick(&script.cast.running().into_iter().filter(|node| !side.contains(node)).collect::<Vec<_>>()),
-    ];
+    let others: Vec<Node> = script.cast.running().into_iter().filter(|node| !side.contains(node)).collect();
+    let seeds = [script.dice.pick(&side), script.dice.pick(&others)];
     split_off(script, side, lasting);
     script.now += wait;
     for seed in seeds.into_iter().flatten() {
