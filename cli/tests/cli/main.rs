@@ -1,6 +1,7 @@
 //! The `quorate` binary, driven as people and scripts drive it.
 
 mod bad_input;
+mod explore;
 mod guide;
 #[cfg(all(unix, feature = "net"))]
 mod node;

@@ -1,6 +1,7 @@
 //! The simulator and the designs, through the public API.
 
 mod consensus;
+mod explore;
 mod lww;
 mod scenario;
 mod vector_clock;

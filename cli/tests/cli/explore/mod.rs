@@ -1,0 +1,4 @@
+mod expectations;
+mod hunts;
+mod shards;
+mod sweeps;

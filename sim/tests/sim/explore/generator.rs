@@ -1,0 +1,145 @@
+use std::collections::BTreeSet;
+use std::ops::ControlFlow;
+use std::time::Duration;
+
+use quorate_core::Founding;
+use quorate_sim::explore::{Hunt, Sweep};
+use quorate_sim::scenario::{Action, Settings, Step, StepKind, Trigger};
+use quorate_sim::{Fact, Node, Observation, Scenario, Time};
+
+use super::{design, hunt, simulation};
+
+fn settings(pairs: &[(&str, &str)]) -> Settings {
+    pairs.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect()
+}
+
+fn kinds(hunt: &Hunt, seeds: u64) -> BTreeSet<StepKind> {
+    (0..seeds).flat_map(|seed| hunt.scenario(seed).steps).map(|step| step.action.kind()).collect()
+}
+
+#[test]
+fn every_scenario_is_valid_and_survives_its_file() {
+    let tiny = [("heartbeat", "1ms"), ("unreachable-after", "2ms"), ("down-after", "3ms"), ("leave-deadline", "4ms")];
+    let hunts = [
+        hunt("consensus"),
+        hunt("lww").with_nodes(1..=2),
+        hunt("vector-clock").with_nodes(20..=40),
+        Hunt::new(&design("lww"), settings(&[("ownership", "lease")])).unwrap(),
+        Hunt::new(&design("lww"), settings(&tiny)).unwrap(),
+    ];
+    for (hunt, seed) in hunts.iter().flat_map(|hunt| (0..600).map(move |seed| (hunt, seed))) {
+        let scenario = hunt.scenario(seed);
+        assert_eq!(Scenario::parse(scenario.to_json().as_bytes()).as_ref(), Ok(&scenario), "{}", scenario.to_json());
+    }
+}
+
+#[test]
+fn a_seed_always_gives_the_same_scenario_and_seeds_differ() {
+    let steps = |seed| format!("{:?}", hunt("consensus").scenario(seed).steps);
+    assert_eq!(steps(7), steps(7));
+    assert!((0..200).map(steps).collect::<BTreeSet<_>>().len() > 180);
+}
+
+#[test]
+fn every_verb_is_used_and_faults_narrow_them() {
+    assert!(kinds(&hunt("consensus"), 300).iter().eq(StepKind::ALL));
+    for &kind in StepKind::ALL.iter().filter(|&&kind| kind != StepKind::Heal) {
+        assert_eq!(kinds(&hunt("consensus").with_faults([kind]), 50), BTreeSet::from([kind]));
+    }
+    let pair = [StepKind::Partition, StepKind::Heal];
+    assert_eq!(kinds(&hunt("consensus").with_faults(pair), 50), BTreeSet::from(pair));
+}
+
+#[test]
+fn sizes_cover_their_range() {
+    let hunt = hunt("consensus").with_nodes(4..=6);
+    assert!((0..100).map(|seed| hunt.scenario(seed).nodes).collect::<BTreeSet<_>>().into_iter().eq(4..=6));
+}
+
+#[test]
+fn every_shape_of_fault_turns_up() {
+    type Shape = fn(&Scenario, &Step) -> bool;
+    fn sizes(step: &Step) -> Vec<u32> {
+        let Action::Partition { groups, .. } = &step.action else { return Vec::new() };
+        groups.iter().map(|group| group.len() as u32).collect()
+    }
+    fn is_cut(step: &Step) -> bool {
+        step.action.kind() == StepKind::Cut
+    }
+    let shapes: [(&str, Shape); 12] = [
+        ("one node", |scenario, step| sizes(step) == [1, scenario.nodes - 1]),
+        ("minority", |scenario, step| scenario.nodes > 4 && sizes(step) == [2, scenario.nodes - 2]),
+        ("even split", |scenario, step| sizes(step) == [scenario.nodes / 2; 2] && scenario.nodes % 2 == 0),
+        ("bridge", |scenario, step| (1..scenario.nodes).contains(&sizes(step).iter().sum())),
+        ("ring", |scenario, _| scenario.steps.iter().filter(|step| is_cut(step)).count() == scenario.nodes as usize),
+        ("flapping", |_, step| !sizes(step).is_empty() && step.repeat.is_some()),
+        ("triggered", |_, step| matches!(step.trigger, Trigger::When { .. })),
+        ("at the leader", |_, step| step.action.node() == Some(Node::LEADER)),
+        ("second cluster", |_, step| matches!(&step.action, Action::Join(it) if it.founding == Founding::Alone)),
+        ("agreed", |_, step| matches!(&step.action, Action::Restart(it) if it.founding == Founding::Agreed)),
+        ("roles", |scenario, _| scenario.work.role.is_some()),
+        ("supervised", |scenario, _| scenario.supervise.is_some()),
+    ];
+    let hunt = hunt("consensus");
+    let scenarios: Vec<Scenario> = (0..500).map(|seed| hunt.scenario(seed)).collect();
+    for (name, shape) in shapes {
+        assert!(scenarios.iter().any(|it| it.steps.iter().any(|step| shape(it, step))), "never generated: {name}");
+    }
+}
+
+#[test]
+fn the_lease_store_is_cut_off_only_where_it_is_used() {
+    let aims_at_store = |pairs| {
+        let hunt = Hunt::new(&design("lww"), settings(pairs)).unwrap();
+        let mut steps = (0..200).flat_map(|seed| hunt.scenario(seed).steps);
+        steps.any(|step| matches!(step.action, Action::Cut { to, .. } if to == [Node::LEASE]))
+    };
+    assert!(aims_at_store(&[("ownership", "lease")]));
+    assert!(!aims_at_store(&[]));
+}
+
+#[test]
+fn runs_last_a_hundred_seconds() {
+    let hunt = hunt("consensus");
+    for seed in 0..50 {
+        let outcome = hunt.simulation(seed).unwrap().run(seed).unwrap();
+        assert!(outcome.ended_at >= Time::ZERO + Duration::from_secs(100), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_hunt_on_consensus_judges_enough_and_reaches_every_mark() {
+    let summary = Sweep::new(hunt("consensus"), 0..20_000).watch(|_, summary| {
+        let enough = summary.runs() >= 1000 && summary.marks().all(|(_, count)| count > 0);
+        if enough { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    });
+    let summary = summary.unwrap();
+    assert_eq!(summary.marks().find(|(_, count)| *count == 0), None);
+    for (name, percent) in [("convergence", 70), ("single-owner", 70), ("leave-completes", 10), ("clean-leave", 10)] {
+        let judged = summary.runs() - summary.invariant(name).unwrap().not_judged;
+        assert!(judged * 100 >= summary.runs() * percent, "{name}: {judged} of {}", summary.runs());
+    }
+}
+
+#[test]
+fn chaos_adds_just_the_steps_that_it_asks_for() {
+    let text = r#"{"nodes": 5, "chaos": {"faults": ["partition", "crash"], "steps": 6, "for": "20s"}, "settle": "1s"}"#;
+    let simulation = simulation(text, "consensus");
+    let mut schedules = BTreeSet::new();
+    for seed in 0..20 {
+        let mut seen: Vec<Observation> = Vec::new();
+        simulation.observe(seed, &mut seen).unwrap();
+        let fired = seen.iter().filter_map(|seen| match &seen.fact {
+            Fact::Step { action, .. } => Some((seen.at, action.kind())),
+            _ => None,
+        });
+        let fired: Vec<_> = fired.collect();
+        assert_eq!(fired.len(), 6);
+        for (at, kind) in &fired {
+            assert!(at.since(Time::ZERO) <= Duration::from_secs(20));
+            assert!([StepKind::Partition, StepKind::Crash].contains(kind));
+        }
+        schedules.insert(fired);
+    }
+    assert_eq!(schedules.len(), 20);
+}
