@@ -1,4 +1,4 @@
-//! The values of flags that only these commands have.
+//! The values of flags for commands that run many seeds.
 
 use std::num::NonZeroUsize;
 use std::ops::{Range, RangeInclusive};
@@ -9,13 +9,13 @@ use quorate_sim::scenario::{StepKind, limits, parse_whole, unknown_name};
 use crate::input::flag;
 
 /// The end of a range of seeds that has none.
-pub(super) const NO_END: u64 = limits::SEED + 1;
+pub(crate) const NO_END: u64 = limits::SEED + 1;
 const MOST_JOBS: u64 = 1024;
 /// Leaves room under the limit for the nodes that a hunt's steps start.
 const MOST_NODES: u64 = limits::NODES as u64 - 100;
 
 /// `N`, `A..B` without B, or `A..`.
-pub(super) fn seeds(text: &str) -> Result<Range<u64>, String> {
+pub(crate) fn seeds(text: &str) -> Result<Range<u64>, String> {
     let (start, end) = match text.split_once("..") {
         None => (0, flag::count(text)?),
         Some((start, end)) if end.trim().is_empty() => (flag::seed(start)?, NO_END),
@@ -34,7 +34,7 @@ pub(super) fn seeds(text: &str) -> Result<Range<u64>, String> {
 }
 
 /// `N`, or `A..B` with B.
-pub(super) fn nodes(text: &str) -> Result<RangeInclusive<u32>, String> {
+pub(crate) fn nodes(text: &str) -> Result<RangeInclusive<u32>, String> {
     let (fewest, most) = text.split_once("..").unwrap_or((text, text));
     match (flag::count(fewest)?, flag::count(most)?) {
         (fewest, most) if fewest > most => Err(format!("the range runs backwards: write {most}..{fewest}")),
@@ -43,7 +43,7 @@ pub(super) fn nodes(text: &str) -> Result<RangeInclusive<u32>, String> {
     }
 }
 
-pub(super) fn fault(text: &str) -> Result<StepKind, String> {
+pub(crate) fn fault(text: &str) -> Result<StepKind, String> {
     let (name, kinds) = (normalize_name(text), StepKind::ALL.iter().copied());
     kinds
         .clone()
@@ -51,7 +51,7 @@ pub(super) fn fault(text: &str) -> Result<StepKind, String> {
         .ok_or_else(|| unknown_name("fault", &name, kinds.map(StepKind::name)))
 }
 
-pub(super) fn jobs(text: &str) -> Result<NonZeroUsize, String> {
+pub(crate) fn jobs(text: &str) -> Result<NonZeroUsize, String> {
     let jobs = Some(flag::count(text)?).filter(|&jobs| jobs <= MOST_JOBS).and_then(|n| NonZeroUsize::new(n as usize));
     jobs.ok_or_else(|| format!("this exceeds the limit of {MOST_JOBS} threads"))
 }

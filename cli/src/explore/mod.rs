@@ -2,7 +2,7 @@
 
 mod campaign;
 mod finding;
-mod flags;
+pub(crate) mod flags;
 mod hunt;
 mod junit;
 mod merge;
