@@ -22,10 +22,9 @@ use self::calm::Weather;
 use self::doubt::Standing;
 use self::majority::Lost;
 use self::severity::Severity;
-use super::ledger::{Cluster, Ledger, Pid};
+use super::ledger::{Cluster, Fired, Ledger, Pid};
 use super::terms::Source;
 use crate::Time;
-use crate::reach::Reach;
 use crate::scenario::Action;
 
 /// How long a design may take to get over a fault.
@@ -41,7 +40,7 @@ pub(super) struct Premises<'a> {
     losses: BTreeMap<Cluster, Lost>,
     weather: Weather<'a>,
     /// The faults still in force at the end that part two nodes.
-    lasting: Vec<&'a Reach>,
+    lasting: Vec<&'a Fired>,
     /// From when safety is not judged, and why.
     pub(super) reckless_recover: Option<(Time, String)>,
 }
@@ -59,7 +58,7 @@ impl<'a> Premises<'a> {
             losses: majority::losses(ledger, &standings, &trouble, ended_at),
             standings,
             weather: Weather::of(ledger, &grades),
-            lasting: lasting.filter_map(|(step, _)| step.reach.as_ref()).collect(),
+            lasting: lasting.map(|(step, _)| step).collect(),
             reckless_recover: recovery::first_reckless(ledger, &grades),
         }
     }
@@ -80,7 +79,11 @@ impl<'a> Premises<'a> {
     /// Whether frames pass both ways at the end of the run.
     pub(super) fn in_contact(&self, one: Pid, other: Pid) -> bool {
         let (one, other) = (self.ledger[one].id.address, self.ledger[other].id.address);
-        !self.lasting.iter().any(|reach| reach.links(one, other) || reach.links(other, one))
+        !self
+            .lasting
+            .iter()
+            .filter_map(|step| step.reach.as_ref())
+            .any(|reach| reach.links(one, other) || reach.links(other, one))
     }
 
     /// Runs an end check on each cluster whose premises hold. If any does not, the run has not shown that it held.
@@ -116,6 +119,15 @@ impl<'a> Premises<'a> {
             return Err("the network loses more than 5% of frames".to_owned());
         }
         self.network_is_quick()?;
+        // A link that half works for good can make any detector flicker, so the run has no state to settle in.
+        let half_works = |step: &&&Fired| match step.action {
+            Action::Drop { rate, .. } => rate.is_some_and(|rate| rate < Ratio::ONE),
+            Action::Delay { .. } => true,
+            _ => false,
+        };
+        if let Some(step) = self.lasting.iter().find(half_works) {
+            return Err(format!("nothing ends the loss or delay that began at {}", step.at));
+        }
         let wild =
             self.first_drift(|rate| !BEARABLE_RATES.contains(&rate), "less than half or more than twice the true rate");
         wild.or_else(|| self.reckless_recover.clone()).map_or(Ok(()), |(_, reason)| Err(reason))

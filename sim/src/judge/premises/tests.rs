@@ -48,8 +48,8 @@ fn a_cut_from_all_the_rest_cuts_off_the_smaller_set_and_any_other_both_ends() {
     assert_eq!(after(r#""do": "cut", "from": ["n1", "n2", "n3"], "to": ["n4", "n5"]"#), [4, 5]);
     assert_eq!(after(r#""do": "cut", "from": "n2", "to": ["n1", "n2", "n3", "n4", "n5"]"#), [2]);
     assert_eq!(after(r#""do": "cut", "from": "n2", "to": "n4""#), [2, 4]);
-    assert_eq!(after(r#""do": "drop", "to": "n3", "rate": 0.6"#), [3]);
-    assert_eq!(after(r#""do": "delay", "kind": "gossip", "from": "n3", "by": "3s""#), [3]);
+    assert_eq!(after(r#""do": "drop", "to": "n3", "rate": 0.6, "for": "9s""#), [3]);
+    assert_eq!(after(r#""do": "delay", "kind": "gossip", "from": "n3", "by": "3s", "for": "9s""#), [3]);
     no_majority(History::formed(5).step(r#""do": "drop", "rate": 0.3, "for": "2s""#));
     no_majority(History::formed(2).step(r#""do": "cut", "from": "n1", "to": "n2""#));
 }
@@ -72,11 +72,13 @@ fn leave_frames_the_lease_store_and_noise_cut_off_nobody() {
 
 #[test]
 fn noise_adds_up() {
-    let (loss, delay) =
-        (r#""do": "drop", "from": "n2", "rate": 0.03, "for": "5s""#, r#""do": "delay", "to": "n3", "by": "125ms""#);
+    let (loss, delay) = (
+        r#""do": "drop", "from": "n2", "rate": 0.03, "for": "5s""#,
+        r#""do": "delay", "to": "n3", "by": "125ms", "for": "5s""#,
+    );
     assert_eq!(doubtful(5, |history| history.step(loss).step(loss).step(delay).step(delay)), [2, 3]);
     assert_eq!(doubtful(5, |history| history.step(loss).at(5.0).step(loss)), [0; 0]);
-    assert_eq!(after(r#""do": "delay", "from": "n2", "by": "245ms""#), [2]);
+    assert_eq!(after(r#""do": "delay", "from": "n2", "by": "245ms", "for": "5s""#), [2]);
 }
 
 #[test]
@@ -155,6 +157,15 @@ fn end_checks_need_time_a_usable_network_and_usable_clocks() {
     lossy(50_001).not_judged("convergence", "5%");
     slow(250).not_judged("convergence", "latency");
     drifting(2.1).not_judged("convergence", "twice");
+}
+
+#[test]
+fn loss_or_delay_on_one_link_is_lasting_unless_something_ends_it() {
+    for fault in [r#""do": "drop", "to": "n3", "rate": 0.4"#, r#""do": "delay", "to": "n3", "by": "1s""#] {
+        History::formed(3).step(fault).unreachable(1, 3).not_judged("convergence", "nothing ends");
+        History::formed(3).step(fault).at(9.0).step(r#""do": "heal""#).unreachable(1, 3).breaks("convergence", "n3");
+    }
+    History::formed(3).step(r#""do": "drop", "to": "n3", "rate": 1"#).unreachable(1, 3).breaks("convergence", "n3");
 }
 
 fn leave_after(steps: &[&str]) -> Verdict {
