@@ -3,51 +3,131 @@ use std::collections::BinaryHeap;
 
 use super::{Micros, NEVER};
 
-const SLOT_BITS: u32 = 24;
+/// The wheel has a bucket for each microsecond, and covers the default latency.
+const BUCKETS: usize = 1 << 13;
+const WORDS: usize = BUCKETS / 64;
 
 /// Items by time, and first in, first out at one time. It allocates only when it grows.
+///
+/// Most frames arrive within milliseconds, and those go on a timing wheel, which needs no comparisons. The rest go in
+/// a heap.
 pub(super) struct Queue<T> {
-    /// Time, then order of arrival, then slot, in one integer so that comparing needs no branch.
-    keys: BinaryHeap<Reverse<u128>>,
-    slots: Vec<Option<T>>,
+    slots: Vec<Slot<T>>,
     free: Vec<u32>,
-    pushed: u64,
+    /// Each bucket is a ring of slots. This is its last, which points to its first.
+    last_in_bucket: Box<[u32; BUCKETS]>,
+    /// A bit for each bucket in use, and a bit for each word of those that is not zero.
+    used: [u64; WORDS],
+    used_words: u128,
+    near_at: Micros,
+    /// Time, order of arrival and slot.
+    far: BinaryHeap<Reverse<(Micros, u64, u32)>>,
+    far_at: Micros,
+    far_pushes: u64,
+}
+
+struct Slot<T> {
+    item: Option<T>,
+    next: u32,
 }
 
 impl<T> Default for Queue<T> {
     fn default() -> Self {
-        Self { keys: BinaryHeap::new(), slots: Vec::new(), free: Vec::new(), pushed: 0 }
+        Self {
+            slots: Vec::new(),
+            free: Vec::new(),
+            last_in_bucket: Box::new([0; BUCKETS]),
+            used: [0; WORDS],
+            used_words: 0,
+            near_at: NEVER,
+            far: BinaryHeap::new(),
+            far_at: NEVER,
+            far_pushes: 0,
+        }
     }
 }
 
 impl<T> Queue<T> {
+    /// `now` never goes back, and neither `at` nor anything in the queue is before it.
     #[inline]
-    pub(super) fn push(&mut self, at: Micros, item: T) {
-        let slot = self.free.pop().unwrap_or_else(|| {
-            self.slots.push(None);
-            self.slots.len() as u32 - 1
-        });
-        self.slots[slot as usize] = Some(item);
-        self.pushed += 1;
-        self.keys.push(Reverse(u128::from(at) << 64 | u128::from(self.pushed << SLOT_BITS | u64::from(slot))));
+    pub(super) fn push(&mut self, now: Micros, at: Micros, item: T) {
+        let slot = self.free.pop().unwrap_or_else(|| self.grow());
+        self.slots[slot as usize] = Slot { item: Some(item), next: slot };
+        if at - now >= BUCKETS as Micros {
+            return self.push_far(at, slot);
+        }
+        let bucket = at as usize % BUCKETS;
+        let last = std::mem::replace(&mut self.last_in_bucket[bucket], slot);
+        if self.used[bucket / 64] >> (bucket % 64) & 1 == 1 {
+            self.slots[slot as usize].next = std::mem::replace(&mut self.slots[last as usize].next, slot);
+        }
+        self.used[bucket / 64] |= 1 << (bucket % 64);
+        self.used_words |= 1 << (bucket / 64);
+        self.near_at = self.near_at.min(at);
+    }
+
+    #[cold]
+    fn grow(&mut self) -> u32 {
+        self.slots.push(Slot { item: None, next: 0 });
+        self.slots.len() as u32 - 1
+    }
+
+    #[inline(never)]
+    fn push_far(&mut self, at: Micros, slot: u32) {
+        self.far_pushes += 1;
+        self.far.push(Reverse((at, self.far_pushes, slot)));
+        self.far_at = self.far_at.min(at);
     }
 
     #[inline]
     pub(super) fn next_at(&self) -> Micros {
-        self.keys.peek().map_or(NEVER, |Reverse(key)| (key >> 64) as Micros)
+        self.near_at.min(self.far_at)
     }
 
     #[inline]
     pub(super) fn pop(&mut self) -> Option<T> {
-        let Reverse(key) = self.keys.pop()?;
-        let slot = key as u32 & ((1 << SLOT_BITS) - 1);
+        // Of two items for one time, the one in the heap was pushed when that time was further off, so earlier.
+        let slot = if self.far_at <= self.near_at { self.pop_far()? } else { self.pop_near() };
         self.free.push(slot);
-        self.slots[slot as usize].take()
+        self.slots[slot as usize].item.take()
+    }
+
+    #[inline(never)]
+    fn pop_far(&mut self) -> Option<u32> {
+        let Reverse((_, _, slot)) = self.far.pop()?;
+        self.far_at = self.far.peek().map_or(NEVER, |Reverse((at, ..))| *at);
+        Some(slot)
+    }
+
+    #[inline]
+    fn pop_near(&mut self) -> u32 {
+        let bucket = self.near_at as usize % BUCKETS;
+        let last = self.last_in_bucket[bucket];
+        let first = self.slots[last as usize].next;
+        if first == last {
+            self.close(bucket);
+        } else {
+            self.slots[last as usize].next = self.slots[first as usize].next;
+        }
+        first
+    }
+
+    /// `bucket`, the earliest, is now empty. Moves on to the next one in use, round the wheel.
+    #[inline]
+    fn close(&mut self, bucket: usize) {
+        let (word, bit) = (bucket / 64, bucket % 64);
+        self.used[word] &= !(1 << bit);
+        self.used_words &= !(u128::from(self.used[word] == 0) << word);
+        let rest_of_word = self.used[word] >> bit;
+        let words_ahead = self.used_words.rotate_right(word as u32 + 1).trailing_zeros() as usize + 1;
+        let in_later_word = words_ahead * 64 - bit + self.used[(word + words_ahead) % WORDS].trailing_zeros() as usize;
+        let ahead = if rest_of_word == 0 { in_later_word } else { rest_of_word.trailing_zeros() as usize };
+        self.near_at = if self.used_words == 0 { NEVER } else { self.near_at + ahead as Micros };
     }
 
     #[inline]
     pub(super) fn len(&self) -> usize {
-        self.keys.len()
+        self.slots.len() - self.free.len()
     }
 }
 
@@ -58,11 +138,12 @@ mod tests {
 
     proptest! {
         #[test]
-        fn it_pops_like_a_stable_sort(delays in prop::collection::vec((0u32..26, 0u64..4, 0usize..3), 0..400)) {
+        fn it_pops_like_a_stable_sort(delays in prop::collection::vec((0u32..15, 0u64..9, 0usize..3), 0..400)) {
             let (mut queue, mut model, mut now) = (Queue::default(), Vec::new(), 0);
             for (serial, (scale, amount, pops)) in delays.into_iter().enumerate() {
-                queue.push(now + (amount << scale), serial);
-                model.push((now + (amount << scale), serial));
+                let at = now + (amount << scale).saturating_sub(serial as u64 % 3);
+                queue.push(now, at, serial);
+                model.push((at, serial));
                 model.sort_unstable();
                 for (at, serial) in model.drain(..pops.min(model.len())) {
                     prop_assert_eq!((queue.next_at(), queue.pop()), (at, Some(serial)));

@@ -113,7 +113,7 @@ impl<P: Protocol<Address = Node>> World<'_, P> {
     pub(super) fn send(&mut self, from: Node, to: Node, payload: Payload<P::Message>) {
         if self.transit.is_calm() && !self.recorder.wants_frames() && from != Node::LEASE {
             let at = self.now + self.transit.latency(&mut self.hosts[from.index()].rng);
-            self.transit.queue.push(at, Frame { from, to, payload });
+            self.transit.queue.push(self.now, at, Frame { from, to, payload });
         } else {
             self.send_through_trouble(from, to, payload);
         }
@@ -140,10 +140,10 @@ impl<P: Protocol<Address = Node>> World<'_, P> {
             self.recorder.show_frame(self.now, Fact::Frame { from, to, kind, bytes, arrives });
         }
         if let Some((departs, latency)) = departs.zip(echo) {
-            transit.queue.push(departs.saturating_add(latency), Frame { from, to, payload: payload.clone() });
+            transit.queue.push(self.now, departs.saturating_add(latency), Frame { from, to, payload: payload.clone() });
         }
         if let Some(at) = arrives {
-            transit.queue.push(at, Frame { from, to, payload });
+            transit.queue.push(self.now, at, Frame { from, to, payload });
         }
         if let Some(step) = transit.faults.take_spent() {
             self.recorder.record(self.now, Fact::Spent { step });
