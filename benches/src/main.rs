@@ -1,0 +1,35 @@
+//! Measures the `quorate` command beside its peers in one run, and prints the tables of `docs/performance.md`.
+//!
+//! `cargo run --release -p quorate-benches [-- SECTION…]`, where the sections are `frames`, `hunt`, `growth`, `scale`
+//! and `ten-thousand`. All but the last run by default.
+
+mod child;
+mod scale;
+mod speed;
+
+use child::Programs;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+fn main() -> Result<()> {
+    let mut sections: Vec<String> = std::env::args().skip(1).collect();
+    if sections.is_empty() {
+        sections = ["frames", "hunt", "growth", "scale"].map(str::to_owned).into();
+    }
+    let programs = Programs::build()?;
+    for section in sections {
+        println!("\n## {section}\n");
+        match section.as_str() {
+            "frames" => speed::frames(&programs)?,
+            "hunt" => speed::hunt(&programs)?,
+            "growth" => speed::growth(&programs)?,
+            "scale" => {
+                scale::consensus(&programs, &[5, 1000])?;
+                scale::vector_clock(&programs)?;
+            }
+            "ten-thousand" => scale::consensus(&programs, &[10_000])?,
+            _ => return Err(format!("there is no section named {section}").into()),
+        }
+    }
+    Ok(())
+}
