@@ -1,0 +1,84 @@
+//! For how long work runs nowhere or twice, and how long a crashed owner's work waits.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use quorate_core::Item;
+
+use super::roster::{Pid, Roster};
+use super::{Measures, Waits, include};
+use crate::Time;
+
+#[derive(Default)]
+pub(super) struct Ownership {
+    items: usize,
+    holders: BTreeMap<Item, BTreeSet<Pid>>,
+    /// Those whose holders the current step has changed, paused or woken.
+    touched: BTreeSet<Item>,
+    running: BTreeSet<Item>,
+    running_twice: BTreeSet<Item>,
+    /// For each crash, the items that have not run since.
+    orphans: Vec<(Time, BTreeSet<Item>)>,
+    failover: Waits,
+    unowned: Duration,
+    doubly_owned: Duration,
+}
+
+impl Ownership {
+    pub(super) fn new(items: usize) -> Self {
+        Self { items, ..Self::default() }
+    }
+
+    pub(super) fn pass(&mut self, time: Duration) {
+        if self.running.len() < self.items {
+            self.unowned += time;
+        }
+        if !self.running_twice.is_empty() {
+            self.doubly_owned += time;
+        }
+    }
+
+    pub(super) fn hold(&mut self, pid: Pid, item: Item, holds: bool) {
+        include(self.holders.entry(item).or_default(), pid, holds);
+        self.touched.insert(item);
+    }
+
+    fn held_by(&self, pid: Pid) -> BTreeSet<Item> {
+        self.holders.iter().filter(|(_, holders)| holders.contains(&pid)).map(|(&item, _)| item).collect()
+    }
+
+    pub(super) fn pause_or_resume(&mut self, pid: Pid) {
+        self.touched.extend(self.held_by(pid));
+    }
+
+    pub(super) fn stop(&mut self, at: Time, pid: Pid, crashed: bool) {
+        let held = self.held_by(pid);
+        held.iter().for_each(|&item| self.hold(pid, item, false));
+        // An item that already runs elsewhere too has nothing to wait for.
+        let orphans: BTreeSet<Item> = held.into_iter().filter(|item| self.holders[item].is_empty()).collect();
+        if crashed && !orphans.is_empty() {
+            self.orphans.push((at, orphans));
+        }
+    }
+
+    pub(super) fn end_step(&mut self, roster: &Roster, at: Time) {
+        while let Some(item) = self.touched.pop_first() {
+            let awake = self.holders[&item].iter().map(|&pid| &roster[pid]).filter(|holder| !holder.paused);
+            let clusters: Vec<_> = awake.map(|holder| holder.cluster).collect();
+            let twice = (1..clusters.len()).any(|index| clusters[..index].contains(&clusters[index]));
+            include(&mut self.running, item, !clusters.is_empty());
+            include(&mut self.running_twice, item, twice);
+            if !clusters.is_empty() {
+                self.orphans.iter_mut().for_each(|(_, items)| _ = items.remove(&item));
+            }
+        }
+        for (since, _) in self.orphans.extract_if(.., |(_, items)| items.is_empty()) {
+            self.failover.add(at.since(since));
+        }
+    }
+
+    pub(super) fn finish(self, measures: &mut Measures) {
+        measures.failover = self.failover.with_unfinished(self.orphans.len());
+        (measures.unowned, measures.doubly_owned) = (self.unowned, self.doubly_owned);
+    }
+}

@@ -1,0 +1,101 @@
+//! The processes of a run, and what each running one says of the others.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::{Index, IndexMut};
+
+use quorate_core::Status;
+
+use crate::{Node, Process};
+
+/// A process's place in the roster.
+pub(super) type Pid = usize;
+
+#[derive(Default)]
+pub(super) struct Roster {
+    pids: BTreeMap<Process, Pid>,
+    entries: Vec<Entry>,
+    running: BTreeMap<Node, Pid>,
+}
+
+#[derive(Default)]
+pub(super) struct Entry {
+    pub(super) running: bool,
+    pub(super) paused: bool,
+    pub(super) asked_to_leave: bool,
+    /// The founder of the first cluster that it listed a member of.
+    pub(super) cluster: Option<Pid>,
+    /// How many running processes list it.
+    pub(super) listers: usize,
+    view: Vec<Option<Status>>,
+}
+
+impl Entry {
+    pub(super) fn sees(&self, other: Pid) -> Option<Status> {
+        self.view.get(other).copied().flatten()
+    }
+
+    pub(super) fn lists(&self, other: Pid) -> bool {
+        self.sees(other).is_some_and(|status| status != Status::Removed)
+    }
+}
+
+impl Index<Pid> for Roster {
+    type Output = Entry;
+
+    fn index(&self, pid: Pid) -> &Entry {
+        &self.entries[pid]
+    }
+}
+
+impl IndexMut<Pid> for Roster {
+    fn index_mut(&mut self, pid: Pid) -> &mut Entry {
+        &mut self.entries[pid]
+    }
+}
+
+impl Roster {
+    pub(super) fn pid(&mut self, process: Process) -> Pid {
+        *self.pids.entry(process).or_insert_with(|| {
+            self.entries.push(Entry::default());
+            self.entries.len() - 1
+        })
+    }
+
+    pub(super) fn running(&self) -> impl ExactSizeIterator<Item = &Entry> {
+        self.running.values().map(|&pid| &self[pid])
+    }
+
+    pub(super) fn running_at(&self, node: Node) -> Option<Pid> {
+        self.running.get(&node).copied()
+    }
+
+    pub(super) fn start(&mut self, node: Node, pid: Pid) {
+        self[pid].running = true;
+        self.running.insert(node, pid);
+    }
+
+    pub(super) fn report(&mut self, by: Pid, member: Pid, status: Status) {
+        let (listed, lists) = (self[by].lists(member), status != Status::Removed);
+        let view = &mut self[by].view;
+        view.resize(view.len().max(member + 1), None);
+        view[member] = Some(status);
+        self[member].listers = self[member].listers + usize::from(lists) - usize::from(listed);
+        self[by].cluster = self[by].cluster.or(self[member].cluster);
+    }
+
+    /// Called after a step of `pid`. Whoever is up without having heard of a cluster has founded one.
+    pub(super) fn notice_founder(&mut self, pid: Pid) {
+        if self[pid].sees(pid) == Some(Status::Up) {
+            self[pid].cluster.get_or_insert(pid);
+        }
+    }
+
+    /// Gives the processes that it listed.
+    pub(super) fn stop(&mut self, node: Node, pid: Pid) -> BTreeSet<Pid> {
+        let listed: BTreeSet<Pid> = (0..self[pid].view.len()).filter(|&other| self[pid].lists(other)).collect();
+        listed.iter().for_each(|&other| self[other].listers -= 1);
+        (self[pid].running, self[pid].view) = (false, Vec::new());
+        self.running.remove(&node);
+        listed
+    }
+}
