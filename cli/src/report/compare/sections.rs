@@ -1,0 +1,152 @@
+//! What a comparison says, in an order and in words that all its formats share.
+
+use super::problems;
+use super::reading::{LOSSES, Metric, Reading, TRAFFIC, WAITS};
+use super::results::{Figures, Results};
+use super::study::Study;
+use crate::output::ShellCommand;
+use crate::report::chart::{Chart, Panel};
+use crate::report::table::{Cell, Table};
+
+pub(super) enum Block {
+    Heading(String),
+    Text(String),
+    /// Terms, and what they mean.
+    Glossary(Vec<(String, String)>),
+    Table(Table),
+    Chart(Chart),
+    /// Each with what it shows.
+    Commands(Vec<(String, ShellCommand)>),
+    /// Too long for a terminal.
+    Appendix(Vec<Block>),
+}
+
+pub(super) fn title(results: &Results) -> String {
+    let count = |count: u64, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let scenarios = match &results.scenarios[..] {
+        [only] => only.name.clone(),
+        all => count(all.len() as u64, "scenario"),
+    };
+    let (designs, seeds) = (count(results.variants.len() as u64, "design"), results.seeds.end - results.seeds.start);
+    format!("{designs} on {scenarios}, with the same {} each", count(seeds, "seed"))
+}
+
+pub(super) fn blocks(study: &Study, results: &Results, introduce: bool) -> Vec<Block> {
+    let variants = results.variants.iter().map(|variant| (variant.name.clone(), variant.description()));
+    let mut blocks = vec![Block::Glossary(variants.collect())];
+    if introduce {
+        blocks.extend(problems::blocks(study, results));
+    }
+    blocks.extend(breakage(results));
+    blocks.extend(prices(results));
+    blocks.extend(examples(study, results));
+    blocks.push(Block::Appendix(appendix(study, results)));
+    blocks
+}
+
+pub(super) fn header(corner: &str, results: &Results) -> Vec<String> {
+    [corner.to_owned()].into_iter().chain(results.variants.iter().map(|variant| variant.name.clone())).collect()
+}
+
+fn row(label: &str, cells: impl Iterator<Item = Cell>) -> Vec<Cell> {
+    [Cell::label(label)].into_iter().chain(cells).collect()
+}
+
+fn totals(results: &Results) -> impl Iterator<Item = &Figures> {
+    results.variants.iter().map(|variant| &variant.figures)
+}
+
+fn shares(results: &Results, invariant: &str) -> Vec<Reading> {
+    totals(results).map(|figures| Reading::Share(figures.share(invariant))).collect()
+}
+
+pub(in crate::report) fn invariant_table(results: &Results) -> Table {
+    let rows =
+        results.invariants.iter().map(|it| row(&it.name, shares(results, &it.name).into_iter().map(Reading::cell)));
+    Table { header: header("invariant", results), rows: rows.collect() }
+}
+
+fn chart(title: &str, results: &Results, panels: impl Iterator<Item = Panel>) -> Block {
+    let rows = results.variants.iter().map(|variant| variant.name.clone()).collect();
+    Block::Chart(Chart { title: title.to_owned(), rows, panels: panels.collect() })
+}
+
+/// The invariants that any variant broke.
+fn broken(results: &Results) -> impl Iterator<Item = &str> {
+    let names = results.invariants.iter().map(|invariant| invariant.name.as_str());
+    names.filter(|name| totals(results).any(|figures| figures.share(name).violated > 0))
+}
+
+fn breakage(results: &Results) -> Vec<Block> {
+    let mut blocks = vec![
+        Block::Heading("What breaks".to_owned()),
+        Block::Text("The share of runs that break each invariant (95% interval), of those that could judge it.".into()),
+    ];
+    if broken(results).next().is_some() {
+        let panels = broken(results).map(|name| Reading::panel(name, name, shares(results, name)));
+        blocks.push(chart("Runs that break an invariant, with the 95% interval", results, panels));
+    }
+    blocks.push(Block::Table(invariant_table(results)));
+    blocks
+}
+
+fn prices(results: &Results) -> Vec<Block> {
+    let readings = |metric: &Metric| totals(results).map(|figures| metric.read(figures)).collect::<Vec<_>>();
+    let groups =
+        [("Waits: p50, with a line to p99", &WAITS), ("Losses in the mean run", &LOSSES), ("Traffic", &TRAFFIC)];
+    let mut blocks = vec![
+        Block::Heading("What it costs".to_owned()),
+        Block::Text("Waits are p50 / p99, with the cases that never finished. Losses are for the mean run.".to_owned()),
+    ];
+    for (title, metrics) in groups {
+        blocks.push(chart(title, results, metrics.iter().map(|it| Reading::panel(it.title, it.name, readings(it)))));
+    }
+    let metrics = groups.into_iter().flat_map(|(_, metrics)| metrics);
+    let rows = metrics.map(|metric| row(metric.title, readings(metric).into_iter().map(Reading::cell)));
+    blocks.push(Block::Table(Table { header: header("price", results), rows: rows.collect() }));
+    blocks
+}
+
+/// Every failure with a command, or only each variant's first.
+fn commands(study: &Study, results: &Results, for_each_variant: usize) -> Vec<(String, ShellCommand)> {
+    let of_variant = |index: usize| {
+        let example = move |name| {
+            Some((format!("{} breaks {name}", results.variants[index].name), study.example(results, index, name)?))
+        };
+        broken(results).filter_map(example).take(for_each_variant)
+    };
+    (0..results.variants.len()).flat_map(of_variant).collect()
+}
+
+fn examples(study: &Study, results: &Results) -> Vec<Block> {
+    let commands = commands(study, results, 1);
+    if commands.is_empty() {
+        return Vec::new();
+    }
+    vec![Block::Heading("See one break".to_owned()), Block::Commands(commands)]
+}
+
+fn appendix(study: &Study, results: &Results) -> Vec<Block> {
+    let breaks = |figures: &Figures| {
+        let names = broken(results).filter(|name| figures.share(name).violated > 0);
+        let parts: Vec<_> =
+            names.map(|name| format!("{name} {}", Reading::Share(figures.share(name)).brief())).collect();
+        if parts.is_empty() { Cell::label("nothing") } else { Cell::new(parts.join(", "), true) }
+    };
+    let rows = results.scenarios.iter().map(|scenario| {
+        row(&scenario.name, results.variants.iter().map(|variant| breaks(&scenario.variants[&variant.name])))
+    });
+    let mut blocks = vec![
+        Block::Heading("What breaks where".to_owned()),
+        Block::Table(Table { header: header("scenario", results), rows: rows.collect() }),
+        Block::Heading("The scenarios".to_owned()),
+        Block::Glossary(results.scenarios.iter().map(|it| (it.name.clone(), it.about.clone())).collect()),
+        Block::Heading("The invariants".to_owned()),
+        Block::Glossary(results.invariants.iter().map(|it| (it.name.clone(), it.about.clone())).collect()),
+    ];
+    let commands = commands(study, results, usize::MAX);
+    if !commands.is_empty() {
+        blocks.extend([Block::Heading("A run for every failure".to_owned()), Block::Commands(commands)]);
+    }
+    blocks
+}

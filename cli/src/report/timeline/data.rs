@@ -1,0 +1,138 @@
+//! The run as the page's script reads it. `page/run.js` has the same shape as a type.
+
+use quorate_core::{Status, WorkPlan};
+use quorate_sim::story::Story;
+use quorate_sim::{Node, Outcome, Simulation, Time, Verdict};
+use serde_json::{Value, json};
+
+use super::changes::{Changes, Micros, Thinning, nearest};
+use super::survey::Fired;
+use super::tape::{MOST_ITEMS, Tape};
+use crate::output::plain;
+
+/// With the frames' own limits, these keep a page under 5 MB.
+const MOST_VIEW_CHANGES: usize = 75_000;
+const MOST_OTHER_CHANGES: usize = 15_000;
+const MOST_PROMOTIONS: usize = 2_000;
+pub(super) const MOST_STEPS: usize = 400;
+const LONGEST_TEXT: usize = 500;
+
+/// All that the two runs found.
+pub(super) struct Findings<'a> {
+    pub(super) simulation: &'a Simulation,
+    pub(super) outcome: &'a Outcome,
+    pub(super) story: Story,
+    pub(super) lanes: Vec<Node>,
+    pub(super) nodes_without_lanes: usize,
+    pub(super) steps: &'a [Fired],
+    pub(super) steps_left_out: usize,
+}
+
+impl Findings<'_> {
+    pub(super) fn title(&self) -> String {
+        let scenario = self.simulation.scenario();
+        let settings: Vec<_> = scenario.settings.iter().map(|(name, value)| format!("{name}={value}")).collect();
+        let settings = if settings.is_empty() { String::new() } else { format!(" ({})", settings.join(", ")) };
+        let (name, design) = (text(&scenario.name), text(self.simulation.design().name()));
+        format!("{name} under {design}{}, seed {}", text(settings), self.outcome.seed)
+    }
+
+    pub(super) fn json(&self, mut tape: Tape) -> Value {
+        let (outcome, mut left_out) = (self.outcome, self.trim(&mut tape));
+        let lanes_of = |nodes: &[Node]| nodes.iter().filter_map(|&node| tape.lane(node)).collect::<Vec<_>>();
+        let violations = outcome.violations.iter().map(|it| {
+            json!({ "at": it.at.as_micros(), "invariant": it.invariant, "message": text(&it.message), "lanes": lanes_of(&it.nodes) })
+        });
+        let steps = self.steps.iter().map(|step| {
+            let (targets, until) = (step.targets(), step.until.map(|until| until.min(outcome.ended_at).as_micros()));
+            let ignored = step.ignored.map(|reason| format!(" (ignored: {reason})")).unwrap_or_default();
+            let (words, lanes) = (text(&step.action) + &ignored, (!targets.is_empty()).then(|| lanes_of(&targets)));
+            json!({ "at": step.at.as_micros(), "until": until, "text": words, "lanes": lanes })
+        });
+        let verdicts = outcome.verdicts.iter().map(|(name, verdict)| {
+            let reason = if let Verdict::NotJudged(reason) = verdict { text(reason) } else { String::new() };
+            json!({ "invariant": name, "verdict": verdict.name(), "reason": reason })
+        });
+        let story = self
+            .story
+            .lines
+            .iter()
+            .map(|line| json!({ "at": line.at.as_micros(), "sign": line.kind.sign(), "text": text(&line.text) }));
+        let (violations, steps): (Vec<_>, Vec<_>) = (violations.collect(), steps.collect());
+        let frames: Vec<_> = tape.sieves.into_iter().map(|sieve| sieve.finish(&tape.moments)).collect();
+        left_out.extend(frames.iter().filter(|it| (it.kept as u64) < it.sent).map(|it| {
+            format!("Of {} {} frames, the {} nearest to steps and violations are kept.", it.sent, it.kind, it.kept)
+        }));
+        json!({
+            "title": self.title(),
+            "about": text(&self.simulation.scenario().about),
+            "digest": outcome.digest,
+            "release": env!("CARGO_PKG_VERSION"),
+            "start": tape.first_start.unwrap_or(0).min(0),
+            "end": outcome.ended_at.as_micros(),
+            "focus": tape.moments.focus,
+            "lanes": self.lanes,
+            "statuses": Status::ALL.map(Status::name),
+            "endings": tape.endings,
+            "items": self.item_names(),
+            "singletons": self.simulation.scenario().work.singletons,
+            "selves": tape.selves.flat(),
+            "views": tape.views.flat(),
+            "work": tape.work.flat(),
+            "promotions": tape.promotions,
+            "frames": frames,
+            "steps": steps,
+            "violations": violations,
+            "verdicts": verdicts.collect::<Vec<_>>(),
+            "story": story.collect::<Vec<_>>(),
+            "ending": self.story.ending.iter().map(text).collect::<Vec<_>>(),
+            "leftOut": left_out,
+        })
+    }
+
+    fn plan(&self) -> WorkPlan {
+        let work = &self.simulation.scenario().work;
+        let plan = WorkPlan::numbered(work.singletons, work.shards, None).ok();
+        plan.filter(|_| self.simulation.capabilities().work).unwrap_or_default()
+    }
+
+    fn item_names(&self) -> Vec<String> {
+        let plan = self.plan();
+        plan.items().take(MOST_ITEMS as usize).map(|item| plan.name(item)).collect()
+    }
+
+    /// Cuts the tape down to size, and says in sentences what is missing from the page.
+    fn trim(&self, tape: &mut Tape) -> Vec<String> {
+        let focus = tape.moments.focus;
+        let promotions = tape.promotions.len();
+        let kept = nearest(&tape.promotions, tape.promotions.partition_point(|it| it.0 < focus), MOST_PROMOTIONS);
+        tape.promotions = tape.promotions[kept].to_vec();
+        let counts = [
+            (self.nodes_without_lanes, "more nodes have no lane, and their views, work and frames are not shown"),
+            (self.plan().len().saturating_sub(MOST_ITEMS as usize), "more work items are not shown"),
+            (self.steps_left_out, "more steps are not shown"),
+            (promotions - tape.promotions.len(), "more promotions are not shown"),
+            (self.story.left_out, "more lines of the story are not listed"),
+        ];
+        let counted =
+            counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}."));
+        let thinned = [
+            thin(&mut tape.selves, "Statuses and leaders", focus, MOST_OTHER_CHANGES),
+            thin(&mut tape.views, "Views", focus, MOST_VIEW_CHANGES),
+            thin(&mut tape.work, "Holdings", focus, MOST_OTHER_CHANGES),
+        ];
+        counted.chain(thinned.into_iter().flatten()).collect()
+    }
+}
+
+fn thin(changes: &mut Changes, what: &str, focus: Micros, most: usize) -> Option<String> {
+    let Thinning { exact: (from, to), slot } = changes.thin(focus, most)?;
+    let [from, to, slot] = [from, to, slot].map(Time::from_micros);
+    Some(format!("{what} are exact from {from} to {to}. Elsewhere they show only the last change in each {slot}."))
+}
+
+/// On one line, and of a bounded length.
+fn text(words: impl std::fmt::Display) -> String {
+    let words = plain(words);
+    words.char_indices().nth(LONGEST_TEXT).map_or_else(|| words.clone(), |(end, _)| format!("{}…", &words[..end]))
+}

@@ -1,0 +1,63 @@
+//! One run as a page that works offline: its data, and the script in `page/` that draws it.
+
+mod changes;
+mod data;
+mod frames;
+mod survey;
+mod tape;
+
+use quorate_sim::story::Narrator;
+use quorate_sim::{Node, Simulation};
+
+use self::data::{Findings, MOST_STEPS};
+use self::survey::Survey;
+use self::tape::Tape;
+use super::markup;
+use crate::exit::{Error, Result};
+
+/// Each after those that it imports.
+const MODULES: [&str; 10] = [
+    include_str!("page/dom.js"),
+    include_str!("page/run.js"),
+    include_str!("page/words.js"),
+    include_str!("page/state.js"),
+    include_str!("page/spans.js"),
+    include_str!("page/arrows.js"),
+    include_str!("page/lanes.js"),
+    include_str!("page/matrix.js"),
+    include_str!("page/panels.js"),
+    include_str!("page/main.js"),
+];
+
+/// The page that `--html` writes for one seed.
+pub(crate) fn render(simulation: &Simulation, seed: u64) -> Result<String> {
+    let mut survey = Survey::new(Narrator::new(simulation.scenario()));
+    let outcome = simulation.observe(seed, &mut survey)?;
+    let mut lanes = survey.lanes(&outcome);
+    let nodes_without_lanes = survey.nodes.len() - lanes.len();
+    lanes.extend(simulation.capabilities().lease_store.then_some(Node::LEASE));
+
+    let mut tape = Tape::new(&lanes, survey.moments(&outcome));
+    if simulation.observe(seed, &mut tape)?.digest != outcome.digest {
+        return Err(Error::tool("--html runs the seed twice, and the runs differed: try --check-determinism"));
+    }
+    let (story, all_steps) = (survey.narrator.finish(&outcome), survey.steps);
+    let steps = survey::near(&all_steps, tape.moments.focus, MOST_STEPS);
+    let steps_left_out = all_steps.len() - steps.len();
+    let findings = Findings { simulation, outcome: &outcome, story, lanes, nodes_without_lanes, steps, steps_left_out };
+
+    // Only `<` can end a script element, and in JSON it can only be inside a string.
+    let data = findings.json(tape).to_string().replace('<', "\\u003c");
+    let body = format!(
+        "{}<script type=\"application/json\" id=\"data\">{data}</script>\n<script type=\"module\">\n{}</script>\n",
+        include_str!("page/body.html"),
+        script()
+    );
+    Ok(markup::page(&findings.title(), include_str!("page/timeline.css"), &body))
+}
+
+/// The modules as one. Their names are all different, and each import takes one line.
+fn script() -> String {
+    let lines = MODULES.iter().flat_map(|module| module.lines()).filter(|line| !line.starts_with("import "));
+    lines.flat_map(|line| [line, "\n"]).collect()
+}

@@ -1,0 +1,190 @@
+// The chart: an axis, rows of steps and violations, and one lane for each node.
+import { drawArrows } from "./arrows.js";
+import { box, byId, html, label, line, svg, tooltip } from "./dom.js";
+import { run } from "./run.js";
+import { holdingSpans, standingSpans, suspicionSpans } from "./spans.js";
+import { state } from "./state.js";
+import { seconds } from "./words.js";
+
+/**
+ * @typedef {object} Layout
+ * @property {number} width
+ * @property {number} top Of the first lane.
+ * @property {number} bottom
+ * @property {number} height Of each lane.
+ * @property {(at: number) => number} x
+ * @property {(lane: number) => number} middle Where arrows meet a lane.
+ */
+/** @template T @typedef {import("./run.js").Span<T>} Span */
+
+export const GUTTER = 46;
+const AXIS = 18;
+const ROW = 17;
+const MOST_STEP_ROWS = 6;
+/** A lower lane has no room for words under its status. */
+const ROOMY = 46;
+const LETTER = 6.3;
+
+/** @param {number} width @returns {(at: number) => number} */
+export const scale = (width) => (at) => GUTTER + ((at - state.from) / (state.to - state.from)) * (width - GUTTER);
+
+/** @param {{ at: number }} item */
+const isInView = ({ at }) => at >= state.from && at <= state.to;
+
+/** As much of `text` as fits, or else only its sign. @param {string} text @param {number} room @returns {string} */
+function fitted(text, room) {
+  const letters = Math.floor((room - 6) / LETTER);
+  const sign = (letters > 0 && text.match(/^[★‼⊘]/)?.[0]) || "";
+  return text.length <= letters ? text : letters >= 8 ? `${text.slice(0, letters - 1)}…` : sign;
+}
+
+/** @param {Layout} layout @returns {SVGElement[]} */
+function axis({ x, width, bottom }) {
+  const least = ((state.to - state.from) * 90) / (width - GUTTER);
+  const decade = 10 ** Math.floor(Math.log10(least));
+  const step = [1, 2, 5, 10].map((it) => it * decade).find((it) => it >= least) ?? decade;
+  const shapes = [];
+  for (let at = Math.ceil(state.from / step) * step; at <= state.to; at += step) {
+    shapes.push(line("grid", x(at), AXIS - 3, x(at), bottom), ...[11, bottom + AXIS].map((y) => label("tick", x(at), y, `${at / 1e6}s`)));
+  }
+  return shapes;
+}
+
+/** Each step takes the first row with room for its words. Once the rows are full, it has only its mark. @param {number} width */
+function placeSteps(width) {
+  const x = scale(width);
+  /** @type {number[]} */
+  const rowEnds = [];
+  const placed = run.steps.filter(({ at, until }) => at <= state.to && (until ?? at) >= state.from).map((step) => {
+    const [left, right] = [Math.max(x(step.at), GUTTER), Math.min(x(step.until ?? step.at), width)];
+    const free = [...rowEnds, 0].findIndex((end) => end < left);
+    if (free >= MOST_STEP_ROWS) return { step, left, right, row: MOST_STEP_ROWS, words: "" };
+    const words = fitted(step.text, width - left - 8);
+    rowEnds[free] = Math.max(right, left + 16 + words.length * LETTER);
+    return { step, left, right, row: free, words };
+  });
+  return { placed, rows: Math.max(0, ...placed.map(({ row }) => row + 1)) };
+}
+
+/** @param {ReturnType<typeof placeSteps>["placed"][number]} placed @param {Layout} layout @returns {SVGElement} */
+function drawStep({ step, left, right, row, words }, { top, bottom, height }) {
+  const y = AXIS + row * ROW;
+  const title = tooltip(`${seconds(step.at)}${step.until === null ? "" : ` to ${seconds(step.until)}`}: ${step.text}`);
+  const group = svg("g", { class: "step" }, title);
+  if (step.until === null) {
+    group.append(line("step-line", left, y + 8, left, bottom), svg("path", { class: "fault", d: `M${left} ${y + 2}l6 6l-6 6l-6 -6z` }));
+  } else {
+    const bands = step.lanes?.map((lane) => [top + lane * height, height]) ?? [[top, bottom - top]];
+    group.append(box("fault", left, y + 1, Math.max(right - left, 3), ROW - 3));
+    group.append(...bands.map(([from, tall]) => box("band", left, from, right - left, tall)));
+  }
+  group.append(label("", left + 9, y + 12, words));
+  return group;
+}
+
+/**
+ * Of the spans that lie within one pixel, only the first is drawn.
+ * @template T @param {Span<T>[]} spans @param {Layout} layout @returns {{ left: number, room: number, span: Span<T> }[]}
+ */
+function visible(spans, { x, width }) {
+  let drawnUntil = -Infinity;
+  return spans.flatMap((span) => {
+    const [left, right] = [Math.max(x(span.from), GUTTER), Math.min(x(span.to), width)];
+    if (!span.state || right < left || right < drawnUntil) return [];
+    drawnUntil = Math.max(right, left + 1);
+    return [{ left, room: right - left, span }];
+  });
+}
+
+/** @param {number} lane @param {Layout} layout @returns {SVGElement} */
+function drawLane(lane, layout) {
+  const [name, y, roomy] = [run.lanes[lane], layout.top + lane * layout.height, layout.height >= ROOMY];
+  const [tall, second] = roomy ? [17, 15] : [layout.height - 6, 3];
+  const baseline = y + (tall + (roomy ? 12 : 9)) / 2;
+  const group = svg("g", { class: "lane", "data-node": name });
+  const title = (/** @type {Span<unknown>} */ { from, to }, /** @type {string} */ text) =>
+    tooltip(`${name}, ${seconds(from)} to ${seconds(to)}: ${text}`);
+  group.append(box(lane === state.followed ? "followed" : "ended", 0, y, GUTTER - 2, layout.height - 1), label("name", GUTTER - 8, baseline, name));
+  const barTop = y + (roomy ? 2 : 1);
+  for (const { left, room, span } of visible(standingSpans(!roomy)[lane], layout)) {
+    if (!span.state) continue;
+    const { look, text } = span.state;
+    group.append(box(look, left, barTop, room - 0.5, tall, title(span, text)));
+    group.append(label(look === "leader" ? "on-leader" : "", left + 4, baseline, fitted(text, room)));
+  }
+  for (const { left, room, span } of visible(holdingSpans[lane], layout)) {
+    if (!span.state) continue;
+    group.append(box(span.state.look, left, barTop + tall, room - 0.5, second, title(span, span.state.text)));
+    if (roomy) group.append(label("", left + 4, barTop + tall + 11, fitted(span.state.text, room)));
+  }
+  for (const { left, room, span } of visible(suspicionSpans[lane], layout)) {
+    const [level, text] = [barTop + tall + second + 1, span.state];
+    group.append(line("suspected", left, level, left + Math.max(room, 2), level, title(span, text)));
+    if (roomy) group.append(label("suspicion", left + 4, level + 11, fitted(text, room)));
+  }
+  return group;
+}
+
+/** @param {Layout} layout @returns {SVGElement[]} */
+function drawMarks({ x, middle, top, bottom, width }) {
+  const promotions = run.promotions.filter(([at]) => isInView({ at })).map(([at, lane, member]) =>
+    label("pin halo", x(at), middle(lane) + 4, "▲", tooltip(`${seconds(at)}: ${run.lanes[lane]} promotes ${member}`)));
+  const violations = run.violations.map((it, index) => ({ ...it, index })).filter(isInView);
+  const chosen = violations.find(({ index }) => index === state.violation);
+  const marks = violations.map(({ at, invariant, message, index }) => svg("g", { class: "violation", "data-index": index },
+    label("violation-mark pin", x(at), top - 5, "✖", tooltip(`${seconds(at)} ${invariant}: ${message}`))));
+  if (!chosen) return [...promotions, ...marks];
+  const at = x(chosen.at);
+  const words = at > width / 2 ? label("violation-mark name halo", at - 8, top - 5, chosen.invariant) : label("violation-mark halo", at + 8, top - 5, chosen.invariant);
+  const onLanes = chosen.lanes.map((lane) => label("violation-mark pin halo", at - 9, middle(lane) + 4, "✖"));
+  return [...promotions, line("violation-line", at, top, at, bottom), ...marks, words, ...onLanes];
+}
+
+/** @returns {Layout} */
+export function drawChart() {
+  const width = byId("timeline").clientWidth;
+  const { placed, rows } = placeSteps(width);
+  const top = AXIS + (rows + 1) * ROW;
+  const height = run.lanes.length <= 14 ? 52 : 17;
+  const middle = (/** @type {number} */ lane) => top + lane * height + (height >= ROOMY ? 10 : 6);
+  const layout = { width, top, height, bottom: top + run.lanes.length * height, x: scale(width), middle };
+  const { shapes, note } = drawArrows(layout);
+  const [steps, lanes] = [placed.map((step) => drawStep(step, layout)), run.lanes.map((_, lane) => drawLane(lane, layout))];
+  const plot = { x: GUTTER, width: width - GUTTER, height: layout.bottom + AXIS + 3 };
+  const chart = byId("lanes");
+  chart.setAttribute("height", String(plot.height));
+  chart.classList.toggle("compact", height < ROOMY);
+  chart.replaceChildren(
+    ...axis(layout),
+    // Low lanes leave no gaps for a band to show through.
+    ...(height < ROOMY ? [...lanes, ...steps] : [...steps, ...lanes]),
+    svg("svg", { ...plot, viewBox: `${GUTTER} 0 ${plot.width} ${plot.height}` }, ...shapes),
+    ...drawMarks(layout),
+  );
+  byId("frames-note").textContent = note;
+  drawOverview(width);
+  return layout;
+}
+
+/** The whole run, with a frame around the part in view. @param {number} width */
+function drawOverview(width) {
+  const x = (/** @type {number} */ at) => GUTTER + ((at - run.start) / (run.end - run.start || 1)) * (width - GUTTER - 1);
+  byId("overview").replaceChildren(
+    box("track", GUTTER, 1, width - GUTTER, 24),
+    ...run.steps.map(({ at, until }) => box("fault", x(at), 4, x(until ?? at) - x(at), 5)),
+    ...run.violations.map(({ at }) => svg("text", { class: "violation-mark pin", x: x(at), y: 22, "font-size": 10 }, "✖")),
+    box("window", x(state.from), 1, x(state.to) - x(state.from), 24),
+  );
+}
+
+export function drawLegend() {
+  const swatch = (/** @type {string} */ look) => box(look, 0, 0, 22, 12);
+  /** @type {[SVGElement, string][]} */
+  const entries = [
+    [swatch("leader"), "★ regards itself as leader"], [swatch("up"), "up"], [swatch("joining"), "joining"],
+    [swatch("leaving"), "leaving"], [swatch("paused"), "paused"], [swatch("holding"), "its work"],
+    [swatch("twice"), "‼ work that runs twice"], [line("suspected", 0, 6, 22, 6), "others see it unreachable or down"],
+    [swatch("fault"), "fault"], [label("pin", 11, 10, "▲"), "promotes"], [label("violation-mark pin", 11, 10, "✖"), "violation"],
+  ];
+  byId("legend").append(...entries.map(([shape, text]) => html("span", {}, svg("svg", { width: 22, height: 12 }, shape), text)));
+}

@@ -1,0 +1,78 @@
+// The words beside and below the chart.
+import { byId, html } from "./dom.js";
+import { countUntil, run, runnersOf } from "./run.js";
+import { followedMoments, state } from "./state.js";
+import { counted, itemList, nodeList, seconds } from "./words.js";
+
+const CHANGES_BEFORE = 7;
+const CHANGES_AFTER = 4;
+
+/** A line that moves the cursor when it is pressed. @param {number} at @param {string} text @param {import("./dom.js").Attributes} attributes */
+function momentLine(at, text, attributes) {
+  return html("li", { "data-at": at, ...attributes }, html("button", {}, html("time", {}, seconds(at)), html("span", {}, text)));
+}
+
+/** What never changes. */
+export function drawFixedPanels() {
+  byId("title").textContent = run.title;
+  byId("about").textContent = run.about;
+  byId("stamp").textContent = `Digest ${run.digest}, Quorate ${run.release}.`;
+  const looks = /** @type {Record<string, string[]>} */ ({ ">": ["step", "◆ "], "!": ["alarm", "✖ "] });
+  byId("story").append(...run.story.map(({ at, sign, text }) => {
+    const [look, mark] = looks[sign] ?? ["", ""];
+    return momentLine(at, mark + text, { class: look });
+  }));
+  byId("ending").append(...run.ending.map((sentence) => html("li", {}, sentence)));
+  byId("violations").append(...run.violations.map(({ at, invariant, message }, index) =>
+    momentLine(at, `${invariant}: ${message}`, { "data-index": index })));
+  if (run.violations.length === 0) byId("violations").append(html("li", {}, "None."));
+  const worstFirst = ["violated", "held", "not-judged"].flatMap((kind) => run.verdicts.filter(({ verdict }) => verdict === kind));
+  byId("verdicts").append(...worstFirst.map(({ invariant, verdict, reason }) => {
+    if (verdict === "not-judged") return html("li", { class: "faint" }, `– ${invariant} is not judged: ${reason}`);
+    const first = run.violations.findIndex((it) => it.invariant === invariant);
+    if (first < 0) return html("li", {}, `✓ ${invariant} held`);
+    return momentLine(run.violations[first].at, `✖ ${invariant} is violated`, { class: "alarm", "data-index": first });
+  }));
+  byId("left-out").hidden = run.leftOut.length === 0;
+  byId("left-out").lastElementChild?.append(...run.leftOut.map((sentence) => html("li", {}, sentence)));
+  byId("kinds").append(...run.frames.filter(({ sent }) => sent > 0).map(({ kind }) =>
+    html("label", {}, html("input", { type: "checkbox", value: kind }), kind)));
+}
+
+export function drawBanner() {
+  const chosen = run.violations[state.violation];
+  byId("banner").classList.toggle("broken", Boolean(chosen));
+  for (const id of ["previous-violation", "next-violation"]) byId(id).hidden = !chosen;
+  if (!chosen) {
+    byId("violation").textContent = `✓ Nothing broken: ${counted(run.verdicts.filter((it) => it.verdict === "held").length, "invariant")} held.`;
+    return;
+  }
+  const place = html("span", { class: "faint" }, ` (${state.violation + 1} of ${run.violations.length})`);
+  const name = html("span", { class: "alarm" }, `✖ ${chosen.invariant}`);
+  byId("violation").replaceChildren(name, ` at ${seconds(chosen.at)}: ${chosen.message}`, place);
+}
+
+export function drawOwners() {
+  /** @type {Map<string, { runners: number[], items: number[] }>} */
+  const groups = new Map();
+  for (const item of run.items.keys()) {
+    const runners = runnersOf(item, state.now);
+    groups.set(runners.join(), { runners, items: [...(groups.get(runners.join())?.items ?? []), item] });
+  }
+  const troubleFirst = [...groups.values()].sort((one, other) => Number(one.runners.length === 1) - Number(other.runners.length === 1));
+  const lines = troubleFirst.map(({ runners, items }) => {
+    if (runners.length === 1) return html("li", {}, `${nodeList(runners)}: ${itemList(items)}`);
+    return html("li", { class: "alarm" }, `${runners.length ? `‼ ${nodeList(runners)} at once` : "∅ nobody"}: ${itemList(items)}`);
+  });
+  byId("owners").replaceChildren(...(lines.length ? lines : [html("li", { class: "faint" }, "This run has no work.")]));
+}
+
+export function drawChanges() {
+  const all = followedMoments();
+  const past = countUntil(all, state.now);
+  const lines = all.slice(Math.max(0, past - CHANGES_BEFORE), past + CHANGES_AFTER).map(({ at, kind, text }) =>
+    momentLine(at, text(), { class: at > state.now ? "later" : `${kind} ${at === state.now ? "current" : ""}` }));
+  const hadFocus = byId("changes").contains(document.activeElement);
+  byId("changes").replaceChildren(...lines);
+  if (hadFocus) /** @type {HTMLElement | null} */ (byId("changes").querySelector(".current button"))?.focus();
+}

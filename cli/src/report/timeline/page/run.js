@@ -1,0 +1,140 @@
+// The recorded run, and what was true at any moment of it. Times are microseconds from time zero.
+import { byId } from "./dom.js";
+
+/**
+ * @typedef {{ at: number, until: number | null, text: string, lanes: number[] | null }} Step
+ * @typedef {{ at: number, invariant: string, message: string, lanes: number[] }} Violation
+ * @typedef {{ kind: string, sent: number, windows: [number, number][] | null, numbers: number[] }} KeptFrames
+ * @typedef {object} Run As `data.rs` writes it.
+ * @property {string} title
+ * @property {string} about
+ * @property {string} digest
+ * @property {string} release
+ * @property {number} start
+ * @property {number} end
+ * @property {number} focus
+ * @property {string[]} lanes
+ * @property {string[]} statuses
+ * @property {string[]} endings
+ * @property {string[]} items
+ * @property {number} singletons
+ * @property {number[]} selves
+ * @property {number[]} views
+ * @property {number[]} work
+ * @property {[number, number, string][]} promotions
+ * @property {KeptFrames[]} frames
+ * @property {Step[]} steps
+ * @property {Violation[]} violations
+ * @property {{ invariant: string, verdict: string, reason: string }[]} verdicts
+ * @property {{ at: number, sign: string, text: string }[]} story
+ * @property {string[]} ending
+ * @property {string[]} leftOut
+ */
+/** @typedef {{ at: number, row: number, column: number, value: number, before: number }} Change */
+/** @typedef {{ at: number, from: number, to: number, flight: number, bytes: number, kind: string }} Frame */
+/** @template T @typedef {{ from: number, to: number, state: T }} Span */
+
+/** @type {Run} */
+export const run = JSON.parse(byId("data").textContent ?? "");
+
+// The encoding of `tape.rs`.
+export const [LIFE, STATUS, LEADER] = [0, 1, 2];
+export const [RUNNING, PAUSED, ENDED] = [1, 2, 3];
+export const RELEASING = 2;
+const UNREACHABLE = 8;
+
+/** @param {number} life @returns {number} */
+export const stageOf = (life) => life & 15;
+/** Which process at its address a life or a view's cell is about. @param {number} value @returns {number} */
+export const processOf = (value) => value >> 4;
+/** @param {number} cell @returns {string} Empty if it was never listed. */
+export const statusOf = (cell) => run.statuses[(cell & 7) - 1] ?? "";
+/** @param {number} cell @returns {boolean} */
+export const isUnreachable = (cell) => (cell & UNREACHABLE) !== 0;
+/** @param {number} life @returns {boolean} */
+export const isAlive = (life) => stageOf(life) === RUNNING || stageOf(life) === PAUSED;
+/** @param {number} leader @returns {string} */
+export const leaderOf = (leader) => (leader ? `n${leader - 1}` : "");
+
+/** How many of `items`, which are in order, are at or before `at`. @param {{ at: number }[]} items @param {number} at */
+export function countUntil(items, at) {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (items[middle].at <= at) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** A row for each lane, whose cells change over time. */
+class Grid {
+  /** @param {number[]} numbers @param {number} columns */
+  constructor(numbers, columns) {
+    /** @type {Change[]} */
+    this.changes = [];
+    this.cells = run.lanes.map(() => /** @type {number[]} */ (Array(columns).fill(0)));
+    for (let index = 0, at = 0; index < numbers.length; index += 4) {
+      const [since, row, column, value] = numbers.slice(index, index + 4);
+      at += since;
+      this.changes.push({ at, row, column, value, before: this.cells[row][column] });
+      this.cells[row][column] = value;
+    }
+    this.applied = this.changes.length;
+  }
+
+  /** Valid until the next call. @param {number} at @returns {number[][]} */
+  at(at) {
+    const wanted = countUntil(this.changes, at);
+    while (this.applied < wanted) {
+      const { row, column, value } = this.changes[this.applied++];
+      this.cells[row][column] = value;
+    }
+    while (this.applied > wanted) {
+      const { row, column, before } = this.changes[--this.applied];
+      this.cells[row][column] = before;
+    }
+    return this.cells;
+  }
+}
+
+export const selves = new Grid(run.selves, 3);
+export const views = new Grid(run.views, run.lanes.length);
+export const work = new Grid(run.work, run.items.length);
+
+/** @type {Frame[][]} For each of `run.frames`, in order of sending. */
+export const framesByKind = run.frames.map(({ kind, numbers }) => {
+  let at = 0;
+  return Array.from({ length: numbers.length / 5 }, (_, index) => {
+    const [since, from, to, flight, bytes] = numbers.slice(index * 5, index * 5 + 5);
+    at += since;
+    return { at, from, to, flight, bytes, kind };
+  });
+});
+
+/**
+ * For each lane, the spans in which `read` gives the same.
+ * @template T
+ * @param {Change[]} changes In order.
+ * @param {(change: Change) => number[]} affected The lanes to read again after a change.
+ * @param {(lane: number, at: number) => T} read
+ * @returns {Span<T>[][]}
+ */
+export function spansOf(changes, affected, read) {
+  const spans = run.lanes.map(() => /** @type {Span<T>[]} */ ([]));
+  for (const change of changes) {
+    for (const lane of affected(change)) {
+      const [last, state] = [spans[lane].at(-1), read(lane, change.at)];
+      if (last && JSON.stringify(last.state) === JSON.stringify(state)) continue;
+      if (last) last.to = change.at;
+      spans[lane].push({ from: change.at, to: run.end, state });
+    }
+  }
+  return spans;
+}
+
+/** The lanes that hold `item` and are not paused. @param {number} item @param {number} at @returns {number[]} */
+export function runnersOf(item, at) {
+  const [held, lives] = [work.at(at), selves.at(at)];
+  return [...run.lanes.keys()].filter((lane) => held[lane][item] && stageOf(lives[lane][LIFE]) === RUNNING);
+}
