@@ -1,0 +1,159 @@
+//! A [`Protocol`] that hands each step to the program.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use quorate_core::{Capabilities, ConfigError, Effect, Effects, FrameKind, Input, Instant, Now, Protocol, Start};
+use serde_json::value::RawValue;
+
+use super::ProgramError;
+use super::connection::Connection;
+use crate::Node;
+use crate::bridge::lines::{self, At, Bounds, EffectLine, Request, SendLine, StartLine, Stepped, Values, WorkLine};
+use crate::world::Run;
+
+/// The world limits how many frames wait at once, but cannot see how large they are.
+const BYTES_IN_FLIGHT: usize = 1 << 30;
+
+/// One run's use of a process.
+pub(super) struct Session {
+    /// After a failure no step does anything, so the world soon runs out of events.
+    connection: RefCell<Result<Connection, ProgramError>>,
+    work: WorkLine,
+    incarnations: bool,
+    marks: Vec<&'static str>,
+    bytes_in_flight: Rc<Cell<usize>>,
+}
+
+#[derive(Clone)]
+pub(super) struct Config {
+    session: Rc<Session>,
+    settings: Values,
+}
+
+/// A message, whose body is kept exactly as the program wrote it.
+pub(super) struct Frame {
+    line: SendLine<Box<RawValue>>,
+    bytes_in_flight: Rc<Cell<usize>>,
+}
+
+/// One simulated process.
+pub(super) struct Remote {
+    session: Rc<Session>,
+    node: Node,
+    /// The answer to `start` waits here for the first step.
+    effects: Vec<Effect<Node, Rc<Frame>>>,
+    next_tick: Option<Instant>,
+}
+
+impl Session {
+    pub(super) fn new(connection: Connection, run: &Run<'_>, marks: &[&'static str]) -> Self {
+        let work = &run.scenario.work;
+        Self {
+            connection: RefCell::new(Ok(connection)),
+            work: WorkLine { singletons: work.singletons, shards: work.shards, role: work.role.clone() },
+            incarnations: run.capabilities.incarnations,
+            marks: marks.to_vec(),
+            bytes_in_flight: Rc::default(),
+        }
+    }
+
+    /// A world holds a configuration for as long as it lives, so the only one is that of a new world.
+    pub(super) fn config(self: &Rc<Self>, settings: Values) -> Config {
+        if Rc::strong_count(self) == 1 {
+            self.ask(Request::Reset, |stepped| stepped.panic.map_or(Ok(()), |panic| Err(format!("it failed: {panic}"))));
+        }
+        Config { session: self.clone(), settings }
+    }
+
+    /// The process, for another run, unless it failed in this one.
+    pub(super) fn take_connection(&self) -> Result<Connection, ProgramError> {
+        self.connection.replace(Err(ProgramError("the run is over".to_owned())))
+    }
+
+    fn ask<T>(
+        &self,
+        request: Request<&RawValue>,
+        accept: impl FnOnce(Stepped<&RawValue>) -> Result<T, String>,
+    ) -> Option<T> {
+        let mut connection = self.connection.borrow_mut();
+        let answer = connection.as_mut().ok()?.ask(request, |line, id| accept(lines::read(line, id)?));
+        answer.map_err(|error| *connection = Err(error)).ok()
+    }
+
+    fn effect(&self, text: &RawValue) -> Result<Effect<Node, Rc<Frame>>, String> {
+        let items = self.work.singletons + self.work.shards;
+        let bounds = Bounds { incarnations: self.incarnations, items, marks: &self.marks };
+        let effect = EffectLine::read(text)?.into_effect(&bounds, |line| {
+            self.bytes_in_flight.update(|bytes| bytes + line.body.get().len());
+            Rc::new(Frame { line, bytes_in_flight: self.bytes_in_flight.clone() })
+        })?;
+        if self.bytes_in_flight.get() > BYTES_IN_FLIGHT {
+            return Err(format!("it floods the network: more than {} MiB are on their way", BYTES_IN_FLIGHT >> 20));
+        }
+        Ok(effect)
+    }
+}
+
+impl Drop for Frame {
+    fn drop(&mut self) {
+        self.bytes_in_flight.update(|bytes| bytes - self.line.body.get().len());
+    }
+}
+
+impl Remote {
+    fn ask(&mut self, request: Request<&RawValue>) {
+        let Self { session, effects, .. } = self;
+        let answer = session.ask(request, |stepped| {
+            for (number, text) in (1..).zip(stepped.effects) {
+                effects.push(session.effect(text).map_err(|reason| format!("effect {number}: {reason}"))?);
+            }
+            Ok((stepped.next_tick_us.map(Instant::from), stepped.panic))
+        });
+        match answer {
+            // The world takes it for what it is: a panic of the protocol under test.
+            Some((_, Some(panic))) => std::panic::resume_unwind(Box::new(format!("panicked: {panic}"))),
+            Some((next_tick, None)) => self.next_tick = next_tick,
+            None => (self.effects, self.next_tick) = (Vec::new(), None),
+        }
+    }
+}
+
+impl Protocol for Remote {
+    type Address = Node;
+    type Config = Config;
+    type Message = Rc<Frame>;
+
+    fn new(Config { session, settings }: Config, start: Start<Node>, now: Now) -> Result<Self, ConfigError> {
+        let mut remote = Self { session, node: start.id.address, effects: Vec::new(), next_tick: None };
+        remote.ask(Request::Start(StartLine::new(start, now, remote.session.work.clone(), settings)));
+        Ok(remote)
+    }
+
+    fn step(&mut self, now: Now, input: Input<Node, Rc<Frame>>, out: &mut Effects<Node, Rc<Frame>>) {
+        // A process that stopped as it started gets no tick.
+        if !self.effects.iter().any(|effect| matches!(effect, Effect::Stop(_)))
+            && let Some(request) = Request::of_input(At::new(self.node, now), &input, |frame| &*frame.line.body)
+        {
+            self.ask(request);
+        }
+        self.effects.drain(..).for_each(|effect| out.push(effect));
+    }
+
+    fn next_tick(&self) -> Option<Instant> {
+        self.next_tick
+    }
+
+    /// Never asked: the world is given what the program answered to `configure`.
+    fn capabilities(_: &Config) -> Capabilities {
+        Capabilities::default()
+    }
+
+    fn kind(frame: &Rc<Frame>) -> FrameKind {
+        frame.line.kind
+    }
+
+    fn size(frame: &Rc<Frame>) -> usize {
+        frame.line.bytes.map_or(frame.line.body.get().len(), |bytes| bytes as usize)
+    }
+}

@@ -1,0 +1,219 @@
+//! What the program answers.
+
+use std::time::Duration;
+
+use quorate_core::settings::{Configure, parse_ratio};
+use quorate_core::{Capabilities, ConfigError, Instant, Timing};
+use serde::{Deserialize, Serialize};
+use serde_json::Number;
+
+use super::Answer;
+
+/// The answer to `hello`. It is read loosely, so that a later version is refused for its number and not for its fields.
+#[derive(Serialize, Deserialize)]
+pub(in crate::bridge) struct Hello {
+    pub(in crate::bridge) id: u64,
+    pub(in crate::bridge) version: u32,
+    pub(in crate::bridge) name: String,
+    #[serde(default)]
+    pub(in crate::bridge) about: String,
+    #[serde(default)]
+    pub(in crate::bridge) settings: Vec<SettingLine>,
+    #[serde(default)]
+    pub(in crate::bridge) marks: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(in crate::bridge) struct SettingLine {
+    pub(in crate::bridge) name: String,
+    #[serde(default)]
+    pub(in crate::bridge) r#type: SettingType,
+    pub(in crate::bridge) default: String,
+    #[serde(default)]
+    pub(in crate::bridge) about: String,
+    #[serde(default)]
+    pub(in crate::bridge) choices: Vec<String>,
+}
+
+/// How Quorate reads a setting's text for the program.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(in crate::bridge) enum SettingType {
+    #[default]
+    Text,
+    Boolean,
+    Integer,
+    Duration,
+    Ratio,
+}
+
+/// The answer to `configure`.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(in crate::bridge) struct Configured {
+    id: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    capabilities: Option<Offer>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    invalid: Option<Invalid>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Offer {
+    leader: bool,
+    graceful_leave: bool,
+    work: bool,
+    fences: bool,
+    incarnations: bool,
+    lease_store: bool,
+    heartbeat_us: Option<Micros>,
+    unreachable_after_us: Option<Micros>,
+    down_after_us: Option<Micros>,
+    leave_deadline_us: Option<Micros>,
+    max_drift: Option<f64>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(in crate::bridge) struct Invalid {
+    setting: String,
+    reason: String,
+}
+
+/// The answer to `reset`, `start` and every step. `E` is an effect.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(in crate::bridge) struct Stepped<E> {
+    pub(in crate::bridge) id: u64,
+    #[serde(default = "Vec::new", skip_serializing_if = "Vec::is_empty")]
+    pub(in crate::bridge) effects: Vec<E>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(in crate::bridge) next_tick_us: Option<Micros>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(in crate::bridge) panic: Option<String>,
+}
+
+/// Microseconds. A fraction is rounded up, since many languages have only one kind of number.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(try_from = "Number")]
+pub(in crate::bridge) struct Micros(u64);
+
+impl TryFrom<Number> for Micros {
+    type Error = &'static str;
+
+    fn try_from(number: Number) -> Result<Self, Self::Error> {
+        let rounded = || number.as_f64().filter(|micros| *micros >= 0.0).map(|micros| micros.ceil() as u64);
+        number.as_u64().or_else(rounded).map(Self).ok_or("a time cannot be negative")
+    }
+}
+
+impl From<Duration> for Micros {
+    fn from(duration: Duration) -> Self {
+        Self(u64::try_from(duration.as_micros()).unwrap_or(u64::MAX))
+    }
+}
+
+impl From<Micros> for Duration {
+    fn from(micros: Micros) -> Self {
+        Self::from_micros(micros.0)
+    }
+}
+
+impl From<Instant> for Micros {
+    fn from(instant: Instant) -> Self {
+        Self(instant.as_micros())
+    }
+}
+
+impl From<Micros> for Instant {
+    fn from(micros: Micros) -> Self {
+        Self::from_micros(micros.0)
+    }
+}
+
+impl Configured {
+    pub(in crate::bridge) fn new(id: u64, result: Result<Capabilities, ConfigError>) -> Self {
+        let refused = |setting, reason| Self { id, capabilities: None, invalid: Some(Invalid { setting, reason }) };
+        match result {
+            Ok(capabilities) => Self { id, capabilities: Some(Offer::new(&capabilities)), invalid: None },
+            Err(ConfigError::Invalid { setting, reason }) => refused(setting, reason),
+            Err(other) => refused(String::new(), other.to_string()),
+        }
+    }
+
+    /// The outer error is the program's fault, and the inner one that of the settings.
+    pub(in crate::bridge) fn into_result(self) -> Result<Result<Capabilities, ConfigError>, String> {
+        match (self.capabilities, self.invalid) {
+            (Some(offer), None) => Ok(offer.into_capabilities()),
+            (None, Some(Invalid { setting, reason })) => Ok(Err(ConfigError::invalid(setting, reason))),
+            _ => Err("it must have either `capabilities` or `invalid`".to_owned()),
+        }
+    }
+}
+
+impl Offer {
+    fn new(capabilities: &Capabilities) -> Self {
+        let Capabilities { leader, graceful_leave, work, fences, incarnations, lease_store, timing, .. } = *capabilities;
+        Self {
+            leader,
+            graceful_leave,
+            work,
+            fences,
+            incarnations,
+            lease_store,
+            heartbeat_us: Some(timing.heartbeat.into()),
+            unreachable_after_us: Some(timing.unreachable_after.into()),
+            down_after_us: Some(timing.down_after.into()),
+            leave_deadline_us: Some(timing.leave_deadline.into()),
+            max_drift: capabilities.max_drift.map(|drift| f64::from(drift.millionths()) / 1e6),
+        }
+    }
+
+    fn into_capabilities(self) -> Result<Capabilities, ConfigError> {
+        let mut timing = Timing::default();
+        timing.heartbeat = self.heartbeat_us.map_or(timing.heartbeat, Duration::from);
+        timing.unreachable_after = self.unreachable_after_us.map_or(timing.unreachable_after, Duration::from);
+        timing.down_after = self.down_after_us.map_or(timing.down_after, Duration::from);
+        timing.leave_deadline = self.leave_deadline_us.map_or(timing.leave_deadline, Duration::from);
+        timing.validate()?;
+        let max_drift = self.max_drift.map(|drift| parse_ratio(&drift.to_string())).transpose();
+
+        let mut capabilities = Capabilities::default();
+        capabilities.leader = self.leader;
+        capabilities.graceful_leave = self.graceful_leave;
+        capabilities.work = self.work;
+        capabilities.fences = self.fences;
+        capabilities.incarnations = self.incarnations;
+        capabilities.lease_store = self.lease_store;
+        capabilities.timing = timing;
+        capabilities.max_drift = max_drift.map_err(|reason| ConfigError::invalid("max-drift", reason))?;
+        Ok(capabilities)
+    }
+}
+
+impl<E> Stepped<E> {
+    /// Nothing happened, and no tick is wanted.
+    pub(in crate::bridge) fn empty(id: u64) -> Self {
+        Self { id, effects: Vec::new(), next_tick_us: None, panic: None }
+    }
+}
+
+impl Answer<'_> for Hello {
+    fn id(&self) -> u64 {
+        self.id
+    }
+}
+
+impl Answer<'_> for Configured {
+    fn id(&self) -> u64 {
+        self.id
+    }
+}
+
+impl<'a, E: Deserialize<'a>> Answer<'a> for Stepped<E> {
+    fn id(&self) -> u64 {
+        self.id
+    }
+}

@@ -1,0 +1,201 @@
+//! The effects in an answer.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use quorate_core::{
+    Effect, Event, Fence, FrameKind, Incarnation, Item, LeaseOperation, LeaseRequest, Refusal, Status, StopReason,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::answer::Micros;
+use super::explain;
+use super::request::{lease_name, leased_item};
+use crate::scenario::unknown_name;
+use crate::{Node, Process};
+
+const REFUSALS: [(&str, Refusal); 5] = [
+    ("unsupported", Refusal::Unsupported),
+    ("not-a-member", Refusal::NotAMember),
+    ("unknown-member", Refusal::UnknownMember),
+    ("in-progress", Refusal::InProgress),
+    ("quorum-answers", Refusal::QuorumAnswers),
+];
+
+/// `B` is the body of a message.
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "kebab-case", deny_unknown_fields)]
+pub(in crate::bridge) enum EffectLine<B> {
+    Send(SendLine<B>),
+    Member { member: Node, incarnation: Option<Incarnation>, status: Status },
+    Reachability { member: Node, incarnation: Option<Incarnation>, reachable: bool },
+    Leader { member: Option<Node>, incarnation: Option<Incarnation> },
+    Promote { member: Node, incarnation: Option<Incarnation>, decision: Option<u64> },
+    Acquire { item: Item, fence: Option<String> },
+    Release { item: Item },
+    Revoke { item: Item },
+    AcquireLease { request: u64, item: Option<Item>, for_us: Micros },
+    ReleaseLease { request: u64, item: Option<Item> },
+    Refused { reason: String },
+    Mark { name: String },
+    Stop { reason: String, detail: Option<String> },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(in crate::bridge) struct SendLine<B> {
+    /// Only here so that a line can be read as this struct alone.
+    #[serde(rename = "type", default, skip_serializing)]
+    _type: serde::de::IgnoredAny,
+    pub(in crate::bridge) to: Node,
+    pub(in crate::bridge) kind: FrameKind,
+    pub(in crate::bridge) body: B,
+    pub(in crate::bridge) bytes: Option<u32>,
+}
+
+/// What a program's effects are checked against.
+pub(in crate::bridge) struct Bounds<'a> {
+    pub(in crate::bridge) incarnations: bool,
+    pub(in crate::bridge) items: u32,
+    pub(in crate::bridge) marks: &'a [&'static str],
+}
+
+impl<B> SendLine<B> {
+    pub(in crate::bridge) fn new(to: Node, kind: FrameKind, body: B, bytes: usize) -> Self {
+        Self { _type: serde::de::IgnoredAny, to, kind, body, bytes: u32::try_from(bytes).ok() }
+    }
+}
+
+impl EffectLine<Box<RawValue>> {
+    /// A tagged enum would parse the body, and might round its numbers, so a `send` is read apart.
+    pub(in crate::bridge) fn read(effect: &RawValue) -> Result<Self, String> {
+        #[derive(Deserialize)]
+        #[serde(expecting = "an object with a `type`")]
+        struct Tag<'a> {
+            #[serde(borrow)]
+            r#type: Cow<'a, str>,
+        }
+        let text = effect.get();
+        if serde_json::from_str::<Tag<'_>>(text).map_err(explain)?.r#type == "send" {
+            serde_json::from_str(text).map(Self::Send).map_err(explain)
+        } else {
+            serde_json::from_str(text).map_err(explain)
+        }
+    }
+}
+
+impl<B> EffectLine<B> {
+    /// `None` for an effect that version 1 has no line for.
+    pub(in crate::bridge) fn of<M>(effect: Effect<Node, M>, send: impl FnOnce(Node, M) -> SendLine<B>) -> Option<Self> {
+        Some(match effect {
+            Effect::Send { to, message } => Self::Send(send(to, message)),
+            Effect::Event(Event::Member { member, status }) => {
+                Self::Member { member: member.address, incarnation: Some(member.incarnation), status }
+            }
+            Effect::Event(Event::Reachability { member, reachable }) => {
+                Self::Reachability { member: member.address, incarnation: Some(member.incarnation), reachable }
+            }
+            Effect::Event(Event::Leader(leader)) => {
+                Self::Leader { member: leader.map(|it| it.address), incarnation: leader.map(|it| it.incarnation) }
+            }
+            Effect::Event(Event::Promoted { member, decision }) => {
+                Self::Promote { member: member.address, incarnation: Some(member.incarnation), decision }
+            }
+            Effect::Acquire { item, fence } => Self::Acquire { item, fence: fence.map(|fence| fence.to_string()) },
+            Effect::Release(item) => Self::Release { item },
+            Effect::Revoke(item) => Self::Revoke { item },
+            Effect::Lease(LeaseRequest { id, name, operation: LeaseOperation::Acquire(lifetime) }) => {
+                Self::AcquireLease { request: id, item: leased_item(name), for_us: lifetime.into() }
+            }
+            Effect::Lease(LeaseRequest { id, name, operation: LeaseOperation::Release }) => {
+                Self::ReleaseLease { request: id, item: leased_item(name) }
+            }
+            Effect::Refused(refusal) => {
+                Self::Refused { reason: REFUSALS.iter().find(|(_, known)| *known == refusal)?.0.to_owned() }
+            }
+            Effect::Mark(name) => Self::Mark { name: name.to_owned() },
+            Effect::Stop(reason) => Self::Stop {
+                reason: reason.name().to_owned(),
+                detail: if let StopReason::Refused(detail) = reason { Some(detail) } else { None },
+            },
+            _ => return None,
+        })
+    }
+
+    /// The effect, or what is wrong with it.
+    pub(in crate::bridge) fn into_effect<M>(
+        self,
+        bounds: &Bounds<'_>,
+        message: impl FnOnce(SendLine<B>) -> M,
+    ) -> Result<Effect<Node, M>, String> {
+        let lease = |id, item: Option<Item>, operation| -> Result<_, String> {
+            let name = lease_name(item.map(|item| bounds.item(item)).transpose()?);
+            Ok(Effect::Lease(LeaseRequest { id, name, operation }))
+        };
+        Ok(match self {
+            Self::Send(send) => Effect::Send { to: machine(send.to)?, message: message(send) },
+            Self::Member { member, incarnation, status } => {
+                Effect::Event(Event::Member { member: bounds.process(member, incarnation)?, status })
+            }
+            Self::Reachability { member, incarnation, reachable } => {
+                Effect::Event(Event::Reachability { member: bounds.process(member, incarnation)?, reachable })
+            }
+            Self::Leader { member, incarnation } => {
+                Effect::Event(Event::Leader(member.map(|member| bounds.process(member, incarnation)).transpose()?))
+            }
+            Self::Promote { member, incarnation, decision } => {
+                Effect::Event(Event::Promoted { member: bounds.process(member, incarnation)?, decision })
+            }
+            Self::Acquire { item, fence } => {
+                Effect::Acquire { item: bounds.item(item)?, fence: fence.as_deref().map(read_fence).transpose()? }
+            }
+            Self::Release { item } => Effect::Release(bounds.item(item)?),
+            Self::Revoke { item } => Effect::Revoke(bounds.item(item)?),
+            Self::AcquireLease { request, item, for_us } => {
+                lease(request, item, LeaseOperation::Acquire(Duration::from(for_us)))?
+            }
+            Self::ReleaseLease { request, item } => lease(request, item, LeaseOperation::Release)?,
+            Self::Refused { reason } => Effect::Refused(named("reason", &reason, REFUSALS)?),
+            Self::Mark { name } => match bounds.marks.iter().find(|mark| **mark == name) {
+                Some(mark) => Effect::Mark(mark),
+                None => return Err(format!("the answer to `hello` did not declare the mark {name:?}")),
+            },
+            Self::Stop { reason, detail } => {
+                use StopReason::{Downed, LeaveDeadline, Left, Refused, Removed};
+                let reasons = [Left, LeaveDeadline, Removed, Downed, Refused(detail.unwrap_or_default())];
+                Effect::Stop(named("reason", &reason, reasons.map(|reason| (reason.name(), reason)))?)
+            }
+        })
+    }
+}
+
+impl Bounds<'_> {
+    fn process(&self, node: Node, incarnation: Option<Incarnation>) -> Result<Process, String> {
+        if self.incarnations && incarnation.is_none() {
+            return Err("it needs an `incarnation`, since the capabilities have `incarnations`".to_owned());
+        }
+        Ok(Process::new(machine(node)?, incarnation.unwrap_or(Incarnation(0))))
+    }
+
+    fn item(&self, item: Item) -> Result<Item, String> {
+        if item.0 < self.items {
+            return Ok(item);
+        }
+        Err(format!("there is no item {}: they count from 0, and the scenario has {}", item.0, self.items))
+    }
+}
+
+fn machine(node: Node) -> Result<Node, String> {
+    if node.is_machine() { Ok(node) } else { Err(format!("`{node}` is not a node name such as n1")) }
+}
+
+fn read_fence(text: &str) -> Result<Fence, String> {
+    text.parse().map_err(|_| format!("{text:?} is not a fence such as \"3.17\" or \"17\""))
+}
+
+fn named<T, const N: usize>(what: &str, name: &str, known: [(&'static str, T); N]) -> Result<T, String> {
+    let names = known.each_ref().map(|(name, _)| *name);
+    let found = known.into_iter().find(|(candidate, _)| *candidate == name);
+    found.map(|(_, value)| value).ok_or_else(|| unknown_name(what, name, names))
+}
