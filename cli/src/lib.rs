@@ -1,5 +1,6 @@
 //! Quorate's command line as a library, so that every command also works on a protocol of your own.
 
+mod bridge;
 mod exit;
 mod explore;
 mod guide;
@@ -56,6 +57,8 @@ enum Command {
     Report(report::Command),
     #[command(flatten)]
     Net(net::Command),
+    /// Serve a built-in design on standard input and output, as a program for --protocol exec:COMMAND
+    Serve(bridge::ServeArgs),
     #[command(flatten)]
     Guide(guide::Command),
 }
@@ -74,6 +77,7 @@ fn dispatch(context: &Context) -> Result<Status> {
         Command::Explore(command) => command.run(context),
         Command::Report(command) => command.run(context),
         Command::Net(command) => command.run(context),
+        Command::Serve(args) => bridge::serve(args),
         Command::Guide(command) => command.run(context),
     }
 }

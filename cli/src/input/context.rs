@@ -47,7 +47,7 @@ impl Context {
     /// Resolves the value of `--protocol`. It must never be given text from a file.
     pub(crate) fn design_from_flag(&self, text: &str) -> Result<Design> {
         match exec_command(text) {
-            Some(_command) => Err(Error::tool("the bridge is not built yet")),
+            Some(command) => crate::bridge::start(command),
             None => self.design_named(text).cloned().map_err(|cause| Error::usage(format!("--protocol: {cause}"))),
         }
     }

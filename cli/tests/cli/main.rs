@@ -1,6 +1,8 @@
 //! The `quorate` binary, driven as people and scripts drive it.
 
 mod bad_input;
+#[cfg(unix)]
+mod bridge;
 mod explore;
 mod guide;
 #[cfg(all(unix, feature = "net"))]

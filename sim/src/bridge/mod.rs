@@ -2,6 +2,7 @@
 //!
 //! [`Design::exec`](crate::Design::exec) is the simulator's end, and [`Server`] is the other end for a protocol in Rust.
 //! `docs/bridge.md` specifies the lines.
+#![allow(unexpected_cfgs, reason = "cargo-fuzz sets `fuzzing`")]
 
 mod host;
 mod lines;
@@ -17,7 +18,10 @@ pub fn parse_line(line: &[u8]) {
     let _ = lines::read::<lines::Hello>(line, 1).map(host::Declaration::new);
     let _ = lines::read::<lines::Configured>(line, 1).map(lines::Configured::into_result);
     if let Ok(stepped) = lines::read::<lines::Stepped<&serde_json::value::RawValue>>(line, 1) {
-        stepped.effects.into_iter().for_each(|effect| drop(lines::EffectLine::read(effect)));
+        let bounds = lines::Bounds { incarnations: true, items: 8, marks: &["mark"] };
+        for effect in stepped.effects {
+            let _ = lines::EffectLine::read(effect).and_then(|line| line.into_effect(&bounds, drop));
+        }
     }
     let _ = serde_json::from_slice::<lines::Numbered<lines::Request<String>>>(line);
 }

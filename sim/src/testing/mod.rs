@@ -1,1 +1,166 @@
-//! The testing.
+//! One line in a `#[test]` runs a scenario, a sweep or a hunt.
+//!
+//! ```
+//! # type MyProtocol = quorate_core::consensus::Consensus<quorate_sim::Node>;
+//! use quorate_sim::testing::Test;
+//!
+//! Test::of::<MyProtocol>().run("leader-crash", 7);
+//! Test::of::<MyProtocol>().with_checks(["clean-leave"]).sweep("lost-leave-frame", 0..10);
+//! Test::of::<MyProtocol>().with_checks(["no-panic"]).hunt(0..5);
+//! ```
+//!
+//! A failure panics with the story of the run, the shrunk scenario and the seed. With `QUORATE_SEED=N` in the
+//! environment, sweeps and hunts run that seed alone.
+
+mod failure;
+mod source;
+
+use std::env;
+use std::ops::{ControlFlow, Range, RangeInclusive};
+
+use quorate_core::Protocol;
+use quorate_core::settings::{Configure, normalize_name};
+
+pub use self::failure::Failure;
+pub use self::source::ScenarioSource;
+use crate::explore::{Hunt, Shrinker, Subject, Summary, Sweep};
+use crate::scenario::{Settings, StepKind, limits, parse_whole, unknown_name};
+use crate::{Design, Node, Simulation};
+
+/// The environment variable that replays one seed.
+pub const SEED_VARIABLE: &str = "QUORATE_SEED";
+
+/// A design, its settings, and the invariants that it must keep.
+#[derive(Clone, Debug)]
+#[must_use = "a test does nothing until `run`, `sweep` or `hunt` is called"]
+pub struct Test {
+    design: Design,
+    settings: Settings,
+    checks: Vec<String>,
+    nodes: RangeInclusive<u32>,
+    faults: Vec<StepKind>,
+    shrink_budget: u32,
+}
+
+impl Test {
+    /// Tests `design`, which may have invariants of its own or be in another process.
+    pub fn new(design: Design) -> Self {
+        let (settings, checks, faults) = Default::default();
+        Self { design, settings, checks, nodes: Hunt::NODES, faults, shrink_budget: Shrinker::BUDGET }
+    }
+
+    /// Tests the protocol `P`, under the name of its type.
+    pub fn of<P: Protocol<Address = Node, Config: Configure> + 'static>() -> Self {
+        let path = std::any::type_name::<P>().split('<').next().unwrap_or_default();
+        Self::new(Design::of::<P>(&normalize_name(path.rsplit("::").next().unwrap_or_default()), ""))
+    }
+
+    /// Changes one setting, whatever the scenario says.
+    pub fn with_setting(mut self, name: &str, value: impl Into<String>) -> Self {
+        self.settings.insert(normalize_name(name), value.into());
+        self
+    }
+
+    /// Only these invariants fail the test, and so does one of them that no run judges.
+    pub fn with_checks(self, invariants: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        Self { checks: invariants.into_iter().map(|name| normalize_name(name.as_ref())).collect(), ..self }
+    }
+
+    /// See [`Hunt::with_nodes`].
+    pub fn with_nodes(self, nodes: RangeInclusive<u32>) -> Self {
+        Self { nodes, ..self }
+    }
+
+    /// See [`Hunt::with_faults`].
+    pub fn with_faults(self, faults: impl IntoIterator<Item = StepKind>) -> Self {
+        Self { faults: faults.into_iter().collect(), ..self }
+    }
+
+    /// See [`Shrinker::with_budget`].
+    pub fn with_shrink_budget(self, runs: u32) -> Self {
+        Self { shrink_budget: runs, ..self }
+    }
+
+    /// Runs one seed of `scenario`, whatever the environment says. Panics with the [`Failure`].
+    #[track_caller]
+    pub fn run(&self, scenario: impl Into<ScenarioSource>, seed: u64) -> Summary {
+        or_panic(self.try_run(scenario, seed))
+    }
+
+    /// Runs `scenario` with each of `seeds`, on all cores. Panics with the [`Failure`] of the lowest seed.
+    #[track_caller]
+    pub fn sweep(&self, scenario: impl Into<ScenarioSource>, seeds: Range<u64>) -> Summary {
+        or_panic(self.try_sweep(scenario, seeds))
+    }
+
+    /// Runs a generated scenario for each of `seeds`, on all cores. Panics with the [`Failure`] of the lowest seed.
+    #[track_caller]
+    pub fn hunt(&self, seeds: Range<u64>) -> Summary {
+        or_panic(self.try_hunt(seeds))
+    }
+
+    /// [`run`](Self::run), for a test that expects a failure.
+    pub fn try_run(&self, scenario: impl Into<ScenarioSource>, seed: u64) -> Result<Summary, Failure> {
+        self.judge(self.simulation(scenario.into())?.into(), seed..seed.saturating_add(1), None)
+    }
+
+    /// [`sweep`](Self::sweep), for a test that expects a failure.
+    pub fn try_sweep(&self, scenario: impl Into<ScenarioSource>, seeds: Range<u64>) -> Result<Summary, Failure> {
+        self.judge(self.simulation(scenario.into())?.into(), seeds, seed_to_replay()?)
+    }
+
+    /// [`hunt`](Self::hunt), for a test that expects a failure.
+    pub fn try_hunt(&self, seeds: Range<u64>) -> Result<Summary, Failure> {
+        let hunt = Hunt::new(&self.design, self.settings.clone()).map_err(Failure::other)?;
+        let hunt = hunt.with_nodes(self.nodes.clone()).with_faults(self.faults.iter().copied());
+        self.judge(hunt.into(), seeds, seed_to_replay()?)
+    }
+
+    fn simulation(&self, source: ScenarioSource) -> Result<Simulation, Failure> {
+        let mut scenario = source.load(&self.design).map_err(Failure::other)?;
+        scenario.settings.extend(self.settings.clone());
+        Simulation::new(scenario, &self.design).map_err(Failure::other)
+    }
+
+    fn judge(&self, subject: Subject, seeds: Range<u64>, replay: Option<u64>) -> Result<Summary, Failure> {
+        let known: Vec<&str> = self.design.invariants().iter().map(|invariant| invariant.name).collect();
+        if let Some(name) = self.checks.iter().find(|name| !known.contains(&name.as_str())) {
+            return Err(Failure::other(unknown_name("invariant", name, known)));
+        }
+        if seeds.is_empty() || seeds.end - 1 > limits::SEED {
+            return Err(Failure::other(format!("the seeds {seeds:?} must be at least one, and all below 2^53")));
+        }
+        let sweep = Sweep::new(subject, replay.map_or(seeds, |seed| seed..seed + 1)).with_checks(&self.checks);
+        let mut broken = None;
+        let summary = sweep.watch(|outcome, summary| {
+            broken =
+                outcome.violations.iter().find(|it| summary.decides(it.invariant)).map(|it| (it.clone(), outcome.seed));
+            if broken.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        let summary = summary.map_err(Failure::other)?;
+        if let Some((violation, seed)) = broken {
+            let simulation = sweep.subject().simulation(seed).map_err(Failure::other)?;
+            return Err(Failure::broken(&simulation, seed, &violation, self.shrink_budget));
+        }
+        // One seed out of many need not judge everything.
+        if let Some(name) = summary.never_judged().next().filter(|_| replay.is_none()) {
+            let reason = summary.invariant(name).and_then(|tally| tally.not_judged_because.as_deref());
+            return Err(Failure::other(format!("`{name}` was never judged: {}", reason.unwrap_or_default())));
+        }
+        Ok(summary)
+    }
+}
+
+fn seed_to_replay() -> Result<Option<u64>, Failure> {
+    let Some(text) = env::var_os(SEED_VARIABLE).filter(|text| !text.is_empty()) else { return Ok(None) };
+    let seed = parse_whole(&text.to_string_lossy()).ok().filter(|&seed| seed <= limits::SEED);
+    seed.map(Some).ok_or_else(|| Failure::other(format!("{SEED_VARIABLE} is {text:?}, not a whole number below 2^53")))
+}
+
+#[track_caller]
+fn or_panic(result: Result<Summary, Failure>) -> Summary {
+    match result {
+        Ok(summary) => summary,
+        Err(failure) => panic!("{failure}"),
+    }
+}

@@ -1,8 +1,11 @@
 //! The simulator and the designs, through the public API.
 
+#[cfg(unix)]
+mod bridge;
 mod consensus;
 mod explore;
 mod lww;
 mod scenario;
+mod testing;
 mod vector_clock;
 mod world;

@@ -56,9 +56,9 @@ impl Connection {
         let Remains { status, stderr } = self.child.end();
         let problem = match (answer, status) {
             (Ok(wrong), _) => {
- let reason = wrong.err().unwrap_or_default();
- format!("printed a line that is not the answer: {}", quote(reason.as_bytes()))
-}
+                let reason = wrong.err().unwrap_or_default();
+                format!("printed a line that is not the answer: {}", quote(reason.as_bytes()))
+            }
             (Err(Silence::Closed), Some(status)) => format!("ended without an answer ({status})"),
             (Err(Silence::Closed), None) => "closed its output without an answer".to_owned(),
             (Err(Silence::TooLong { limit }), _) => format!("printed a line of more than {} MiB", limit >> 20),

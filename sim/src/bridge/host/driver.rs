@@ -58,8 +58,9 @@ impl Bridged {
             Err(error) => return Ok(Err(error)),
         };
         let mut connection = self.connection()?;
-        let checked = connection
-            .ask(Request::Configure { settings: values }, |line, id| lines::read::<Configured>(line, id)?.into_result())?;
+        let checked = connection.ask(Request::Configure { settings: values }, |line, id| {
+            lines::read::<Configured>(line, id)?.into_result()
+        })?;
         lock(&self.idle).push(connection);
         lock(&self.checked).insert(settings.clone(), checked.clone());
         Ok(checked)

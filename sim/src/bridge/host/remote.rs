@@ -61,7 +61,9 @@ impl Session {
     /// A world holds a configuration for as long as it lives, so the only one is that of a new world.
     pub(super) fn config(self: &Rc<Self>, settings: Values) -> Config {
         if Rc::strong_count(self) == 1 {
-            self.ask(Request::Reset, |stepped| stepped.panic.map_or(Ok(()), |panic| Err(format!("it failed: {panic}"))));
+            self.ask(Request::Reset, |stepped| {
+                stepped.panic.map_or(Ok(()), |panic| Err(format!("it failed: {panic}")))
+            });
         }
         Config { session: self.clone(), settings }
     }

@@ -155,7 +155,8 @@ impl Configured {
 
 impl Offer {
     fn new(capabilities: &Capabilities) -> Self {
-        let Capabilities { leader, graceful_leave, work, fences, incarnations, lease_store, timing, .. } = *capabilities;
+        let Capabilities { leader, graceful_leave, work, fences, incarnations, lease_store, timing, .. } =
+            *capabilities;
         Self {
             leader,
             graceful_leave,

@@ -117,7 +117,11 @@ impl At {
 
 impl<B> Request<B> {
     /// `None` for an input that version 1 has no line for.
-    pub(in crate::bridge) fn of_input<'a, M>(at: At, input: &'a Input<Node, M>, body: impl FnOnce(&'a M) -> B) -> Option<Self> {
+    pub(in crate::bridge) fn of_input<'a, M>(
+        at: At,
+        input: &'a Input<Node, M>,
+        body: impl FnOnce(&'a M) -> B,
+    ) -> Option<Self> {
         Some(match *input {
             Input::Tick => Self::Tick(at),
             Input::Message { from, ref message } => Self::Message { at, from, body: body(message) },

@@ -1,0 +1,135 @@
+import type { At, Start } from "./lines.js";
+import { seededRandom } from "./random.js";
+import { type Timer, Timers } from "./timers.js";
+import type { Address, Host, Kind, Member, Refusal, Status, StopReason, Work } from "./types.js";
+
+/** The process whose step is running. Only one runs at a time, which is how the globals know whose they are. */
+export let current: VirtualHost<unknown, unknown> | undefined;
+
+export class VirtualHost<Message, Settings> implements Host<Message, Settings> {
+  readonly self: Required<Member>;
+  readonly seeds: readonly Address[];
+  readonly founding: Start["founding"];
+  readonly roles: readonly string[];
+  readonly work: Work;
+  readonly generation: number;
+  readonly random: () => number;
+  readonly timers: Timers = new Timers();
+  /** Why the process failed, if it did. */
+  panic: string | undefined;
+  stopped: boolean = false;
+  private wallUs: number = 0;
+  private leaseRequests: number = 0;
+  /** As JSON, so that later changes to a message cannot reach it. */
+  private effects: string[] = [];
+
+  constructor(
+    start: Start,
+    readonly settings: Settings,
+  ) {
+    this.self = { address: start.node, incarnation: start.incarnation };
+    this.seeds = start.seeds;
+    this.founding = start.founding;
+    this.roles = start.roles;
+    this.work = start.work;
+    this.generation = start.generation;
+    this.random = seededRandom(start.random_seed);
+  }
+
+  beginStep(at: At): void {
+    this.timers.nowUs = at.now_us;
+    this.wallUs = at.wall_us;
+    current = this;
+  }
+
+  /** The answer to the request `id`. */
+  endStep(id: number): string {
+    current = undefined;
+    if (this.panic !== undefined) return JSON.stringify({ id, panic: this.panic });
+    const effects = this.effects.join();
+    this.effects = [];
+    return `{"id":${id},"effects":[${effects}],"next_tick_us":${this.timers.nextDueUs() ?? null}}`;
+  }
+
+  private emit(effect: object): void {
+    if (current !== this) {
+      // Thrown, it would count against whichever process happens to be running.
+      console.error(
+        new Error(`${this.self.address} acted outside its own step: it waits for real I/O or shares state`),
+      );
+      process.exit(1);
+    }
+    this.effects.push(JSON.stringify(effect));
+  }
+
+  now(): number {
+    return this.timers.nowUs / 1000;
+  }
+
+  wallNow(): number {
+    return Math.floor(this.wallUs / 1000);
+  }
+
+  setTimeout(callback: () => unknown, ms: number): Timer {
+    return this.timers.after(ms, callback, false);
+  }
+
+  setInterval(callback: () => unknown, ms: number): Timer {
+    return this.timers.after(ms, callback, true);
+  }
+
+  send(to: Address, kind: Kind, message: Message): void {
+    this.emit({ type: "send", to, kind, body: message ?? null });
+  }
+
+  reportMember({ address, incarnation }: Member, status: Status): void {
+    this.emit({ type: "member", member: address, incarnation, status });
+  }
+
+  reportReachable({ address, incarnation }: Member, reachable: boolean): void {
+    this.emit({ type: "reachability", member: address, incarnation, reachable });
+  }
+
+  reportLeader(leader: Member | null): void {
+    this.emit({ type: "leader", member: leader?.address ?? null, incarnation: leader?.incarnation });
+  }
+
+  reportPromotion({ address, incarnation }: Member, decision?: number): void {
+    this.emit({ type: "promote", member: address, incarnation, decision });
+  }
+
+  acquire(item: number, fence?: string): void {
+    this.emit({ type: "acquire", item, fence });
+  }
+
+  release(item: number): void {
+    this.emit({ type: "release", item });
+  }
+
+  revoke(item: number): void {
+    this.emit({ type: "revoke", item });
+  }
+
+  acquireLease(item: number | null, ms: number): number {
+    this.emit({ type: "acquire-lease", request: ++this.leaseRequests, item, for_us: ms * 1000 });
+    return this.leaseRequests;
+  }
+
+  releaseLease(item: number | null): number {
+    this.emit({ type: "release-lease", request: ++this.leaseRequests, item });
+    return this.leaseRequests;
+  }
+
+  refuse(reason: Refusal): void {
+    this.emit({ type: "refused", reason });
+  }
+
+  mark(name: string): void {
+    this.emit({ type: "mark", name });
+  }
+
+  stop(reason: StopReason, detail?: string): void {
+    this.emit({ type: "stop", reason, detail });
+    this.stopped = true;
+  }
+}

@@ -1,0 +1,77 @@
+/** The requests of version 1 of the bridge, and blocking access to the pipes that carry them. */
+
+import { readSync, writeSync } from "node:fs";
+import { StringDecoder } from "node:string_decoder";
+import type { Address, LeaseAnswer, Work } from "./types.js";
+
+export const VERSION: number = 1;
+
+export type Values = Record<string, unknown>;
+
+export interface At {
+  node: Address;
+  now_us: number;
+  wall_us: number;
+}
+
+export interface Start extends At {
+  type: "start";
+  incarnation: string;
+  seeds: Address[];
+  founding: "never" | "alone" | "agreed";
+  roles: string[];
+  work: Work;
+  generation: number;
+  random_seed: string;
+  settings: Values;
+}
+
+export type Step = At &
+  (
+    | { type: "tick" }
+    | { type: "message"; from: Address; body: unknown }
+    | { type: "leave" }
+    | { type: "down"; member: Address }
+    | { type: "recover"; generation: number }
+    | { type: "released"; item: number }
+    | ({ type: "lease" } & LeaseAnswer)
+  );
+
+export type Request = { id: number } & (
+  | { type: "hello" }
+  | { type: "configure"; settings: Values }
+  | { type: "reset" }
+  | Start
+  | Step
+);
+
+/** Streams would cost several turns of the event loop for each step. */
+export function* readRequests(): Generator<Request> {
+  const chunk = Buffer.alloc(1 << 16);
+  const decoder = new StringDecoder();
+  let rest = "";
+  for (;;) {
+    const count = retry(() => readSync(0, chunk, 0, chunk.length, null));
+    if (count === 0) return;
+    const lines = (rest + decoder.write(chunk.subarray(0, count))).split("\n");
+    rest = lines.pop() ?? "";
+    for (const line of lines) yield JSON.parse(line) as Request;
+  }
+}
+
+export function writeLine(line: string): void {
+  const bytes = Buffer.from(`${line}\n`);
+  for (let done = 0; done < bytes.length; ) done += retry(() => writeSync(1, bytes, done));
+}
+
+/** Node makes a pipe non-blocking as soon as any code touches `process.stdin` or `process.stdout`. */
+function retry(transfer: () => number): number {
+  for (;;) {
+    try {
+      return transfer();
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "EAGAIN") throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 0.05);
+    }
+  }
+}

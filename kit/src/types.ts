@@ -1,0 +1,115 @@
+import type { Setting } from "./setting.js";
+import type { Timer } from "./timers.js";
+
+/** A node's name, such as `n3`. */
+export type Address = string;
+
+/** One process. Leave `incarnation` out only if the capabilities do not have `incarnations`. */
+export interface Member {
+  readonly address: Address;
+  readonly incarnation?: string;
+}
+
+export type Status = "joining" | "weakly-up" | "up" | "leaving" | "exiting" | "down" | "removed";
+/** What a message is for. A scenario's `drop` and `delay` select by it. */
+export type Kind = "join" | "leave" | "leave-ack" | "work" | "gossip" | "heartbeat";
+export type StopReason = "left" | "leave-deadline" | "removed" | "downed" | "refused";
+export type Refusal = "unsupported" | "not-a-member" | "unknown-member" | "in-progress" | "quorum-answers";
+
+/** What the protocol offers. What it does not offer is not judged. */
+export interface Capabilities {
+  leader?: boolean;
+  gracefulLeave?: boolean;
+  work?: boolean;
+  fences?: boolean;
+  incarnations?: boolean;
+  leaseStore?: boolean;
+  heartbeatMs?: number;
+  unreachableAfterMs?: number;
+  downAfterMs?: number;
+  leaveDeadlineMs?: number;
+  maxDrift?: number;
+}
+
+/** Items are numbered from 0, the singletons first. */
+export interface Work {
+  readonly singletons: number;
+  readonly shards: number;
+  readonly role: string | null;
+}
+
+export interface LeaseAnswer {
+  readonly request: number;
+  /** `null` is the lease for downing. */
+  readonly item: number | null;
+  readonly outcome: "granted" | "taken" | "released";
+  readonly transitions: number | null;
+}
+
+/** All that one simulated process has of the world. Times are milliseconds. */
+export interface Host<Message, Settings> {
+  readonly self: Required<Member>;
+  readonly seeds: readonly Address[];
+  readonly founding: "never" | "alone" | "agreed";
+  readonly roles: readonly string[];
+  readonly work: Work;
+  readonly generation: number;
+  readonly settings: Settings;
+
+  /** The monotonic clock, which `performance.now` also reads. */
+  now(): number;
+  /** The wall clock, which `Date` also reads. It may jump. */
+  wallNow(): number;
+  /** From 0 up to 1, as `Math.random` is. */
+  random(): number;
+  setTimeout(callback: () => unknown, ms: number): Timer;
+  setInterval(callback: () => unknown, ms: number): Timer;
+
+  /** `message` becomes JSON at once. It may be lost, repeated, late or overtaken. */
+  send(to: Address, kind: Kind, message: Message): void;
+
+  /** The checkers know a view only from these reports, so report every change, the process's own status included. */
+  reportMember(member: Member, status: Status): void;
+  reportReachable(member: Member, reachable: boolean): void;
+  reportLeader(leader: Member | null): void;
+  reportPromotion(member: Member, decision?: number): void;
+
+  acquire(item: number, fence?: string): void;
+  /** `onReleased` follows once the application has wound the item down. */
+  release(item: number): void;
+  revoke(item: number): void;
+  /** Both give the number that `onLease` repeats, unless the request or its answer is lost. */
+  acquireLease(item: number | null, ms: number): number;
+  releaseLease(item: number | null): number;
+
+  refuse(reason: Refusal): void;
+  mark(name: string): void;
+  /** Ends the process. Its timers never fire again. */
+  stop(reason: StopReason, detail?: string): void;
+}
+
+/** What a process is told. Each may be `async`, and a command with no handler is refused. */
+export interface Handlers<Message> {
+  onMessage(from: Address, message: Message): unknown;
+  onLeave?(): unknown;
+  onDown?(member: Address): unknown;
+  onRecover?(generation: number): unknown;
+  onReleased?(item: number): unknown;
+  onLease?(answer: LeaseAnswer): unknown;
+}
+
+export interface Protocol<Message, Settings> {
+  /** In lower case with hyphens, as the names of marks are. */
+  name: string;
+  about?: string;
+  /** The key `downAfter` is `down-after` in files and for `--set`. */
+  settings?: { [Key in keyof Settings]: Setting<Settings[Key]> };
+  marks?: string[];
+  /** Why these settings do not go together, if they do not. */
+  validate?(settings: Settings): { setting: keyof Settings & string; reason: string } | undefined;
+  capabilities(settings: Settings): Capabilities;
+  /** Starts one process. Keep all of its state in what this creates. */
+  start(host: Host<Message, Settings>): Handlers<Message>;
+  /** Called before each run, to clear any state that modules keep. */
+  reset?(): void;
+}

@@ -1,0 +1,57 @@
+/** A program for the tests: a message names a piece of ordinary code to run, which sends back what it sees. */
+
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Host, serve, setting } from "../src/index.js";
+
+type Say = (seen: unknown) => void;
+type Settings = { gossipEvery: number };
+
+let wakeAnother: (() => void) | undefined;
+
+const probes: Record<string, (say: Say, host: Host<unknown, Settings>) => unknown> = {
+  timers(say) {
+    setTimeout(say, 20, "second");
+    setTimeout(say, 20, "third");
+    setTimeout(() => Promise.resolve().then(() => say("first")), 10);
+    clearTimeout(setTimeout(say, 5, "cancelled").unref());
+    clearTimeout(Number(setTimeout(say, 5, "cancelled by number")));
+  },
+  interval(say) {
+    let count = 0;
+    const interval = setInterval(() => (++count > 2 ? clearInterval(interval) : say(count)), 10);
+  },
+  async promises(say) {
+    for (let turn = 0; turn < 50; turn++) await new Promise((resolve) => process.nextTick(resolve));
+    say("drained");
+    await sleep(7);
+    say("slept");
+  },
+  clocks: (say) => say([performance.now(), Date.now(), new Date().getUTCMilliseconds(), new Date(5).getTime()]),
+  random: (say) => say([Math.random(), Math.random()]),
+  settings: (say, host) => say(host.settings),
+  mutation(say) {
+    const message = { state: "as sent" };
+    say(message);
+    message.state = "changed";
+    console.log("a log line");
+  },
+  throws() {
+    throw new RangeError("at once");
+  },
+  async rejects() {
+    await null;
+    throw new RangeError("later");
+  },
+  waits: (say) => new Promise<void>((resolve) => (wakeAnother = resolve)).then(say),
+  wakes: () => wakeAnother?.(),
+};
+
+await serve<unknown, Settings>({
+  name: "probe",
+  settings: { gossipEvery: setting.duration(250, "A period.") },
+  validate: ({ gossipEvery }) => (gossipEvery > 0 ? undefined : { setting: "gossipEvery", reason: "it is 0" }),
+  capabilities: ({ gossipEvery }) => ({ gracefulLeave: true, heartbeatMs: gossipEvery }),
+  start: (host) => ({
+    onMessage: (from, name) => probes[name as string]?.((seen) => host.send(from, "gossip", seen), host),
+  }),
+});

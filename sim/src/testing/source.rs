@@ -1,0 +1,67 @@
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::scenario::{Action, Builtin, unknown_name};
+use crate::{Design, Scenario};
+
+/// What a [`Test`](super::Test) runs: a [`Scenario`], the name of a built-in one, or the path of a file.
+///
+/// A built-in scenario loses the settings that the design under test does not have.
+#[derive(Clone, Debug)]
+pub struct ScenarioSource(Source);
+
+#[derive(Clone, Debug)]
+enum Source {
+    Code(Box<Scenario>),
+    Name(String),
+    File(PathBuf),
+}
+
+impl From<Scenario> for ScenarioSource {
+    fn from(scenario: Scenario) -> Self {
+        Self(Source::Code(Box::new(scenario)))
+    }
+}
+
+/// A path if it has a `/` or a `.`, and otherwise a built-in scenario.
+impl From<&str> for ScenarioSource {
+    fn from(text: &str) -> Self {
+        Self(if text.contains(['/', '.']) { Source::File(text.into()) } else { Source::Name(text.to_owned()) })
+    }
+}
+
+impl From<&Path> for ScenarioSource {
+    fn from(path: &Path) -> Self {
+        Self(Source::File(path.to_owned()))
+    }
+}
+
+impl ScenarioSource {
+    pub(super) fn load(self, design: &Design) -> Result<Scenario, String> {
+        match self.0 {
+            Source::Code(scenario) => Ok(*scenario),
+            Source::Name(name) => match Scenario::builtin(&name) {
+                Some(scenario) => Ok(without_foreign_settings(scenario, design)),
+                None => Err(unknown_name("scenario", &name, Builtin::all().iter().map(|builtin| builtin.name()))),
+            },
+            Source::File(path) => {
+                let bytes = fs::read(&path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+                Scenario::parse(&bytes).map_err(|error| {
+                    format!("{}:{}:{}: {}", path.display(), error.line(), error.column(), error.message())
+                })
+            }
+        }
+    }
+}
+
+fn without_foreign_settings(mut scenario: Scenario, design: &Design) -> Scenario {
+    let own = design.settings();
+    let of_steps = scenario.steps.iter_mut().filter_map(|step| match &mut step.action {
+        Action::Join(launch) | Action::Restart(launch) => Some(&mut launch.settings),
+        _ => None,
+    });
+    for settings in of_steps.chain([&mut scenario.settings]) {
+        settings.retain(|name, _| own.iter().any(|setting| setting.name == name));
+    }
+    scenario
+}

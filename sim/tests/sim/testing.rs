@@ -1,0 +1,69 @@
+//! The one-line tests, with `lww` as the protocol that has a bug.
+
+use std::process::Command;
+use std::time::Duration;
+
+use quorate_core::lww::Lww;
+use quorate_sim::scenario::Action;
+use quorate_sim::testing::{SEED_VARIABLE, Test};
+use quorate_sim::{Design, Node, Scenario, Simulation};
+
+fn lww() -> Test {
+    Test::of::<Lww<Node>>().with_checks(["clean-leave"]).with_shrink_budget(60)
+}
+
+#[test]
+fn a_failure_has_the_story_the_seed_and_a_scenario_that_reproduces_it() {
+    let failure = lww().try_sweep("lost-leave-frame", 3..50).unwrap_err();
+    let (report, seed, shrunk) = (failure.to_string(), failure.seed().unwrap(), failure.shrunk().unwrap());
+    assert!(report.starts_with(&format!("lww breaks clean-leave in lost-leave-frame with seed {seed}")), "{report}");
+    assert!(report.contains("At the end") && report.contains(shrunk.to_json().trim_end()), "{report}");
+    assert!(report.contains(&format!("QUORATE_SEED={seed} cargo test")), "{report}");
+
+    let again = Simulation::new(shrunk.clone(), &Design::builtin("lww").unwrap()).unwrap().run(shrunk.seed.unwrap());
+    assert!(again.as_ref().unwrap().violates("clean-leave"));
+    assert_eq!(Some(again.unwrap().digest), shrunk.digest);
+}
+
+#[test]
+#[should_panic(expected = "lww breaks single-owner")]
+fn a_hunt_panics_with_its_failure() {
+    lww().with_checks(["single-owner"]).hunt(0..200);
+}
+
+#[test]
+fn scenarios_come_from_names_code_and_files() {
+    assert_eq!(lww().with_setting("leave", "handshake").sweep("lost-leave-frame", 0..5).runs(), 5);
+    let scenario = Scenario::new(3).at(Duration::from_secs(1), Action::leave(Node(2)));
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, scenario.to_json()).unwrap();
+    assert_eq!(lww().run(file.path(), 4), lww().run(scenario, 4));
+}
+
+#[test]
+fn a_test_that_would_check_nothing_fails() {
+    for (result, cause) in [
+        (lww().try_run("quiet", 0), "`clean-leave` was never judged: nobody leaves"),
+        (lww().try_sweep("quiet", 5..5), "at least one"),
+        (lww().with_checks(["clean-laeve"]).try_hunt(0..1), "clean-leave"),
+        (lww().with_setting("nonsense", "1").try_hunt(0..1), "no setting named `nonsense`"),
+        (lww().try_run("quite", 0), "quiet"),
+        (lww().try_run("missing.json", 0), "cannot read missing.json"),
+    ] {
+        let failure = result.unwrap_err();
+        assert!(failure.invariant().is_none() && failure.to_string().contains(cause), "{failure}");
+    }
+}
+
+#[test]
+fn the_environment_picks_the_seed() {
+    let replay = |seed| {
+        let mut test = Command::new(std::env::current_exe().unwrap());
+        test.args(["a_hunt_panics_with_its_failure", "--nocapture"]).env(SEED_VARIABLE, seed);
+        String::from_utf8(test.output().unwrap().stderr).unwrap()
+    };
+    let beyond = lww().with_checks(["single-owner"]).with_shrink_budget(0).try_hunt(1000..1200).unwrap_err();
+    let seed = beyond.seed().unwrap();
+    assert!(replay(seed.to_string()).contains(&format!("with seed {seed},")));
+    assert!(replay("soon".to_owned()).contains("QUORATE_SEED is \"soon\""));
+}
