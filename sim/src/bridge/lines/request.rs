@@ -13,6 +13,8 @@ const MAX_SAFE_INTEGER: i64 = (1 << 53) - 1;
 /// Every declared setting, each as its type says.
 pub(in crate::bridge) type Values = serde_json::Map<String, serde_json::Value>;
 
+type Step<M> = (At, Input<Node, M>);
+
 /// `B` is the body of a message.
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "kebab-case")]
@@ -146,7 +148,7 @@ impl<B> Request<B> {
     pub(in crate::bridge) fn into_input<M, E>(
         self,
         decode: impl FnOnce(B) -> Result<M, E>,
-    ) -> Result<Option<(At, Input<Node, M>)>, E> {
+    ) -> Result<Option<Step<M>>, E> {
         Ok(Some(match self {
             Self::Hello { .. } | Self::Configure { .. } | Self::Reset | Self::Start(_) => return Ok(None),
             Self::Tick(at) => (at, Input::Tick),
