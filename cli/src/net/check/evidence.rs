@@ -20,12 +20,11 @@ pub(super) struct Evidence {
     pub(super) setups: BTreeMap<String, Settings>,
 }
 
-/// The lines that `node` adds to what a simulated trace has.
+/// What `node` adds to a `start` line.
 #[derive(Deserialize)]
-#[serde(tag = "type", rename_all = "lowercase")]
-enum NodeLine {
-    Start { protocol: String, settings: Settings },
-    Lagged,
+struct Setup {
+    protocol: String,
+    settings: Settings,
 }
 
 impl Evidence {
@@ -37,8 +36,9 @@ impl Evidence {
             if bytes.trim_ascii().is_empty() {
                 warn(format_args!("{} is empty", path.display()));
             }
-            let at = |(line, message): (usize, String)| Error::usage(format!("{}:{line}: {message}", path.display()));
-            evidence.add(&bytes).map_err(at)?;
+            let added = evidence.logs.add(&bytes[..]);
+            added.map_err(|error| Error::usage(format!("{}:{}: {}", path.display(), error.line, error.message)))?;
+            evidence.take_setup(&bytes);
         }
         if evidence.logs.is_empty() {
             return Err(Error::usage("the logs have no events; they are what `quorate node --json` prints"));
@@ -46,25 +46,13 @@ impl Evidence {
         Ok(evidence)
     }
 
-    /// The error is a line's number and what is wrong with it.
-    fn add(&mut self, bytes: &[u8]) -> std::result::Result<(), (usize, String)> {
-        for (index, line) in bytes.split(|&byte| byte == b'\n').enumerate() {
-            match serde_json::from_slice(line) {
-                Ok(NodeLine::Start { protocol, mut settings }) => {
-                    // No checker reads these, and a real referee's address means nothing to the simulator.
-                    settings.retain(|name, _| name != "downing" && name != "referee");
-                    self.setups.entry(protocol).or_insert(settings);
-                }
-                Ok(NodeLine::Lagged) => {
-                    return Err((
-                        index + 1,
-                        "events are missing here, as the node's output was read too slowly".into(),
-                    ));
-                }
-                Err(_) => {}
-            }
+    fn take_setup(&mut self, log: &[u8]) {
+        let setup = log.split(|&byte| byte == b'\n').find_map(|line| serde_json::from_slice(line).ok());
+        if let Some(Setup { protocol, mut settings }) = setup {
+            // No checker reads these, and a real referee's address means nothing to the simulator.
+            settings.retain(|name, _| name != "downing" && name != "referee");
+            self.setups.entry(protocol).or_insert(settings);
         }
-        self.logs.add(bytes).map_err(|error| (error.line, error.message))
     }
 }
 

@@ -48,6 +48,6 @@ fn logs_that_prove_nothing_are_refused() {
     sandbox.write("gap", sandbox.read("a") + "{\"type\":\"lagged\",\"batches\":3}\n");
     sandbox.quorate("check empty").exits(2).complains("no events");
     sandbox.quorate("check a text").exits(2).complains("text:1: this is not a JSON object");
-    sandbox.quorate("check gap b").exits(2).complains("gap:5: events are missing");
+    sandbox.quorate("check gap b").exits(2).complains("gap:5: the node dropped events");
     sandbox.quorate("check a missing").exits(2).complains("cannot read missing");
 }
