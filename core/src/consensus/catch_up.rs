@@ -109,9 +109,11 @@ impl<A: Address> Replica<A> {
         }
     }
 
-    pub(super) fn on_pull(&mut self, cx: &mut Context<'_, A>, sender: MemberId<A>) {
-        match &mut self.role {
-            Role::Leader(leader) => leader.repeat_round_with_snapshot(cx, &self.view, sender),
+    pub(super) fn on_pull(&self, cx: &mut Context<'_, A>, sender: MemberId<A>) {
+        match &self.role {
+            Role::Leader(leader) => {
+                leader.repeat_round(cx, &self.view, sender, Some(News::Snapshot(Arc::clone(&self.view))))
+            }
             _ => self.send_snapshot(cx, sender),
         }
     }

@@ -7,6 +7,7 @@ use super::context::Context;
 use super::message::{Body, Cargo, Round};
 use super::replica::{Replica, Role};
 use super::takeover::Search;
+use super::view::Version;
 use crate::parts::detector::Watch;
 use crate::{Address, Instant, MemberId};
 
@@ -69,6 +70,16 @@ impl<A: Address> Replica<A> {
             self.begin_search(cx);
         }
         self.tick_search(cx);
+    }
+
+    pub(super) fn on_ping(&mut self, cx: &mut Context<'_, A>, sender: MemberId<A>, version: Version, stamp: Instant) {
+        cx.send(&self.view, sender, Body::Pong(stamp));
+        if let Role::Follower(follower) = &mut self.role
+            && (sender, version) == (self.view.leader, self.view.version)
+            && self.acceptor.promised() == Ballot::FIRST
+        {
+            follower.watch.heard(cx.now, cx.timing());
+        }
     }
 
     /// The round belongs to this process's view.

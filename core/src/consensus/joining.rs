@@ -25,8 +25,8 @@ pub(super) struct Joiner<A> {
     seeds: Vec<A>,
     next_seed: usize,
     ask_at: Instant,
-    /// Whom a seed last named as the leader.
-    referral: Option<A>,
+    /// Whom a seed last named as the leader, and since when.
+    referral: Option<(A, Instant)>,
     referrals_left: u8,
     /// The one cluster whose challenges it answers, and when that last spoke to it.
     bond: Option<(ClusterId, Instant)>,
@@ -105,7 +105,7 @@ impl<A: Address> Joiner<A> {
         }
         let all = self.seeds.len();
         let count = if self.is_contender(cx.me().address) { all } else { all.min(SEEDS_PER_ATTEMPT) };
-        let mut referral = self.referral;
+        let mut referral = self.referral.map(|(leader, _)| leader);
         for _ in 0..count {
             self.next_seed = (self.next_seed + 1) % all;
             referral.take_if(|leader| *leader == self.seeds[self.next_seed]);
@@ -145,20 +145,30 @@ impl<A: Address> Joiner<A> {
 
     fn follow_referral(&mut self, cx: &mut Context<'_, A>, seed: A, leader: A) {
         self.unaffiliated.remove(&seed);
-        let is_unanswered = self.bond.is_none_or(|(_, heard)| cx.now.since(heard) >= cx.timing().heartbeat);
         if self.referrals_left == 0 || leader == cx.me().address {
             return;
         }
-        if self.referral.replace(leader) != Some(leader) {
+        if self.note_leader(cx, leader) {
             ask(cx, leader, None);
-        } else if is_unanswered && seed != leader {
+        } else if seed != leader && self.referral.is_some_and(|(_, since)| cx.now >= since + cx.timing().heartbeat * 2)
+        {
             ask(cx, leader, Some(seed));
         }
         self.referrals_left -= 1;
     }
 
+    /// Returns whether that is news.
+    fn note_leader(&mut self, cx: &Context<'_, A>, leader: A) -> bool {
+        let is_news = self.referral.is_none_or(|(known, _)| known != leader);
+        if is_news {
+            self.referral = Some((leader, cx.now));
+        }
+        is_news
+    }
+
     fn apply(&mut self, cx: &mut Context<'_, A>, leader: MemberId<A>, message: &Message<A>, challenge: Challenge) {
-        (self.bond, self.referral) = (Some((message.cluster, cx.now)), Some(leader.address));
+        self.bond = Some((message.cluster, cx.now));
+        self.note_leader(cx, leader.address);
         let first_contact = *self.first_contacts.entry(message.cluster).or_insert(message.version.epoch);
         let application = Application { challenge, first_contact, profile: cx.local.profile.clone() };
         reply(cx, message.cluster, leader, Body::Apply(Box::new(application)));
@@ -181,10 +191,10 @@ impl<A: Address> Joiner<A> {
             Body::Farewell(exit) => {
                 cx.out.mark(marks::JOINER_TOLD_TO_STOP);
                 report_removal(cx, cx.me(), exit);
-                cx.stop = Some(exit.stop_reason());
+                cx.stop = Some(exit.stop_reason(cx));
                 return None;
             }
-            Body::Ping => Body::Pong,
+            Body::Ping(stamp) => Body::Pong(stamp),
             Body::Census => Body::Present { has_quorum: false },
             Body::Round(_) | Body::News(News::Delta(_)) => Body::Pull,
             _ => return None,

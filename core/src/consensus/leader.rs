@@ -9,6 +9,7 @@ use super::context::{Context, earliest};
 use super::delta::Delta;
 use super::eviction::Silence;
 use super::lease::Stamps;
+use super::message::News;
 use super::report::Reporter;
 use super::rounds::Rounds;
 use super::view::{AgreedView, Entry, Exit};
@@ -25,6 +26,8 @@ pub(super) struct Leader<A> {
     pub(super) agenda: Agenda<A>,
     /// Whom it cannot hear, and the first round that said so.
     pub(super) silent: (Arc<Vec<MemberId<A>>>, u64),
+    /// The positions of the peers that have missed a round, and when they are next pinged.
+    pub(super) late: Vec<usize>,
     pub(super) ping_at: Option<Instant>,
     pub(super) parting: Vec<Parting<A>>,
 }
@@ -33,10 +36,11 @@ pub(super) struct Leader<A> {
 pub(super) struct Peer<A> {
     pub(super) id: MemberId<A>,
     pub(super) is_voter: bool,
-    /// The latest round that it answered, the epoch of that round, and when the answer came.
+    /// The latest round that it answered, and when the answer came.
     pub(super) answered: u64,
-    pub(super) epoch: u64,
     pub(super) answered_at: Instant,
+    /// The latest view that it is known to have.
+    pub(super) epoch: u64,
     /// Its answer to the latest round is still expected.
     pub(super) awaited: bool,
     /// It was just admitted, so the next round brings it the whole view.
@@ -73,6 +77,12 @@ impl<A: Address> Peer<A> {
             stamps: Stamps::default(),
         }
     }
+
+    /// The delta that made `view`, unless the peer is known to have that view.
+    #[inline]
+    pub(super) fn missing_news(&self, view: &AgreedView<A>, delta: &Option<Arc<Delta<A>>>) -> Option<News<A>> {
+        delta.as_ref().filter(|_| self.epoch < view.epoch()).cloned().map(News::Delta)
+    }
 }
 
 impl<A: Address> Leader<A> {
@@ -89,6 +99,7 @@ impl<A: Address> Leader<A> {
             proposal: None,
             agenda: Agenda::new(),
             silent: (Arc::default(), 1),
+            late: Vec::new(),
             ping_at: None,
             parting: Vec::new(),
         }
@@ -110,6 +121,7 @@ impl<A: Address> Leader<A> {
         let removed = delta.iter().flat_map(|delta| &delta.removed);
         self.parting.extend(removed.map(|&(id, exit)| Parting { id, exit, removed_at: cx.now }));
         self.proposal = None;
+        self.late.clear();
         self.rounds.enter_view();
         self.agenda.enter_view(view);
     }

@@ -71,8 +71,9 @@ impl<A: Address> Phase<A> {
                 cx.out.mark(marks::LEAVE_REVOKES_WORK);
                 replica.requests.send_soon(cx);
             }
+            replica.requests.send_later(cx);
             if let Role::Departed(departed) = &replica.role {
-                reason = departed.exit.stop_reason();
+                reason = departed.exit.stop_reason(cx);
             }
         }
         if cx.now >= departure.give_up_at && cx.stop.is_none() {

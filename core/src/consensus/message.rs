@@ -37,9 +37,10 @@ pub(super) enum Body<A> {
         stamp: Instant,
         votes: bool,
     },
-    /// The leader's quick retry to a silent member.
-    Ping,
-    Pong,
+    /// The leader's quick retry to a member that has missed a round.
+    Ping(Instant),
+    /// Echoes the ping's stamp.
+    Pong(Instant),
 
     /// Only tells the sender's version.
     Hint,
@@ -153,7 +154,7 @@ impl<A: Address> Body<A> {
             Self::Round(Round { cargo: Some(cargo), .. }) if cargo.news.is_some() || cargo.proposal.is_some() => {
                 FrameKind::Gossip
             }
-            Self::Round(_) | Self::Answer { votes: false, .. } | Self::Ping | Self::Pong => FrameKind::Heartbeat,
+            Self::Round(_) | Self::Answer { votes: false, .. } | Self::Ping(_) | Self::Pong(_) => FrameKind::Heartbeat,
             Self::Join { .. }
             | Self::Unaffiliated(_)
             | Self::Refer(_)

@@ -1,6 +1,6 @@
 //! A way round a broken link to the leader, through one other member.
 //!
-//! The leader pings a silent member through each of the others in turn, and sends its rounds the way that a pong came
+//! The leader pings a late member through each of the others in turn, and sends its rounds the way that a pong came
 //! back. A joiner whom the leader does not answer asks through its seed. Every reply takes the way of its question.
 //! No rule of safety depends on this: to them a detour is just a slow network.
 
@@ -12,7 +12,7 @@ use super::marks;
 use super::message::{Body, Message};
 use super::node::Phase;
 use super::view::AgreedView;
-use crate::{Address, Input, MemberId};
+use crate::{Address, Input, Instant};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) enum Hop<A> {
@@ -50,26 +50,26 @@ impl<A: Address> Phase<A> {
 }
 
 impl<A: Address> Leader<A> {
-    /// Pings `member` through the next member that the leader hears directly.
-    pub(super) fn ping_indirectly(&mut self, cx: &mut Context<'_, A>, view: &AgreedView<A>, member: MemberId<A>) {
-        let Some(index) = self.position(member) else { return };
+    /// Pings the peer at `index` through the next of the others, if the leader hears that one directly.
+    pub(super) fn ping_indirectly(&mut self, cx: &mut Context<'_, A>, view: &AgreedView<A>, index: usize) {
         let next = (self.peers[index].last_relay + 1) % self.peers.len();
         self.peers[index].last_relay = next;
         let relay = &self.peers[next];
-        if !relay.silence.is_silent && relay.via.is_none() && relay.id != member {
-            cx.send_via(view, member, Some(relay.id.address), Body::Ping);
+        if !relay.silence.is_late(cx) && relay.via.is_none() {
+            cx.send_via(view, self.peers[index].id, Some(relay.id.address), Body::Ping(cx.now));
         }
     }
 
-    pub(super) fn follow_pong(&mut self, cx: &mut Context<'_, A>, index: usize) {
+    /// A relayed pong from a late peer begins a detour, and a direct one that comes in good time ends it.
+    pub(super) fn follow_pong(&mut self, cx: &mut Context<'_, A>, index: usize, pinged: Instant) {
         let peer = &mut self.peers[index];
-        let via = cx.way_to(peer.id.address);
-        // A member that is heard already needs no new detour, but a direct pong ends one.
-        if via.is_none() || peer.silence.is_silent {
-            peer.via = via;
-        }
-        if peer.via.is_some() {
-            cx.out.mark(marks::DETOUR);
+        match cx.way_to(peer.id.address) {
+            None if cx.now.since(pinged) <= cx.timing().heartbeat => peer.via = None,
+            Some(via) if peer.silence.is_late(cx) => {
+                cx.out.mark(marks::DETOUR);
+                peer.via = Some(via);
+            }
+            _ => {}
         }
     }
 }

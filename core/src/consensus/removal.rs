@@ -28,10 +28,12 @@ impl<A> Departed<A> {
 }
 
 impl Exit {
-    pub(super) fn stop_reason(self) -> StopReason {
+    pub(super) fn stop_reason<A>(self, cx: &Context<'_, A>) -> StopReason {
+        let gave_up = cx.local.departure.is_some_and(|departure| cx.now >= departure.revoke_at);
         match self {
             Self::Left => StopReason::Left,
             Self::Evicted => StopReason::Removed,
+            Self::Downed if gave_up => StopReason::LeaveDeadline,
             Self::Downed => StopReason::Downed,
         }
     }
@@ -65,14 +67,14 @@ impl<A: Address> Replica<A> {
         self.role = Role::Departed(Departed { exit, ask_at, asked, give_up_at });
         self.reporter.leader(cx, None);
         if self.view.members.quorum.voters == 0 {
-            cx.stop = Some(exit.stop_reason());
+            cx.stop = Some(exit.stop_reason(cx));
         }
     }
 
     pub(super) fn tick_departed(&mut self, cx: &mut Context<'_, A>) {
         let Role::Departed(departed) = &mut self.role else { return };
         if cx.now >= departed.give_up_at {
-            cx.stop = Some(departed.exit.stop_reason());
+            cx.stop = Some(departed.exit.stop_reason(cx));
         } else if cx.now >= departed.ask_at {
             departed.ask_at = cx.now + cx.config().retry();
             cx.send(&self.view, self.view.leader, Body::Hint);
@@ -115,7 +117,7 @@ impl<A: Address> Replica<A> {
         if exit == Exit::Left {
             cx.send(&self.view, sender, Body::Goodbye);
         }
-        cx.stop = Some(exit.stop_reason());
+        cx.stop = Some(exit.stop_reason(cx));
     }
 
     pub(super) fn on_goodbye(&mut self, sender: MemberId<A>) {

@@ -159,7 +159,7 @@ impl<A: Address> Replica<A> {
             Body::Apply(application) => self.on_application(cx, sender, *application),
             Body::Farewell(exit) => self.on_farewell(cx, sender, version, exit),
             Body::Goodbye => self.on_goodbye(sender),
-            Body::Ping => cx.send(&self.view, sender, Body::Pong),
+            Body::Ping(stamp) => self.on_ping(cx, sender, version, stamp),
             body if version > self.view.version => self.on_later_frame(cx, sender, version, &body),
             body if self.view.members.contains(sender) => self.receive_from_member(cx, sender, version, body),
             body if body.is_question() => self.answer_outsider(cx, sender, version),
@@ -174,9 +174,9 @@ impl<A: Address> Replica<A> {
             Body::Census => self.on_census(cx, sender),
             Body::Present { has_quorum } => self.on_present(cx, sender, has_quorum),
             Body::Leave | Body::Down(_) | Body::Released(_) => self.on_request(sender, body),
-            Body::Pong => self.on_sign_of_life(cx, sender, true),
+            Body::Pong(stamp) => self.on_pong(cx, sender, version, stamp),
             // Rounds, promises and votes count only in the view that they were made in.
-            Body::Answer { .. } if version < self.view.version => self.on_sign_of_life(cx, sender, false),
+            Body::Answer { .. } if version < self.view.version => self.on_stale_answer(cx, sender),
             body if version < self.view.version => {
                 if body.is_question() {
                     cx.send(&self.view, sender, Body::Hint);

@@ -29,9 +29,13 @@ impl<A: Address> Requests<A> {
         self.send_at = Some(cx.now);
     }
 
+    pub(super) fn send_later(&mut self, cx: &Context<'_, A>) {
+        self.send_at.get_or_insert(cx.now + cx.config().retry());
+    }
+
     pub(super) fn herald(&mut self, cx: &Context<'_, A>) {
         self.heralds = true;
-        self.send_at.get_or_insert(cx.now + cx.config().retry());
+        self.send_later(cx);
     }
 
     pub(super) fn down(&mut self, cx: &Context<'_, A>, view: &AgreedView<A>, address: A) -> Result<(), Refusal> {
@@ -73,8 +77,14 @@ impl<A: Address> Replica<A> {
         if requests.heralds {
             pending.push(self.last_delta.clone().map_or(Body::Hint, |delta| Body::News(News::Delta(delta))));
         }
-        if cx.is_leaving() && view.members.get(cx.me()).is_some_and(|me| me.status < Status::Leaving) {
-            pending.push(Body::Leave);
+        if let Some(departure) = cx.local.departure {
+            if view.members.get(cx.me()).is_some_and(|me| me.status < Status::Leaving) {
+                pending.push(Body::Leave);
+            }
+            // The handshake has failed. To stop while still a voter could cost the others their quorum.
+            if cx.now >= departure.revoke_at + cx.timing().down_after / 2 {
+                pending.push(Body::Down(cx.me()));
+            }
         }
         let released = self.work.given_up(cx, view);
         if !released.is_empty() {

@@ -33,6 +33,8 @@ pub(super) struct Rounds {
     awaited: usize,
     /// A clock that runs only while a quorum answers.
     backed: Duration,
+    /// By how much the time without a quorum has lately outweighed the time with one.
+    arrears: Duration,
     /// How many more rounds go out as soon as the one before is answered.
     hurry: u8,
 }
@@ -54,6 +56,7 @@ impl Rounds {
             settled: false,
             awaited: 0,
             backed: Duration::ZERO,
+            arrears: Duration::ZERO,
             hurry: ROUNDS_TO_RENEW_A_LEASE,
         }
     }
@@ -89,7 +92,12 @@ impl Rounds {
     }
 
     pub(super) fn excuse_quorum(&mut self, now: Instant) {
-        self.quorate_at = now;
+        (self.quorate.at, self.quorate_at, self.arrears) = (now, now, Duration::ZERO);
+    }
+
+    /// Whether it has had no quorum for long, or keeps missing more rounds than it makes.
+    fn has_lost_quorum(&self, now: Instant, timing: &Timing) -> bool {
+        now.since(self.quorate_at) + self.arrears >= timing.unreachable_after
     }
 
     /// When the leader knows who answers: once all have, or a moment after a quorum did.
@@ -118,7 +126,10 @@ impl Rounds {
     fn close<A: Address>(&mut self, cx: &Context<'_, A>, quorum: &Quorum<A>) -> Option<Instant> {
         let index = self.open.iter().rposition(|&(_, tally)| quorum.is_met_by(tally))?;
         let (sent, _) = self.open.drain(..=index).next_back()?;
-        self.backed += sent.at.since(self.quorate.at).min(cx.timing().heartbeat);
+        let gap = sent.at.since(self.quorate.at);
+        let backed = gap.min(cx.timing().heartbeat);
+        self.backed += backed;
+        self.arrears = (self.arrears + (gap - backed)).saturating_sub(backed);
         (self.quorate, self.quorate_at, self.settled) = (sent, cx.now, true);
         Some(sent.at)
     }
@@ -140,14 +151,15 @@ impl<A: Address> Leader<A> {
         })
     }
 
-    pub(super) fn repeat_round_with_snapshot(
+    pub(super) fn repeat_round(
         &self,
         cx: &mut Context<'_, A>,
-        view: &Arc<AgreedView<A>>,
+        view: &AgreedView<A>,
         to: MemberId<A>,
+        news: Option<News<A>>,
     ) {
         if let Some(index) = self.position(to) {
-            cx.send(view, to, self.round_for(&self.peers[index], Some(News::Snapshot(Arc::clone(view)))));
+            cx.send(view, to, self.round_for(&self.peers[index], news));
         }
     }
 
@@ -164,12 +176,12 @@ impl<A: Address> Leader<A> {
 impl<A: Address> Replica<A> {
     pub(super) fn tick_leader(&mut self, cx: &mut Context<'_, A>) {
         let Role::Leader(leader) = &mut self.role else { return };
-        leader.ping_the_silent(cx, &self.view);
+        leader.ping_the_late(cx, &self.view);
         if cx.now < leader.rounds.next_beat(cx.timing()) {
             return;
         }
         // Its rounds may still arrive. If it went on, they would keep the others from replacing a deaf leader.
-        if cx.now >= leader.rounds.quorate_at + cx.timing().unreachable_after {
+        if leader.rounds.has_lost_quorum(cx.now, cx.timing()) {
             cx.out.mark(marks::LEADER_STEPS_ASIDE);
             leader.survey(cx, &self.view, &mut self.reporter);
             // From the leader, a canvass tells the members that they need not wait for it any longer.
@@ -193,14 +205,13 @@ impl<A: Address> Replica<A> {
             leader.rounds.awaited += usize::from(peer.awaited);
             let news = match std::mem::take(&mut peer.is_new) {
                 true => Some(News::Snapshot(Arc::clone(&self.view))),
-                false if peer.epoch < self.view.epoch() => self.last_delta.clone().map(News::Delta),
-                false => None,
+                false => peer.missing_news(&self.view, &self.last_delta),
             };
             let peer = &leader.peers[index];
             cx.send_via(&self.view, peer.id, peer.via, leader.round_for(peer, news));
             if peer.via.is_some() {
                 // The link may have been repaired.
-                cx.send_via(&self.view, peer.id, None, Body::Ping);
+                cx.send_via(&self.view, peer.id, None, Body::Ping(cx.now));
             }
         }
         self.act_on_quorum(cx);
@@ -212,6 +223,7 @@ impl<A: Address> Replica<A> {
         leader.heard(cx, index);
         let peer = &mut leader.peers[index];
         peer.stamps.arrived(stamp);
+        peer.silence.answered(leader.rounds.backed, cx.timing());
         if peer.is_voter {
             leader.rounds.count(&self.view.members.quorum, sender.address, peer.answered, round);
         } else if self.view.members.get(sender).is_some_and(|entry| entry.status == Status::Joining) {

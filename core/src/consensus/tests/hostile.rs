@@ -143,7 +143,7 @@ impl Forger {
 
     fn body(&mut self) -> Body<u8> {
         let challenge = recast((self.maybe(|f| f.member().incarnation), self.instant()));
-        match self.rng.below(24) {
+        match self.rng.below(26) {
             0..3 => Body::Round(self.round()),
             3 | 4 => Body::News(self.news()),
             5 => Body::Answer { round: self.number(), stamp: self.instant(), votes: self.flag() },
@@ -164,10 +164,12 @@ impl Forger {
             17 => Body::Down(self.member()),
             18 => Body::Released(self.some(|f| (f.item(), f.number()))),
             19 => Body::Farewell(self.exit()),
-            20 => Body::Present { has_quorum: self.flag() },
+            20 => Body::Ping(self.instant()),
+            21 => Body::Pong(self.instant()),
+            22 => Body::Present { has_quorum: self.flag() },
             _ => {
-                use Body::{Canvass, Census, Goodbye, Hint, Leave, Ping, Pong, Pull, Support};
-                self.rng.pick(&[Ping, Pong, Hint, Pull, Canvass, Support, Leave, Goodbye, Census]).unwrap().clone()
+                use Body::{Canvass, Census, Goodbye, Hint, Leave, Pull, Support};
+                self.rng.pick(&[Hint, Pull, Canvass, Support, Leave, Goodbye, Census]).unwrap().clone()
             }
         }
     }

@@ -51,6 +51,23 @@ fn one_broken_link_costs_nobody_its_membership_or_its_work() {
 }
 
 #[test]
+fn five_percent_loss_raises_no_alarm() {
+    for run in runs_of("steady-loss", 200) {
+        assert_eq!(run.observations, [], "seed {}", run.outcome.seed);
+    }
+}
+
+#[test]
+fn a_leader_that_misses_most_rounds_makes_way() {
+    for run in runs_of("leader-limps", 50) {
+        let is_replaced =
+            |fact: &Fact| matches!(fact, Fact::Leader { leader: Some(leader), .. } if leader.address != Node(1));
+        let replaced = run.observations.iter().find(|seen| is_replaced(&seen.fact)).map(|seen| seen.at);
+        assert!(replaced.is_some_and(|at| at < Time::ZERO + 20 * SECOND), "seed {}: {replaced:?}", run.outcome.seed);
+    }
+}
+
+#[test]
 fn everyone_is_still_a_member_after_a_blackout_of_any_length() {
     for millis in [1_500, 2_000, 2_300, 3_000, 4_500, 5_000, 7_000, 60_000] {
         let blackout = Action::drop_all(Frames::all()).ending_after(Duration::from_millis(millis));
@@ -94,8 +111,7 @@ fn a_recovery_is_refused_while_a_quorum_answers() {
 #[test]
 fn a_leaver_tells_how_its_leave_ended() {
     let leave = five().at(SECOND, Action::leave(Node(3)));
-    let cut_off =
-        leave.clone().at(Duration::ZERO, Action::drop_all(Frames::all().sent_by([Node(3)]).sent_to([Node(1)])));
+    let cut_off = leave.clone().at(Duration::ZERO, Action::drop_all(Frames::all().sent_by([Node(3)])));
     let stranded = [1, 2, 4].into_iter().fold(leave.clone(), |all, node| all.at(SECOND, Action::crash(Node(node))));
     for (scenario, reason) in
         [(leave, StopReason::Left), (cut_off, StopReason::Removed), (stranded, StopReason::LeaveDeadline)]
