@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use quorate_core::Status;
-use quorate_sim::scenario::Action;
+use quorate_sim::scenario::{Action, Launch};
 use quorate_sim::{Node, Time, WorkAction};
 
 use super::{HANDOFF, Run, SECOND, five, runs};
@@ -33,7 +33,7 @@ fn everywhere(node: Node, status: Status, witnesses: usize) -> impl Fn(&Run) -> 
 
 #[test]
 fn a_joiner_is_up_everywhere_within_100_ms() {
-    let join = Action::join(Node(6)).with_seeds([Node(3)]);
+    let join = Action::Join(Launch::new(Node(6)).with_seeds([Node(3)]));
     assert!(p99(join, everywhere(Node(6), Status::Up, 6)) <= Duration::from_millis(100));
 }
 

@@ -1,8 +1,7 @@
 //! Every built-in scenario, whichever design it was written for.
 
 use quorate_sim::scenario::Builtin;
-
-use super::simulation;
+use quorate_sim::{Design, Simulation};
 
 #[test]
 fn no_built_in_scenario_breaks_an_invariant_at_default_settings() {
@@ -11,7 +10,7 @@ fn no_built_in_scenario_breaks_an_invariant_at_default_settings() {
         if builtin.group() != "consensus" {
             scenario.settings.clear();
         }
-        let Ok(simulation) = quorate_sim::Simulation::new(scenario, simulation(super::five()).design()) else {
+        let Ok(simulation) = Simulation::new(scenario, &Design::builtin("consensus").unwrap()) else {
             // Some of its steps give a process the settings of another design.
             assert!(!["", "field", "consensus"].contains(&builtin.group()), "{}", builtin.name());
             continue;
