@@ -17,9 +17,9 @@ pub struct Config<A> {
     /// How long past `stable_after` members may stay unreachable with no decision, before any node downs everyone.
     /// [`Wait::Auto`] is three quarters of `stable_after`, and at least 4 s.
     pub down_all_when_unstable: Wait,
-    /// Down everyone when an unreachable member had itself accused another that is still silent, as Pekko does: off.
-    /// With it, two crashes a few seconds apart stop the whole cluster.
-    pub down_all_when_accuser_dies: bool,
+    /// Let the resolver heed what members said before they fell silent, as Pekko does: off. With it, two crashes
+    /// in a row can stop the cluster, and both sides of a split can survive.
+    pub heed_silent_accusers: bool,
     /// How long after a member's removal its work starts elsewhere. The losers of a split must stop within it.
     /// [`Wait::Auto`] is `stable_after`, or nothing under [`Downing::None`].
     pub down_removal_margin: Wait,
@@ -83,7 +83,7 @@ impl<A> Default for Config<A> {
             },
             watchers: 9,
             down_all_when_unstable: Wait::Auto,
-            down_all_when_accuser_dies: false,
+            heed_silent_accusers: false,
             down_removal_margin: Wait::Auto,
             tombstone_life: Duration::from_secs(24 * 3600),
         }
@@ -116,9 +116,9 @@ impl<A: Address> Configure for Config<A> {
                 &mut self.down_all_when_unstable,
             ),
             Setting::new(
-                "down-all-when-accuser-dies",
-                "Down everyone if a silent member had accused another, as Pekko does.",
-                &mut self.down_all_when_accuser_dies,
+                "heed-silent-accusers",
+                "Take an accuser that has since fallen silent for indirectly connected, as Pekko does.",
+                &mut self.heed_silent_accusers,
             ),
             Setting::new(
                 "down-removal-margin",

@@ -8,7 +8,8 @@ use crate::{Address, Event, Status};
 /// A version, and what it means to this member.
 pub(super) type Side<'a, A> = (&'a Document<A>, &'a Outlook);
 
-/// Reports what changed. True if a member became up, down, unreachable or reachable, which the resolver waits out.
+/// Reports what changed. True if the resolver must wait afresh: a member became up or down, or one that is staying
+/// became unreachable or reachable.
 pub(super) fn report<A: Address>(old: Side<A>, new: Side<A>, step: &mut Step<A>) -> bool {
     let mut disturbed = false;
     if old.0.members != new.0.members || old.1.accused != new.1.accused {
@@ -47,7 +48,7 @@ fn report_members<A: Address>(old: Side<A>, new: Side<A>, step: &mut Step<A>) ->
         let accused = new.1.accused.contains(index);
         if accused != before.is_some_and(|(position, _)| old.1.accused.contains(position)) {
             step.out.event(Event::Reachability { member: record.id, reachable: !accused });
-            disturbed = true;
+            disturbed |= !record.is_outgoing();
         }
     }
     disturbed

@@ -11,6 +11,8 @@ use crate::{Address, Instant, MemberId, Timing};
 #[derive(Clone, Debug)]
 pub(super) struct Heartbeats<A> {
     next_at: Instant,
+    /// When to ask those whose replies are overdue once more.
+    retry_at: Instant,
     /// Sorted. Keyed by incarnation, so that a new process's replies never vouch for the one before.
     watched: Vec<Watched<A>>,
     ring_is_stale: bool,
@@ -25,14 +27,26 @@ struct Watched<A> {
     accused: bool,
 }
 
+impl<A> Watched<A> {
+    fn is_overdue(&self, now: Instant, timing: &Timing) -> bool {
+        !self.accused && now > self.watch.last_heard() + timing.heartbeat
+    }
+}
+
 impl<A: Address> Heartbeats<A> {
     pub(super) fn new(first_at: Instant) -> Self {
-        Self { next_at: first_at, watched: Vec::new(), ring_is_stale: true, catching_up_until: Instant::ZERO }
+        Self {
+            next_at: first_at,
+            retry_at: Instant::MAX,
+            watched: Vec::new(),
+            ring_is_stale: true,
+            catching_up_until: Instant::ZERO,
+        }
     }
 
     #[inline]
-    pub(super) fn next_at(&self) -> Instant {
-        self.next_at
+    pub(super) fn wake_at(&self) -> Instant {
+        self.next_at.min(self.retry_at)
     }
 
     pub(super) fn take_due(&mut self, now: Instant, timing: &Timing) -> bool {
@@ -89,6 +103,22 @@ impl<A: Address> Membership<A> {
         self.record_verdicts(step);
         for watched in &self.heartbeats.watched {
             self.identity.send(watched.peer, Body::Heartbeat, step);
+            if watched.is_overdue(step.now, &self.config.timing) {
+                self.heartbeats.retry_at = step.now + self.config.timing.heartbeat / 2;
+            }
+        }
+    }
+
+    /// One false accusation stalls the leader and restarts the resolver's wait, so a quiet peer is asked twice as often.
+    pub(super) fn retry_overdue_peers(&mut self, step: &mut Step<A>) {
+        if step.now < self.heartbeats.retry_at {
+            return;
+        }
+        self.heartbeats.retry_at = Instant::MAX;
+        for watched in &self.heartbeats.watched {
+            if watched.is_overdue(step.now, &self.config.timing) {
+                self.identity.send(watched.peer, Body::Heartbeat, step);
+            }
         }
     }
 

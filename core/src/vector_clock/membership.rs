@@ -38,7 +38,7 @@ pub(super) struct Membership<A> {
     pub(super) hurry_at: Instant,
     pub(super) heartbeats: Heartbeats<A>,
     pub(super) leader_clocks: LeaderClocks<A>,
-    pub(super) resolver: Resolver,
+    pub(super) resolver: Resolver<A>,
     pub(super) custody: Custody,
     pub(super) hand_over: HandOver,
 
@@ -111,7 +111,7 @@ impl<A: Address> Membership<A> {
     pub(super) fn wake_at(&self) -> Instant {
         let leave = self.leave.as_ref().map_or(Instant::MAX, Leave::wake_at);
         let work = self.hand_over.wake_at().min(self.custody.wake_at());
-        self.heartbeats.next_at().min(self.round_at).min(self.hurry_at).min(work).min(leave)
+        self.heartbeats.wake_at().min(self.round_at).min(self.hurry_at).min(work).min(leave)
     }
 
     fn tick(&mut self, step: &mut Step<A>) {
@@ -119,6 +119,7 @@ impl<A: Address> Membership<A> {
         if self.ending.is_some() {
             return;
         }
+        self.retry_overdue_peers(step);
         if self.heartbeats.take_due(step.now, &self.config.timing) && self.status() != Status::Down {
             self.watch_peers(step);
             self.repeat_leave(step);
@@ -176,6 +177,7 @@ impl<A: Address> Membership<A> {
         if document.members[me].status != self.status() || document.tokens != self.document.tokens {
             self.hand_over.tend_by(step.now);
         }
+        self.remember_who_was_heard(&document);
         (self.document, self.seen, self.outlook) = (document, seen, outlook);
         self.leader_clocks.observe(&self.document, step.now);
         self.resolver.observe(&self.document, &self.outlook, disturbed, step.now);

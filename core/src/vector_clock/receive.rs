@@ -34,8 +34,14 @@ impl<A: Address> Membership<A> {
             Body::Offer(ticket) => self.apply_again(sender, ticket, step),
             Body::Join(application) => self.on_join(sender, &application, step),
             Body::OtherWork => {}
-            // Over a link that works one way, the sender's accusations would make everybody indirectly connected.
-            Body::Status(_) | Body::Document(..) if self.accuses(sender) => {}
+            // Over a link that works one way, the sender's accusations would spread and make everybody look unreachable.
+            // Only the news that this process is down gets through.
+            Body::Document(_, theirs) if self.accuses(sender) => {
+                if self.is_downed_by(sender, &theirs) && self.status() != Status::Down {
+                    self.down(vec![self.id()], step);
+                }
+            }
+            Body::Status(_) if self.accuses(sender) => {}
             Body::Status(summary) => self.on_status(sender, &summary, step),
             Body::Document(purpose, theirs) if self.can_take(&theirs) => {
                 self.on_document(sender, purpose, theirs, step)
@@ -49,12 +55,10 @@ impl<A: Address> Membership<A> {
         match body {
             Body::HeartbeatReply => self.heartbeats.heard(sender, step.now, &self.config.timing),
             Body::Document(_, theirs) if self.can_take(&theirs) => {
-                let is_down = |id| theirs.document.status(id) == Some(Status::Down);
                 // Two that have downed each other cannot know who is right, so both stop.
-                let rival = is_down(self.id()) && !is_down(sender);
-                if rival || theirs.document.clock == self.document.clock {
+                if self.is_downed_by(sender, &theirs) || theirs.document.clock == self.document.clock {
                     self.on_document(sender, Purpose::Gossip, theirs, step);
-                } else if is_down(sender) {
+                } else if theirs.document.status(sender) == Some(Status::Down) {
                     step.out.mark(marks::DOWN_SENDER_IGNORED);
                 } else {
                     self.send_document(sender, Purpose::Gossip, step);
@@ -82,6 +86,12 @@ impl<A: Address> Membership<A> {
             (true, Body::Document(_, theirs)) if theirs.document.index_of(self.id()).is_none() => {}
             (true, _) => self.send_document(sender, Purpose::Gossip, step),
         }
+    }
+
+    /// Whether `sender` holds this process down, and is not going down with it.
+    fn is_downed_by(&self, sender: MemberId<A>, theirs: &Snapshot<A>) -> bool {
+        let is_down = |id| theirs.document.status(id) == Some(Status::Down);
+        is_down(self.id()) && !is_down(sender)
     }
 
     pub(super) fn can_take(&self, theirs: &Snapshot<A>) -> bool {

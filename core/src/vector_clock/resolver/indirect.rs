@@ -1,53 +1,59 @@
-//! Members that some can reach and others cannot. They belong to neither side, so all of them are downed.
+//! Telling a clean split from members that some can reach and others cannot. Those belong to no side, and are downed.
 
-use super::Decision;
-use super::split::Split;
-use crate::Address;
-use crate::parts::downing::{Side, Verdict};
 use crate::vector_clock::bits::Bits;
-use crate::vector_clock::marks;
 
-impl<A: Address> Split<'_, A> {
-    /// Those that both accuse and are accused, and both ends of an accusation whose subject has seen this version.
-    pub(super) fn indirectly_connected(&self) -> Bits {
-        let subjects: Bits = self.accusations.iter().map(|&(_, subject)| subject).collect();
-        let mut indirect = Bits::default();
-        for &(observer, subject) in &self.accusations {
-            if subjects.contains(observer) || self.seen.contains(subject) {
-                indirect.insert(observer);
-            }
-            if self.seen.contains(subject) {
-                indirect.insert(subject);
-            }
+/// An observer and its subject, by position.
+pub(super) type Accusation = (usize, usize);
+
+/// What the accusations amount to.
+#[derive(Default)]
+pub(super) struct Sorting {
+    /// The other side of a clean split.
+    pub(super) unreachable: Bits,
+    pub(super) indirect: Bits,
+    /// No sense could be made of them, and everybody is downed.
+    pub(super) tangled: bool,
+}
+
+/// An accused member that has not been `heard` is on the other side, and its own accusations are out of date.
+/// One that has been heard is indirectly connected, and so is its accuser.
+pub(super) fn sort_out(accusations: &[Accusation], heard: &Bits) -> Sorting {
+    let unreachable: Bits = subjects(accusations).filter(|&subject| !heard.contains(subject)).collect();
+    let current = accusations.iter().filter(|&&(observer, _)| !unreachable.contains(observer));
+    let bad_links = current.filter(|&&(_, subject)| heard.contains(subject));
+    let indirect = bad_links.flat_map(|&(observer, subject)| [observer, subject]).collect();
+    Sorting { unreachable, indirect, tangled: false }
+}
+
+/// Pekko's rule, in which accusing and being accused is enough to be indirectly connected.
+///
+/// It takes members that accused somebody before a split or a crash for ones that are still connected. A minority can
+/// then down the majority without a count, and two crashes in a row stop everybody.
+pub(super) fn sort_out_as_pekko(accusations: &[Accusation], heard: &Bits, me: usize) -> Sorting {
+    let indirect = cycles_and_bad_links(accusations, heard);
+    if subjects(accusations).all(|subject| subject == me || indirect.contains(subject)) {
+        return Sorting { indirect, ..Sorting::default() };
+    }
+    let mut rest = accusations.to_vec();
+    rest.retain(|&(observer, subject)| !indirect.contains(observer) || !indirect.contains(subject));
+    let unreachable = subjects(&rest).filter(|&subject| subject != me).collect();
+    Sorting { unreachable, indirect, tangled: !cycles_and_bad_links(&rest, heard).is_empty() }
+}
+
+fn cycles_and_bad_links(accusations: &[Accusation], heard: &Bits) -> Bits {
+    let accused: Bits = subjects(accusations).collect();
+    let mut members = Bits::default();
+    for &(observer, subject) in accusations {
+        if accused.contains(observer) || heard.contains(subject) {
+            members.insert(observer);
         }
-        indirect
-    }
-
-    /// The clean split, if any, that is left without the accusations among the `indirect`.
-    pub(super) fn apart_from(&self, indirect: &Bits) -> Self {
-        let clean = |&(observer, subject): &(usize, usize)| !indirect.contains(observer) || !indirect.contains(subject);
-        self.with(self.accusations.iter().copied().filter(clean))
-    }
-
-    /// Downs the `indirect`, and lets the strategy judge whatever clean split there is besides.
-    pub(super) fn decide_around(&self, indirect: &Bits) -> Decision<A> {
-        let others_unreachable =
-            (0..self.members.len()).any(|index| self.side(index) == Side::Unreachable && !indirect.contains(index));
-        if !others_unreachable {
-            return self.down(marks::INDIRECTLY_CONNECTED, |index| indirect.contains(index));
+        if heard.contains(subject) {
+            members.insert(subject);
         }
-        // Whoever still looks indirect has not seen this version, and nor has the one it accused. Both count as
-        // unreachable, which is what they are after two crashes in a row.
-        let rest = self.apart_from(indirect);
-        let verdict = match rest.verdict() {
-            _ if self.config.down_all_when_accuser_dies && !rest.indirectly_connected().is_empty() => Verdict::DownAll,
-            Verdict::DownUnreachable if !rest.wins_at_worst() => Verdict::DownAll,
-            verdict => verdict,
-        };
-        // Losers leave the other side alone: its members may look indirect only because their rows are out of date.
-        let doomed = |index| {
-            verdict.downs(rest.side(index)) || (verdict == Verdict::DownUnreachable && indirect.contains(index))
-        };
-        self.down(marks::INDIRECTLY_CONNECTED, doomed)
     }
+    members
+}
+
+fn subjects(accusations: &[Accusation]) -> impl Iterator<Item = usize> {
+    accusations.iter().map(|&(_, subject)| subject)
 }

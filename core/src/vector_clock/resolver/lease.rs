@@ -39,7 +39,7 @@ impl<A: Address> Membership<A> {
     pub(super) fn ask_for_downing_lease(&mut self, step: &mut Step<A>) {
         let mut attempt = self.resolver.arbiter.attempt.take().unwrap_or_else(|| {
             let split = self.split();
-            let waits = split.is_minority() && split.indirectly_connected().is_empty();
+            let waits = split.is_clean() && split.is_minority();
             Attempt { ask_from: if waits { step.now + MINORITY_DELAY } else { step.now }, first_request: None }
         });
         if attempt.first_request.is_some() && step.now >= attempt.ask_from + ANSWER_TIMEOUT {

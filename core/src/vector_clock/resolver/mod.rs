@@ -9,6 +9,7 @@ mod tests;
 
 use self::lease::Arbiter;
 use self::split::Split;
+use super::bits::Bits;
 use super::convergence::Outlook;
 use super::document::Document;
 use super::marks;
@@ -17,10 +18,13 @@ use super::process::Step;
 use crate::{Address, Downing, Instant, MemberId, Status};
 
 #[derive(Clone, Debug)]
-pub(super) struct Resolver {
+pub(super) struct Resolver<A> {
     stable_since: Instant,
     /// Since when some up or leaving member has been unreachable with no decision.
     unstable_since: Option<Instant>,
+    /// Accused members that saw an earlier version with the same accusations. Any edit empties the seen set, and a
+    /// join just before a decision must not make them look silent.
+    heard_earlier: Vec<MemberId<A>>,
     arbiter: Arbiter,
 }
 
@@ -31,18 +35,12 @@ struct Decision<A> {
     reason: &'static str,
 }
 
-impl Resolver {
+impl<A: Address> Resolver<A> {
     pub(super) fn new(now: Instant) -> Self {
-        Self { stable_since: now, unstable_since: None, arbiter: Arbiter::default() }
+        Self { stable_since: now, unstable_since: None, heard_earlier: Vec::new(), arbiter: Arbiter::default() }
     }
 
-    pub(super) fn observe<A: Address>(
-        &mut self,
-        document: &Document<A>,
-        outlook: &Outlook,
-        disturbed: bool,
-        now: Instant,
-    ) {
+    pub(super) fn observe(&mut self, document: &Document<A>, outlook: &Outlook, disturbed: bool, now: Instant) {
         if disturbed {
             self.stable_since = now;
             self.arbiter.abandon();
@@ -80,13 +78,28 @@ impl<A: Address> Membership<A> {
 
     fn is_to_decide(&self, now: Instant) -> bool {
         self.outlook.blocked
-            && self.outlook.leads()
             && self.status() != Status::Joining
             && now >= self.resolver.stable_since + self.config.gossip.stable_after
+            && self.split().decider() == Some(self.outlook.me)
     }
 
     fn split(&self) -> Split<'_, A> {
-        Split::new(&self.config, &self.document, &self.seen, self.outlook.me)
+        let mut heard: Bits = self.resolver.heard_earlier.iter().filter_map(|&id| self.document.index_of(id)).collect();
+        heard.unite(&self.seen);
+        Split::new(&self.config, &self.document, &heard, self.outlook.me)
+    }
+
+    /// Call before moving on to the version `next`.
+    pub(super) fn remember_who_was_heard(&mut self, next: &Document<A>) {
+        if !self.outlook.blocked || next.reachability != self.document.reachability {
+            return self.resolver.heard_earlier.clear();
+        }
+        for (index, record) in self.document.members.iter().enumerate() {
+            let heard = self.outlook.unreachable.contains(index) && self.seen.contains(index);
+            if heard && !self.resolver.heard_earlier.contains(&record.id) {
+                self.resolver.heard_earlier.push(record.id);
+            }
+        }
     }
 
     fn carry_out(&mut self, decision: Decision<A>, step: &mut Step<A>) {

@@ -1,67 +1,79 @@
 //! The two sides of a split as the deciding member sees them, and the order in which the rules apply.
 
 use super::Decision;
+use super::indirect::{Sorting, sort_out, sort_out_as_pekko};
 use crate::parts::downing::{Side, Verdict};
 use crate::vector_clock::bits::Bits;
 use crate::vector_clock::convergence::accusations;
 use crate::vector_clock::document::{Document, Record};
+use crate::vector_clock::leader_choice::choose_leader;
 use crate::vector_clock::{Config, marks};
 use crate::{Address, Downing};
 
 /// Members are named by their positions in the document.
-#[derive(Clone)]
 pub(super) struct Split<'a, A> {
     pub(super) config: &'a Config<A>,
     pub(super) members: &'a [Record<A>],
-    pub(super) seen: &'a Bits,
-    /// Observer and subject, neither of them exiting or down.
-    pub(super) accusations: Vec<(usize, usize)>,
-    me: usize,
-    unreachable: Bits,
+    sorting: Sorting,
 }
 
 impl<'a, A: Address> Split<'a, A> {
-    pub(super) fn new(config: &'a Config<A>, document: &'a Document<A>, seen: &'a Bits, me: usize) -> Self {
+    /// `heard` has `me` and all others that are known to have seen the accusations as they stand.
+    pub(super) fn new(config: &'a Config<A>, document: &'a Document<A>, heard: &Bits, me: usize) -> Self {
         let members = &document.members[..];
         let staying = |index: usize| !members[index].is_outgoing();
-        let accusations = accusations(document).filter(|&(observer, subject)| staying(observer) && staying(subject));
-        Self { config, members, seen, accusations: Vec::new(), me, unreachable: Bits::default() }.with(accusations)
-    }
-
-    /// The same members under other accusations.
-    pub(super) fn with(&self, accusations: impl Iterator<Item = (usize, usize)>) -> Self {
-        let accusations: Vec<_> = accusations.collect();
-        let unreachable =
-            accusations.iter().map(|&(_, subject)| subject).filter(|&subject| subject != self.me).collect();
-        Self { accusations, unreachable, ..*self }
+        let accusations: Vec<_> =
+            accusations(document).filter(|&(observer, subject)| staying(observer) && staying(subject)).collect();
+        let sorting = if config.heed_silent_accusers {
+            sort_out_as_pekko(&accusations, heard, me)
+        } else {
+            sort_out(&accusations, heard)
+        };
+        Self { config, members, sorting }
     }
 
     pub(super) fn side(&self, index: usize) -> Side {
-        Side::of(!self.unreachable.contains(index))
+        Side::of(!self.sorting.unreachable.contains(index))
+    }
+
+    pub(super) fn is_clean(&self) -> bool {
+        self.sorting.indirect.is_empty()
+    }
+
+    /// The one member that decides for this side: its leader, passing over the indirectly connected if it can.
+    ///
+    /// An accused member takes itself for leader too. If both asked for the lease, the one refused would down the side.
+    pub(super) fn decider(&self) -> Option<usize> {
+        let leader_without = |excluded: &Bits| choose_leader(self.members, excluded, excluded);
+        let mut doomed = self.sorting.unreachable.clone();
+        doomed.unite(&self.sorting.indirect);
+        let survivor = leader_without(&doomed).filter(|&index| self.members[index].is_full());
+        survivor.or_else(|| leader_without(&self.sorting.unreachable))
     }
 
     /// Under `lease-majority`, this is what the holder of the lease decides.
     pub(super) fn decide(&self) -> Decision<A> {
-        if self.config.gossip.downing == Downing::DownAll || self.outgrew_its_quorum() {
+        if self.config.gossip.downing == Downing::DownAll || self.outgrew_its_quorum() || self.sorting.tangled {
             return self.down_all(marks::SPLIT_DOWNS_ALL);
         }
-        let indirect = self.indirectly_connected();
-        if !indirect.is_empty() {
-            return self.decide_around(&indirect);
+        if self.sorting.unreachable.is_empty() {
+            return self.win();
         }
-        let (verdict, reason) = match self.verdict() {
-            Verdict::DownUnreachable if !self.wins_at_worst() => (Verdict::DownAll, marks::SECOND_CHECK_FAILED),
-            Verdict::DownUnreachable => (Verdict::DownUnreachable, marks::SPLIT_WON),
-            Verdict::DownReachable => (Verdict::DownReachable, marks::SPLIT_LOST),
-            Verdict::DownAll => (Verdict::DownAll, marks::SPLIT_DOWNS_ALL),
-        };
-        self.down(reason, |index| verdict.downs(self.side(index)))
+        match self.verdict() {
+            Verdict::DownUnreachable if self.wins_at_worst() => self.win(),
+            Verdict::DownUnreachable => self.down_all(marks::SECOND_CHECK_FAILED),
+            Verdict::DownReachable => self.concede(),
+            Verdict::DownAll => self.down_all(marks::SPLIT_DOWNS_ALL),
+        }
     }
 
-    /// What a member that did not get the lease decides.
+    fn win(&self) -> Decision<A> {
+        let reason = if self.is_clean() { marks::SPLIT_WON } else { marks::INDIRECTLY_CONNECTED };
+        self.down(reason, |index| self.side(index) == Side::Unreachable || self.sorting.indirect.contains(index))
+    }
+
     pub(super) fn concede(&self) -> Decision<A> {
-        let rest = self.apart_from(&self.indirectly_connected());
-        self.down(marks::SPLIT_LOST, |index| rest.side(index) == Side::Reachable)
+        self.down(marks::SPLIT_LOST, |index| self.side(index) == Side::Reachable)
     }
 
     pub(super) fn down_all(&self, reason: &'static str) -> Decision<A> {
@@ -69,7 +81,7 @@ impl<'a, A: Address> Split<'a, A> {
     }
 
     /// Joining members go down with their side. Exiting ones are left to finish.
-    pub(super) fn down(&self, reason: &'static str, doomed: impl Fn(usize) -> bool) -> Decision<A> {
+    fn down(&self, reason: &'static str, doomed: impl Fn(usize) -> bool) -> Decision<A> {
         let victims = self.members.iter().enumerate().filter(|(index, record)| !record.is_outgoing() && doomed(*index));
         Decision { victims: victims.map(|(_, record)| record.id).collect(), reason }
     }

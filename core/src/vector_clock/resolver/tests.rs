@@ -114,6 +114,13 @@ fn both_ends_of_a_bad_link_go_down_and_the_strategy_judges_the_rest() {
 }
 
 #[test]
+fn a_minority_is_counted_even_if_the_majority_had_accused_one_of_it() {
+    assert_eq!(Case::new("abcde", &[]).accusing("abc", "d").downs("ed"), "de");
+    let as_pekko = Case::new("abcde", &[("heed-silent-accusers", "on")]);
+    assert_eq!(as_pekko.accusing("abc", "d").downs("ed"), "abcd");
+}
+
+#[test]
 fn a_losing_side_does_not_down_the_winners_for_their_old_accusations() {
     assert_eq!(Case::new("abcde", &[]).accusing("abc", "e").downs("d"), "d");
 }
@@ -126,6 +133,6 @@ fn the_word_of_a_member_that_is_down_counts_for_nothing() {
 #[test]
 fn an_accuser_that_dies_takes_everyone_along_only_if_that_is_asked_for() {
     assert_eq!(Case::new("abcde", &[]).accusing("e", "d").downs("abc"), "de");
-    let as_pekko = Case::new("abcde", &[("down-all-when-accuser-dies", "on")]);
+    let as_pekko = Case::new("abcde", &[("heed-silent-accusers", "on")]);
     assert_eq!(as_pekko.accusing("e", "d").downs("abc"), "abcde");
 }
