@@ -8,7 +8,7 @@ import {
   UNREACHABLE_AFTER_MS,
 } from "./roll-call.js";
 
-await serve<Message, Settings>({
+serve<Message, Settings>({
   name: "roll-call",
   about: "Everyone beats to everyone, and a leaver says goodbye.",
   settings: { ackLeave: setting.boolean(false, "Repeat the goodbye until each peer acknowledges it.") },

@@ -159,6 +159,6 @@ export class RollCall implements Handlers<Message> {
   }
 
   private send(to: Address, content: Content): void {
-    this.host.send(to, KINDS[content.type], { ...content, sender: this.host.self.incarnation });
+    this.host.send(to, KINDS[content.type], { sender: this.host.self.incarnation, ...content });
   }
 }

@@ -5,18 +5,13 @@ import { syncBuiltinESMExports } from "node:module";
 import timers from "node:timers";
 import timerPromises from "node:timers/promises";
 import { current, type VirtualHost } from "./host.js";
+import { watchPromises } from "./promises.js";
 import { Timer } from "./timers.js";
 
 type Running = VirtualHost<unknown, unknown>;
 type Callback = (...args: unknown[]) => unknown;
 
-const realSetImmediate: typeof setImmediate = setImmediate;
 let installed: boolean = false;
-
-/** Resolves once every promise callback and `nextTick` has run, and every unhandled rejection is known. */
-export function drainPromises(): Promise<void> {
-  return new Promise((resolve) => realSetImmediate(resolve));
-}
 
 /** `serve` calls this. Call it earlier, and then `import()` them, for modules that copy a global as they load. */
 export function installGlobals(): void {
@@ -30,6 +25,7 @@ export function installGlobals(): void {
   });
   syncBuiltinESMExports();
   installClocks();
+  watchPromises();
   divert(Math, "random", (host) => host.random());
   // Standard output is the bridge's.
   Object.assign(console, new Console(process.stderr));

@@ -45,23 +45,30 @@ export type Request = { id: number } & (
   | Step
 );
 
-/** Streams would cost several turns of the event loop for each step. */
-export function* readRequests(): Generator<Request> {
-  const chunk = Buffer.alloc(1 << 16);
-  const decoder = new StringDecoder();
-  let rest = "";
-  for (;;) {
+const chunk: Buffer = Buffer.alloc(1 << 16);
+const decoder: StringDecoder = new StringDecoder();
+let unread: string = "";
+
+/** `undefined` at the end of the input. Streams would cost several turns of the event loop for each step. */
+export function readRequest(): Request | undefined {
+  let end = unread.indexOf("\n");
+  while (end < 0) {
     const count = retry(() => readSync(0, chunk, 0, chunk.length, null));
-    if (count === 0) return;
-    const lines = (rest + decoder.write(chunk.subarray(0, count))).split("\n");
-    rest = lines.pop() ?? "";
-    for (const line of lines) yield JSON.parse(line) as Request;
+    if (count === 0) return undefined;
+    unread += decoder.write(chunk.subarray(0, count));
+    end = unread.indexOf("\n");
   }
+  const line = unread.slice(0, end);
+  unread = unread.slice(end + 1);
+  return JSON.parse(line) as Request;
 }
 
 export function writeLine(line: string): void {
-  const bytes = Buffer.from(`${line}\n`);
-  for (let done = 0; done < bytes.length; ) done += retry(() => writeSync(1, bytes, done));
+  const text = `${line}\n`;
+  let done = retry(() => writeSync(1, text));
+  if (done === Buffer.byteLength(text)) return;
+  const bytes = Buffer.from(text);
+  while (done < bytes.length) done += retry(() => writeSync(1, bytes, done));
 }
 
 /** Node makes a pipe non-blocking as soon as any code touches `process.stdin` or `process.stdout`. */

@@ -1,16 +1,23 @@
-import { drainPromises, installGlobals } from "./globals.js";
+import { installGlobals } from "./globals.js";
 import { current, VirtualHost } from "./host.js";
-import { type Request, readRequests, type Start, type Step, type Values, VERSION, writeLine } from "./lines.js";
+import { type Request, readRequest, type Start, type Step, type Values, VERSION, writeLine } from "./lines.js";
+import { runAndDrain } from "./promises.js";
 import type { Setting } from "./setting.js";
 import type { Address, Handlers, Protocol } from "./types.js";
 
+type Job = () => unknown;
+
 /** Serves `protocol` to `quorate --protocol exec:…` on standard input and output, and exits when the input ends. */
-export async function serve<Message, Settings = object>(protocol: Protocol<Message, Settings>): Promise<never> {
+export function serve<Message, Settings = object>(protocol: Protocol<Message, Settings>): void {
   installGlobals();
   process.on("uncaughtException", fail).on("unhandledRejection", fail);
-  const server = new Server(protocol);
-  for (const request of readRequests()) writeLine(await server.answer(request));
-  process.exit(0);
+  const server = new Server(protocol, (answer) => {
+    writeLine(answer);
+    takeRequest();
+  });
+  const takeRequest = (): void => server.take(readRequest() ?? process.exit(0));
+  // Later, so that what the program queued as it loaded runs before the first step.
+  setImmediate(takeRequest);
 }
 
 /** An error in a step is a finding about the protocol. Any other ends the program. */
@@ -26,28 +33,36 @@ class Server<Message, Settings> {
   private readonly processes: Map<Address, [VirtualHost<Message, Settings>, Handlers<Message>]> = new Map();
   private readonly settings: [string, Setting<unknown>][];
 
-  constructor(private readonly protocol: Protocol<Message, Settings>) {
+  constructor(
+    private readonly protocol: Protocol<Message, Settings>,
+    private readonly answer: (line: string) => void,
+  ) {
     this.settings = Object.entries(protocol.settings ?? {});
   }
 
-  answer(request: Request): string | Promise<string> {
-    const { id } = request;
+  take(request: Request): void {
+    const reply = (fields: object): void =>
+      void setImmediate(this.answer, JSON.stringify({ id: request.id, ...fields }));
     switch (request.type) {
       case "hello": {
         const { name, about, marks } = this.protocol;
         const settings = this.settings.map(([key, { declaration }]) => ({ name: hyphenate(key), ...declaration }));
-        return JSON.stringify({ id, version: VERSION, name, about, settings, marks });
+        reply({ version: VERSION, name, about, settings, marks });
+        break;
       }
       case "configure":
-        return JSON.stringify({ id, ...this.configure(this.read(request.settings)) });
+        reply(this.configure(this.read(request.settings)));
+        break;
       case "reset":
         this.processes.clear();
         this.protocol.reset?.();
-        return JSON.stringify({ id });
+        reply({});
+        break;
       case "start":
-        return this.start(id, request);
+        this.start(request.id, request);
+        break;
       default:
-        return this.step(id, request);
+        this.step(request.id, request);
     }
   }
 
@@ -65,38 +80,44 @@ class Server<Message, Settings> {
     return { capabilities: Object.fromEntries(offered) };
   }
 
-  private async start(id: number, start: Start): Promise<string> {
+  private start(id: number, start: Start): void {
     const host = new VirtualHost<Message, Settings>(start, this.read(start.settings));
     host.beginStep(start);
-    await settle(() => this.processes.set(start.node, [host, this.protocol.start(host)]));
-    return host.endStep(id);
+    this.run(id, host, () => this.processes.set(start.node, [host, this.protocol.start(host)]));
   }
 
-  private async step(id: number, step: Step): Promise<string> {
+  private step(id: number, step: Step): void {
     const found = this.processes.get(step.node);
     if (!found) throw new Error(`${step.node} has not started`);
     const [host, handlers] = found;
     host.beginStep(step);
     if (step.type === "tick") {
-      for (const timer of host.timers.takeDue()) {
-        await settle(timer.callback);
-        if (host.stopped || host.panic !== undefined) break;
-      }
+      const due = host.timers.takeDue();
+      this.run(id, host, () => due.next().value?.(), due);
     } else {
-      await settle(() => deliver(step, handlers, () => host.refuse("unsupported")));
+      this.run(id, host, () => deliver(step, handlers, () => host.refuse("unsupported")));
     }
-    return host.endStep(id);
+  }
+
+  /** Runs each job with all its promises. What a job returns is not awaited, since it may wait for a later step. */
+  private run(id: number, host: VirtualHost<Message, Settings>, job: Job, more?: Iterator<Job, undefined>): void {
+    runAndDrain(
+      () => attempt(job),
+      () => {
+        const next = host.stopped || host.panic !== undefined ? undefined : more?.next().value;
+        if (next) this.run(id, host, next, more);
+        else this.answer(host.endStep(id));
+      },
+    );
   }
 }
 
-/** What `code` returns is not awaited, since it may be waiting for a timer or a message of a later step. */
-function settle(code: () => unknown): Promise<void> {
+function attempt(job: Job): void {
   try {
-    code();
+    job();
   } catch (error) {
     fail(error);
   }
-  return drainPromises();
 }
 
 function deliver<Message>(step: Step, handlers: Handlers<Message>, refuse: () => void): unknown {

@@ -74,7 +74,7 @@ export class Timers {
   }
 
   /** Those set meanwhile wait for the next tick, so an endless chain of them shows as a spin and not as a hang. */
-  *takeDue(): Generator<Timer> {
+  *takeDue(): Generator<() => unknown, undefined> {
     const newest = this.created;
     for (
       let next = this.queue.at(-1);
@@ -82,7 +82,8 @@ export class Timers {
       next = this.queue.at(-1)
     ) {
       this.queue.pop();
-      yield next.repeats ? this.arm(next) : next;
+      if (next.repeats) this.arm(next);
+      yield next.callback;
     }
   }
 }

@@ -62,6 +62,11 @@ test("promises are drained before the answer, and a sleep spans steps", () => {
   assert.deepEqual([begun, early, woken].map(said), [["drained"], [], ["slept"]]);
 });
 
+test("every way to queue a callback is drained in its own step", () => {
+  const answers = ask(start(), probe("microtask"), probe("nextTick"), probe("adopts"), tick(101));
+  assert.deepEqual(answers.map(said), [[], ["ran"], ["ran"], [], ["ran"]]);
+});
+
 test("a restart drops the timers of the process before it", () => {
   assert.deepEqual(said(ask(start(), probe("timers"), start(), tick(200))[3]), []);
 });

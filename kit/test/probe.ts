@@ -26,6 +26,12 @@ const probes: Record<string, (say: Say, host: Host<unknown, Settings>) => unknow
     await sleep(7);
     say("slept");
   },
+  microtask: (say) => queueMicrotask(() => say("ran")),
+  nextTick: (say) => process.nextTick(say, "ran"),
+  adopts(say) {
+    const ready = Promise.resolve("ran");
+    new Promise((resolve) => setTimeout(resolve, 1, ready)).then(say);
+  },
   clocks: (say) => say([performance.now(), Date.now(), new Date().getUTCMilliseconds(), new Date(5).getTime()]),
   random: (say) => say([Math.random(), Math.random()]),
   settings: (say, host) => say(host.settings),
@@ -46,7 +52,7 @@ const probes: Record<string, (say: Say, host: Host<unknown, Settings>) => unknow
   wakes: () => wakeAnother?.(),
 };
 
-await serve<unknown, Settings>({
+serve<unknown, Settings>({
   name: "probe",
   settings: { gossipEvery: setting.duration(250, "A period.") },
   validate: ({ gossipEvery }) => (gossipEvery > 0 ? undefined : { setting: "gossipEvery", reason: "it is 0" }),
