@@ -24,6 +24,9 @@ pub(super) fn lose(script: &mut Script) {
         1 => (Some(script.dice.number(1..=10)), None),
         _ => (None, Some(script.dice.ratio(10..=90))),
     };
+    // Partial loss that never ends would leave the end checks unjudged.
+    let must_end = rate.is_some() && script.temper < Temper::Hostile;
+    let lasting = lasting.or_else(|| must_end.then(|| script.dice.length()));
     script.add(Action::Drop { frames, count, rate, lasting });
 }
 
