@@ -81,6 +81,7 @@ fn breakage(results: &Results) -> Vec<Block> {
     let mut blocks = vec![
         Block::Heading("What breaks".to_owned()),
         Block::Text("The share of runs that break each invariant (95% interval), of those that could judge it.".into()),
+        Block::Text("The explain command says what each name means.".to_owned()),
     ];
     if broken(results).next().is_some() {
         let panels = broken(results).map(|name| Reading::panel(name, name, shares(results, name)));

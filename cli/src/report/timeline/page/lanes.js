@@ -2,7 +2,7 @@
 import { drawArrows } from "./arrows.js";
 import { box, byId, html, label, line, svg, tooltip } from "./dom.js";
 import { run } from "./run.js";
-import { holdingSpans, standingSpans, suspicionSpans } from "./spans.js";
+import { holdingSpans, isRoomy, standingSpans, suspicionSpans } from "./spans.js";
 import { state } from "./state.js";
 import { seconds } from "./words.js";
 
@@ -15,14 +15,13 @@ import { seconds } from "./words.js";
  * @property {(at: number) => number} x
  * @property {(lane: number) => number} middle Where arrows meet a lane.
  */
-/** @template T @typedef {import("./run.js").Span<T>} Span */
+/** @template T @typedef {import("./spans.js").Span<T>} Span */
 
 export const GUTTER = 46;
 const AXIS = 18;
 const ROW = 17;
 const MOST_STEP_ROWS = 6;
-/** A lower lane has no room for words under its status. */
-const ROOMY = 46;
+const NARROWEST_SHAPE = 6;
 const LETTER = 6.3;
 
 /** @param {number} width @returns {(at: number) => number} */
@@ -44,7 +43,7 @@ function axis({ x, width, bottom }) {
   const decade = 10 ** Math.floor(Math.log10(least));
   const step = [1, 2, 5, 10].map((it) => it * decade).find((it) => it >= least) ?? decade;
   const shapes = [];
-  for (let at = Math.ceil(state.from / step) * step; at <= state.to; at += step) {
+  for (let at = Math.ceil(state.from / step) * step; x(at) < width - 12; at += step) {
     shapes.push(line("grid", x(at), AXIS - 3, x(at), bottom), ...[11, bottom + AXIS].map((y) => label("tick", x(at), y, `${at / 1e6}s`)));
   }
   return shapes;
@@ -83,44 +82,45 @@ function drawStep({ step, left, right, row, words }, { top, bottom, height }) {
 }
 
 /**
- * Of the spans that lie within one pixel, only the first is drawn.
- * @template T @param {Span<T>[]} spans @param {Layout} layout @returns {{ left: number, room: number, span: Span<T> }[]}
+ * A span too short to see covers those that follow it closely, which bounds the shapes in a lane.
+ * @template T @param {Span<T | null>[]} spans @param {Layout} layout @returns {{ left: number, room: number, span: Span<T> }[]}
  */
 function visible(spans, { x, width }) {
-  let drawnUntil = -Infinity;
-  return spans.flatMap((span) => {
-    const [left, right] = [Math.max(x(span.from), GUTTER), Math.min(x(span.to), width)];
-    if (!span.state || right < left || right < drawnUntil) return [];
-    drawnUntil = Math.max(right, left + 1);
-    return [{ left, room: right - left, span }];
-  });
+  /** @type {{ left: number, room: number, span: Span<T> }[]} */
+  const shown = [];
+  for (const { from, to, state: what } of spans) {
+    if (!what || to < state.from || from > state.to) continue;
+    const [left, right, last] = [Math.max(x(from), GUTTER), Math.min(x(to), width), shown.at(-1)];
+    if (last && right - last.left < NARROWEST_SHAPE) last.room = right - last.left;
+    else shown.push({ left, room: right - left, span: { from, to, state: what } });
+  }
+  return shown;
 }
 
 /** @param {number} lane @param {Layout} layout @returns {SVGElement} */
 function drawLane(lane, layout) {
-  const [name, y, roomy] = [run.lanes[lane], layout.top + lane * layout.height, layout.height >= ROOMY];
-  const [tall, second] = roomy ? [17, 15] : [layout.height - 6, 3];
-  const baseline = y + (tall + (roomy ? 12 : 9)) / 2;
+  const [name, y] = [run.lanes[lane], layout.top + lane * layout.height];
+  const [barTop, baseline, tall, second] = isRoomy ? [y + 2, y + 15, 17, 15] : [y + 1, y + 10, 11, 3];
   const group = svg("g", { class: "lane", "data-node": name });
   const title = (/** @type {Span<unknown>} */ { from, to }, /** @type {string} */ text) =>
     tooltip(`${name}, ${seconds(from)} to ${seconds(to)}: ${text}`);
-  group.append(box(lane === state.followed ? "followed" : "ended", 0, y, GUTTER - 2, layout.height - 1), label("name", GUTTER - 8, baseline, name));
-  const barTop = y + (roomy ? 2 : 1);
-  for (const { left, room, span } of visible(standingSpans(!roomy)[lane], layout)) {
-    if (!span.state) continue;
+  /** @param {string} look @param {number} left @param {number} level @param {string} words */
+  const write = (look, left, level, words) => words && group.append(label(look, left + 4, level, words));
+  if (lane === state.followed) group.append(box("followed", 0, y, GUTTER - 2, layout.height - 1));
+  group.append(label("name", GUTTER - 8, baseline, name));
+  for (const { left, room, span } of visible(standingSpans[lane], layout)) {
     const { look, text } = span.state;
     group.append(box(look, left, barTop, room - 0.5, tall, title(span, text)));
-    group.append(label(look === "leader" ? "on-leader" : "", left + 4, baseline, fitted(text, room)));
+    write(look === "leader" ? "on-leader" : "", left, baseline, fitted(text, room));
   }
   for (const { left, room, span } of visible(holdingSpans[lane], layout)) {
-    if (!span.state) continue;
     group.append(box(span.state.look, left, barTop + tall, room - 0.5, second, title(span, span.state.text)));
-    if (roomy) group.append(label("", left + 4, barTop + tall + 11, fitted(span.state.text, room)));
+    if (isRoomy) write("", left, barTop + tall + 11, fitted(span.state.text, room));
   }
   for (const { left, room, span } of visible(suspicionSpans[lane], layout)) {
-    const [level, text] = [barTop + tall + second + 1, span.state];
-    group.append(line("suspected", left, level, left + Math.max(room, 2), level, title(span, text)));
-    if (roomy) group.append(label("suspicion", left + 4, level + 11, fitted(text, room)));
+    const level = barTop + tall + second + 1;
+    group.append(line("suspected", left, level, left + Math.max(room, 2), level, title(span, span.state)));
+    if (isRoomy) write("suspicion", left, level + 11, fitted(span.state, room));
   }
   return group;
 }
@@ -145,19 +145,19 @@ export function drawChart() {
   const width = byId("timeline").clientWidth;
   const { placed, rows } = placeSteps(width);
   const top = AXIS + (rows + 1) * ROW;
-  const height = run.lanes.length <= 14 ? 52 : 17;
-  const middle = (/** @type {number} */ lane) => top + lane * height + (height >= ROOMY ? 10 : 6);
+  const height = isRoomy ? 52 : 17;
+  const middle = (/** @type {number} */ lane) => top + lane * height + (isRoomy ? 10 : 6);
   const layout = { width, top, height, bottom: top + run.lanes.length * height, x: scale(width), middle };
   const { shapes, note } = drawArrows(layout);
   const [steps, lanes] = [placed.map((step) => drawStep(step, layout)), run.lanes.map((_, lane) => drawLane(lane, layout))];
   const plot = { x: GUTTER, width: width - GUTTER, height: layout.bottom + AXIS + 3 };
   const chart = byId("lanes");
   chart.setAttribute("height", String(plot.height));
-  chart.classList.toggle("compact", height < ROOMY);
+  chart.classList.toggle("compact", !isRoomy);
   chart.replaceChildren(
     ...axis(layout),
     // Low lanes leave no gaps for a band to show through.
-    ...(height < ROOMY ? [...lanes, ...steps] : [...steps, ...lanes]),
+    ...(isRoomy ? [...steps, ...lanes] : [...lanes, ...steps]),
     svg("svg", { ...plot, viewBox: `${GUTTER} 0 ${plot.width} ${plot.height}` }, ...shapes),
     ...drawMarks(layout),
   );

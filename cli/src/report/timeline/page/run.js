@@ -32,7 +32,6 @@ import { byId } from "./dom.js";
  */
 /** @typedef {{ at: number, row: number, column: number, value: number, before: number }} Change */
 /** @typedef {{ at: number, from: number, to: number, flight: number, bytes: number, kind: string }} Frame */
-/** @template T @typedef {{ from: number, to: number, state: T }} Span */
 
 /** @type {Run} */
 export const run = JSON.parse(byId("data").textContent ?? "");
@@ -68,7 +67,7 @@ export function countUntil(items, at) {
 }
 
 /** A row for each lane, whose cells change over time. */
-class Grid {
+export class Grid {
   /** @param {number[]} numbers @param {number} columns */
   constructor(numbers, columns) {
     /** @type {Change[]} */
@@ -112,29 +111,12 @@ export const framesByKind = run.frames.map(({ kind, numbers }) => {
   });
 });
 
-/**
- * For each lane, the spans in which `read` gives the same.
- * @template T
- * @param {Change[]} changes In order.
- * @param {(change: Change) => number[]} affected The lanes to read again after a change.
- * @param {(lane: number, at: number) => T} read
- * @returns {Span<T>[][]}
- */
-export function spansOf(changes, affected, read) {
-  const spans = run.lanes.map(() => /** @type {Span<T>[]} */ ([]));
-  for (const change of changes) {
-    for (const lane of affected(change)) {
-      const [last, state] = [spans[lane].at(-1), read(lane, change.at)];
-      if (last && JSON.stringify(last.state) === JSON.stringify(state)) continue;
-      if (last) last.to = change.at;
-      spans[lane].push({ from: change.at, to: run.end, state });
-    }
-  }
-  return spans;
-}
-
 /** The lanes that hold `item` and are not paused. @param {number} item @param {number} at @returns {number[]} */
 export function runnersOf(item, at) {
   const [held, lives] = [work.at(at), selves.at(at)];
-  return [...run.lanes.keys()].filter((lane) => held[lane][item] && stageOf(lives[lane][LIFE]) === RUNNING);
+  const runners = [];
+  for (let lane = 0; lane < held.length; lane++) {
+    if (held[lane][item] && stageOf(lives[lane][LIFE]) === RUNNING) runners.push(lane);
+  }
+  return runners;
 }

@@ -8,7 +8,7 @@ const SECOND = 1_000_000;
 export const state = {
   now: run.focus,
   from: run.start,
-  to: run.end,
+  to: Math.max(run.end, run.start + NARROWEST),
   /** The index of the chosen violation. */
   violation: 0,
   /** The lane whose frames and changes alone are shown, or -1. */

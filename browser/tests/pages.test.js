@@ -1,0 +1,159 @@
+import assert from "node:assert/strict";
+import { after, afterEach, test } from "node:test";
+import { launch } from "../support.js";
+
+/** @typedef {import("playwright-core").Page} Page */
+
+const { open, close, problems } = await launch();
+afterEach(() => assert.deepEqual(problems.splice(0), []));
+after(close);
+
+const LOST_LEAVE = "run lost-leave-frame --protocol lww";
+const HOSTILE = "</script><b>a|b</b><!--<script> & \"q\"";
+
+/** In milliseconds. @param {Page} page */
+const now = async (page) => Number(await page.locator("#timeline").getAttribute("aria-valuenow"));
+/** @param {Page} page @param {string} selector */
+const text = async (page, selector) => (await page.locator(selector).allTextContents()).join("\n");
+/** @param {Page} page @param {string} selector */
+const count = (page, selector) => page.locator(selector).count();
+
+/** @param {Page} page @param {string[]} keys */
+async function press(page, ...keys) {
+  for (const key of keys) await page.keyboard.press(key);
+}
+
+/** As a link in a ticket would. @param {Page} page @param {number} at @param {number} from @param {number} to */
+async function visit(page, at, from, to) {
+  const address = page.url().split("#")[0];
+  await page.goto("about:blank");
+  await page.goto(`${address}#at=${at}&from=${from}&to=${to}`);
+}
+
+/** @param {Page} page @returns {Promise<string[][]>} */
+const matrix = (page) => page.locator("#matrix tr").evaluateAll((rows) => rows.map((row) => [...row.children].map((cell) => cell.textContent ?? "")));
+
+test("it opens at the first violation, and goes on to the next", async () => {
+  const { page, result } = await open(LOST_LEAVE);
+  assert.equal(await now(page), result.violations[0].at_ms);
+  assert.ok((await text(page, "#violation")).includes(result.violations[0].message));
+  await press(page, "p");
+  assert.equal(await now(page), result.violations.at(-1).at_ms);
+  assert.ok((await text(page, "#violation")).includes(result.violations.at(-1).message));
+  assert.equal(await count(page, ".lane"), 5);
+});
+
+test("the matrix at the end is the run's own result, in every design", async () => {
+  for (const design of ["lww", "vector-clock", "consensus"]) {
+    const { page, result } = await open(`run dual-leaders --protocol ${design}`);
+    await press(page, "End");
+    const [[, , ...members], ...rows] = await matrix(page);
+    const shown = rows.map(([node, leader, ...cells]) => {
+      const listed = cells.map((cell, index) => [members[index], cell.replace("?", "")]).filter(([, status]) => status !== "–");
+      return [node, leader, Object.fromEntries(listed)];
+    });
+    const running = Object.entries(result.nodes).filter(([, node]) => node.state === "running");
+    assert.deepEqual(shown, running.map(([name, node]) => [name, node.leader ?? "–", node.members]));
+  }
+});
+
+test("a split shows as a band, two leaders, work that runs twice and marked disagreement", async () => {
+  const { page } = await open("run dual-leaders --protocol lww");
+  await visit(page, 500, 0, 30_000);
+  assert.match(await text(page, "#agreement"), /All views agree/);
+  assert.equal(await count(page, "#matrix .differs"), 0);
+  await visit(page, 29_000, 0, 30_000);
+  assert.match(await text(page, "#agreement"), /Views differ on the leader/);
+  assert.match((await page.locator("#matrix .differs").first().getAttribute("aria-label")) ?? "", /but most say/);
+  assert.match(await text(page, "#owners"), /‼ n1, n3 at once: singleton-0/);
+  for (const node of ["n1", "n3"]) assert.match(await text(page, `[data-node=${node}] text`), /★ leader[^]*‼ singleton-0/);
+  assert.doesNotMatch(await text(page, "[data-node=n2] text"), /leader/);
+  assert.match(await text(page, ".step:has(.band) title"), /1.000s to 60.000s: the network splits/);
+});
+
+test("zooming in shows frames, with the dropped one marked and heartbeats hidden", async () => {
+  const { page } = await open(LOST_LEAVE);
+  await press(page, "0");
+  assert.equal(await count(page, ".arrow"), 0);
+  await press(page, "+", "+", "+", "+", "+", "+");
+  assert.equal(await count(page, ".arrow.leave"), 4);
+  assert.match(await text(page, "g:has(> .dropped) > title"), /^leave from n3 to n2 at 1.000s, \d+ bytes, dropped$/);
+  assert.equal(await count(page, ".arrow.heartbeat"), 0);
+  await press(page, "h");
+  assert.ok((await count(page, ".arrow.heartbeat")) > 0);
+  await press(page, "ArrowDown", "ArrowDown");
+  assert.equal(await count(page, ".arrow.leave"), 1);
+});
+
+test("the keyboard alone moves through time and works the controls", async () => {
+  const { page } = await open(LOST_LEAVE);
+  const start = await now(page);
+  await press(page, "ArrowRight");
+  assert.ok((await now(page)) > start);
+  await press(page, "ArrowLeft");
+  assert.equal(await now(page), start);
+  await press(page, "Home");
+  assert.ok((await now(page)) < 0);
+  await press(page, "Tab", "Tab", "Enter");
+  assert.match(await text(page, "#violation"), /\(2 of/);
+});
+
+test("a click moves the cursor, and a drag moves the view", async () => {
+  const { page } = await open(LOST_LEAVE);
+  await visit(page, 0, 10_000, 20_000);
+  await press(page, "0", "+");
+  const { x, y, width } = (await page.locator("#timeline").boundingBox()) ?? assert.fail();
+  await page.mouse.click(x + width / 2, y + 150);
+  const before = await now(page);
+  await page.mouse.down();
+  await page.mouse.move(x + width / 4, y + 150);
+  await page.mouse.up();
+  assert.equal(await now(page), before);
+  await page.mouse.click(x + width / 4, y + 150);
+  assert.ok(before > 10_000 && Math.abs((await now(page)) - before) < 200);
+});
+
+test("a run with nothing in it still draws", async () => {
+  const { page } = await open("run -", { nodes: 0, settle: "0s" });
+  await press(page, "n", "ArrowRight", "+", "ArrowDown");
+  assert.match(await text(page, "#agreement"), /No process runs/);
+  assert.match(await text(page, "#violation"), /Nothing broken/);
+});
+
+test("50 nodes over 10 minutes stay under 5 MB, and the page says what it left out", async () => {
+  const side = Array.from({ length: 50 }, (_, index) => `n${index + 1}`);
+  const steps = [
+    { at: "5m", do: "partition", groups: [side.slice(0, 20), side.slice(20)], for: "60s" },
+    { at: "8m30s", do: "leave", node: "n50" },
+  ];
+  const { page, result, bytes } = await open("run - --protocol lww", { nodes: 50, work: { singletons: 1, shards: 64 }, steps });
+  assert.ok(bytes < 5_000_000, `${bytes} bytes`);
+  assert.equal(await count(page, ".lane"), 50);
+  assert.equal(await now(page), result.violations[0].at_ms);
+  assert.match(await text(page, "#left-out"), /Of \d+ heartbeat frames, the \d+ nearest/);
+  await visit(page, 299_000, 100_000, 101_000);
+  assert.deepEqual(await matrix(page), [["sees →", "leader", "n1–n50"], ["n1–n50", "n1", "up"]]);
+  await visit(page, 100_500, 100_000, 101_000);
+  await press(page, "h");
+  assert.match(await text(page, "#frames-note"), /heartbeat frames were left out/);
+});
+
+test("names and descriptions stay text in both pages", async () => {
+  const scenario = { name: HOSTILE, about: HOSTILE, nodes: 3, steps: [{ at: "1s", do: "join", node: "n4", roles: ["<b>x</b>"] }] };
+  const timeline = (await open("run -", scenario)).page;
+  assert.equal(await text(timeline, "#about"), HOSTILE);
+  assert.ok((await timeline.title()).startsWith(HOSTILE));
+  assert.equal(await count(timeline, "header b, #story b, #lanes b"), 0);
+  const comparison = (await open("compare - --seeds 1 --variant <b>v</b>=lww", scenario)).page;
+  assert.ok((await text(comparison, "h1")).includes(HOSTILE));
+  assert.match(await text(comparison, "svg text"), /<b>v<\/b>/);
+  assert.equal(await count(comparison, "b, script"), 0);
+});
+
+test("a comparison's charts draw its figures", async () => {
+  const { page } = await open("compare lost-leave-frame --protocol lww,consensus --seeds 5 --check handoff-first");
+  const bars = page.getByRole("img", { name: /break an invariant/ }).locator("g rect");
+  const [lww, consensus] = await bars.evaluateAll((rects) => rects.map((rect) => rect.getBoundingClientRect().width));
+  assert.ok(lww > 50 && consensus === 0);
+  assert.equal(await count(page, "figure svg"), 4);
+});
