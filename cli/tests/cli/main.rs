@@ -3,11 +3,13 @@
 mod bad_input;
 #[cfg(unix)]
 mod bridge;
+mod compare;
 mod explore;
 mod guide;
 #[cfg(all(unix, feature = "net"))]
 mod node;
 mod output_files;
+mod report;
 mod run;
 mod schema;
 mod support;

@@ -5,6 +5,7 @@ mod bridge;
 mod consensus;
 mod explore;
 mod lww;
+mod measure;
 mod scenario;
 mod testing;
 mod vector_clock;
