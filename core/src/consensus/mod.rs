@@ -29,6 +29,7 @@ mod precedence;
 mod recovery;
 mod rounds;
 mod takeover;
+mod voting;
 
 // What goes into the next view.
 mod admission;

@@ -31,7 +31,7 @@ pub(super) struct Search<A> {
     probe_at: Instant,
     probed: A,
     /// When the leader last showed that it runs, although it no longer leads.
-    leader_seen: Option<Instant>,
+    pub(super) leader_seen: Option<Instant>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -80,14 +80,14 @@ impl<A: Address> Search<A> {
     }
 
     /// Gives another candidate the time to finish.
-    fn yield_to_rival(&mut self, cx: &Context<'_, A>) {
+    pub(super) fn yield_to_rival(&mut self, cx: &Context<'_, A>) {
         self.campaign = None;
         self.call_at = cx.now + cx.timing().heartbeat * 2 + self.precedence.delay;
     }
 }
 
 impl<A: Address> Replica<A> {
-    fn search(&mut self) -> Option<&mut Search<A>> {
+    pub(super) fn search(&mut self) -> Option<&mut Search<A>> {
         let Role::Follower(follower) = &mut self.role else { return None };
         follower.search.as_deref_mut()
     }
@@ -242,60 +242,6 @@ impl<A: Address> Replica<A> {
             && ballot < higher
         {
             cx.out.mark(marks::TAKEOVER_OUTBID);
-            search.yield_to_rival(cx);
-        }
-    }
-
-    fn misses_leader(&self, cx: &Context<'_, A>) -> bool {
-        matches!(&self.role, Role::Follower(follower) if follower.misses_leader(cx))
-    }
-
-    /// A leader that asks for votes has stepped aside.
-    fn note_candidate(&mut self, cx: &mut Context<'_, A>, candidate: MemberId<A>) {
-        if candidate == self.view.leader {
-            self.begin_search(cx);
-            if let Some(search) = self.search() {
-                search.leader_seen = Some(cx.now);
-            }
-        }
-    }
-
-    pub(super) fn on_canvass(&mut self, cx: &mut Context<'_, A>, candidate: MemberId<A>) {
-        self.note_candidate(cx, candidate);
-        if self.misses_leader(cx) {
-            cx.send(&self.view, candidate, Body::Support);
-        }
-    }
-
-    pub(super) fn on_prepare(&mut self, cx: &mut Context<'_, A>, candidate: MemberId<A>, ballot: Ballot) {
-        self.note_candidate(cx, candidate);
-        if !self.misses_leader(cx) {
-            return;
-        }
-        let granted = self.acceptor.promise(ballot);
-        let accepted = self.acceptor.accepted().cloned().map(Box::new);
-        self.answer_candidate(cx, candidate, granted.then_some(Body::Promise { ballot, accepted }));
-    }
-
-    pub(super) fn on_propose(&mut self, cx: &mut Context<'_, A>, candidate: MemberId<A>, vote: Vote<A>) {
-        if vote.delta.follows(&self.view) && !matches!(self.role, Role::Departed(_)) {
-            let ballot = vote.ballot;
-            let granted = self.acceptor.accept(vote);
-            self.answer_candidate(cx, candidate, granted.then_some(Body::Accepted(ballot)));
-        }
-    }
-
-    fn answer_candidate(&mut self, cx: &mut Context<'_, A>, candidate: MemberId<A>, consent: Option<Body<A>>) {
-        let Some(consent) = consent else {
-            return cx.send(&self.view, candidate, Body::Outbid(self.acceptor.promised()));
-        };
-        cx.send(&self.view, candidate, consent);
-        // A leader counts its own vote in every round, which it may no longer do.
-        if matches!(self.role, Role::Leader(_)) {
-            self.step_aside(cx);
-        }
-        self.begin_search(cx);
-        if let Some(search) = self.search() {
             search.yield_to_rival(cx);
         }
     }
