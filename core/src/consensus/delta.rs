@@ -76,7 +76,9 @@ impl<A: Address> Delta<A> {
 
 /// The view that a delta was first applied to, and what came of it. No part of the delta's value.
 #[derive(Debug)]
-struct Memo<A>(OnceLock<(Weak<AgreedView<A>>, Arc<AgreedView<A>>)>);
+struct Memo<A>(OnceLock<Applied<A>>);
+
+type Applied<A> = (Weak<AgreedView<A>>, Arc<AgreedView<A>>);
 
 impl<A> Memo<A> {
     fn empty() -> Self {

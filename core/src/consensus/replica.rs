@@ -177,11 +177,8 @@ impl<A: Address> Replica<A> {
             Body::Pong(stamp) => self.on_pong(cx, sender, version, stamp),
             // Rounds, promises and votes count only in the view that they were made in.
             Body::Answer { .. } if version < self.view.version => self.on_stale_answer(cx, sender),
-            body if version < self.view.version => {
-                if body.is_question() {
-                    cx.send(&self.view, sender, Body::Hint);
-                }
-            }
+            body if version < self.view.version && body.is_question() => cx.send(&self.view, sender, Body::Hint),
+            _ if version < self.view.version => {}
             Body::Round(round) => self.on_round(cx, sender, round),
             Body::Answer { round, stamp, .. } => self.on_answer(cx, sender, round, stamp),
             Body::Canvass => self.on_canvass(cx, sender),
