@@ -26,7 +26,7 @@ pub(super) fn install_hook() {
     });
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn catch<T>(protocol_code: impl FnOnce() -> T) -> Result<T, String> {
     CATCHING.set(true);
     let result = panic::catch_unwind(AssertUnwindSafe(protocol_code));

@@ -49,7 +49,7 @@ impl<T> Default for Queue<T> {
 
 impl<T> Queue<T> {
     /// `now` never goes back, and neither `at` nor anything in the queue is before it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&mut self, now: Micros, at: Micros, item: T) {
         let slot = self.free.pop().unwrap_or_else(|| self.grow());
         self.slots[slot as usize] = Slot { item: Some(item), next: slot };
@@ -57,10 +57,11 @@ impl<T> Queue<T> {
             return self.push_far(at, slot);
         }
         let bucket = at as usize % BUCKETS;
-        let last = std::mem::replace(&mut self.last_in_bucket[bucket], slot);
         if self.used[bucket / 64] >> (bucket % 64) & 1 == 1 {
+            let last = self.last_in_bucket[bucket];
             self.slots[slot as usize].next = std::mem::replace(&mut self.slots[last as usize].next, slot);
         }
+        self.last_in_bucket[bucket] = slot;
         self.used[bucket / 64] |= 1 << (bucket % 64);
         self.used_words |= 1 << (bucket / 64);
         self.near_at = self.near_at.min(at);
@@ -84,7 +85,7 @@ impl<T> Queue<T> {
         self.near_at.min(self.far_at)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn pop(&mut self) -> Option<T> {
         // Of two items for one time, the one in the heap was pushed when that time was further off, so earlier.
         let slot = if self.far_at <= self.near_at { self.pop_far()? } else { self.pop_near() };
@@ -99,7 +100,7 @@ impl<T> Queue<T> {
         Some(slot)
     }
 
-    #[inline]
+    #[inline(always)]
     fn pop_near(&mut self) -> u32 {
         let bucket = self.near_at as usize % BUCKETS;
         let last = self.last_in_bucket[bucket];
@@ -113,7 +114,7 @@ impl<T> Queue<T> {
     }
 
     /// `bucket`, the earliest, is now empty. Moves on to the next one in use, round the wheel.
-    #[inline]
+    #[inline(always)]
     fn close(&mut self, bucket: usize) {
         let (word, bit) = (bucket / 64, bucket % 64);
         self.used[word] &= !(1 << bit);

@@ -14,7 +14,6 @@ const SPIN_LIMIT: u32 = 10_000;
 
 impl<P: Protocol<Address = Node>> World<'_, P> {
     /// Steps the process on `node`, or queues the input while it is paused.
-    #[inline]
     pub(super) fn offer(&mut self, node: Node, input: Input<Node, P::Message>) {
         match self.running(node) {
             Some(process) if process.paused_until.is_some() => {
@@ -25,7 +24,13 @@ impl<P: Protocol<Address = Node>> World<'_, P> {
         }
     }
 
+    #[inline(never)]
     pub(super) fn step(&mut self, node: Node, input: Input<Node, P::Message>) {
+        self.step_inlined(node, input);
+    }
+
+    #[inline(always)]
+    pub(super) fn step_inlined(&mut self, node: Node, input: Input<Node, P::Message>) {
         let Some(host) = self.hosts.get_mut(node.index()) else { return };
         let Some(process) = host.process.as_deref_mut() else { return };
         let (id, now, effects) = (process.id, host.clock.read(self.now), &mut self.effects);

@@ -1,4 +1,6 @@
 //! Frames from their sending to their delivery.
+//!
+//! The path of an ordinary frame is inlined from end to end: copying it from call to call costs more than the queue.
 
 use quorate_core::{FrameKind, Input, LeaseAnswer, LeaseRequest, Protocol, Ratio, Rng};
 
@@ -109,7 +111,7 @@ impl<M> Transit<M> {
 
 impl<P: Protocol<Address = Node>> World<'_, P> {
     /// Decides a frame's fate, which happens as it is sent.
-    #[inline]
+    #[inline(always)]
     pub(super) fn send(&mut self, from: Node, to: Node, payload: Payload<P::Message>) {
         if self.transit.is_calm() && !self.recorder.wants_frames() && from != Node::LEASE {
             let at = self.now + self.transit.latency(&mut self.hosts[from.index()].rng);
@@ -151,16 +153,19 @@ impl<P: Protocol<Address = Node>> World<'_, P> {
     }
 
     /// The frame reaches whichever process has the address by now.
-    #[inline]
+    #[inline(always)]
     pub(super) fn deliver_next_frame(&mut self) {
         let Some(Frame { from, to, payload }) = self.transit.queue.pop() else { return };
         self.stats.events += 1;
-        if to != Node::LEASE && self.running(to).is_none() {
-            return;
-        }
+        let is_awake = match self.running(to) {
+            Some(process) => process.paused_until.is_none(),
+            None if to == Node::LEASE => false,
+            None => return,
+        };
         self.stats.frames += 1;
         self.recorder.delivered(self.now, from, to);
         match payload {
+            Payload::Message(message) if is_awake => self.step_inlined(to, Input::Message { from, message }),
             Payload::Message(message) => self.offer(to, Input::Message { from, message }),
             Payload::Rare(rare) => self.deliver_rare(from, to, *rare),
         }
