@@ -87,6 +87,8 @@ impl<A: Address> Replica<A> {
         let view = &self.view;
         let reply = if view.members.contains(joiner) {
             return self.send_snapshot(cx, joiner);
+        } else if self.is_still_needed(joiner) {
+            return;
         } else if let Some(tombstone) = view.tombstone(joiner) {
             Body::Farewell(tombstone.exit)
         } else if *terms != cx.local.terms {
@@ -100,6 +102,9 @@ impl<A: Address> Replica<A> {
     }
 
     pub(super) fn on_application(&mut self, cx: &mut Context<'_, A>, id: MemberId<A>, application: Application) {
+        if self.is_still_needed(id) {
+            return;
+        }
         let Role::Leader(leader) = &mut self.role else { return };
         let issued = application.challenge.issued;
         let is_fresh = issued >= leader.since && cx.now.since(issued) <= cx.timing().down_after;

@@ -36,6 +36,8 @@ pub(super) struct Joiner<A> {
     generation: u64,
     /// The seeds that belong to no cluster, and when they were asked.
     unaffiliated: BTreeMap<A, Instant>,
+    /// When a member of any cluster last referred it to a leader.
+    referred_at: Option<Instant>,
 }
 
 impl<A: Address> Joiner<A> {
@@ -51,6 +53,7 @@ impl<A: Address> Joiner<A> {
             founding: start.founding,
             generation: start.generation,
             unaffiliated: BTreeMap::new(),
+            referred_at: None,
         }
     }
 
@@ -95,7 +98,10 @@ impl<A: Address> Joiner<A> {
     fn may_found(&self, cx: &Context<'_, A>) -> bool {
         let is_recent = |asked: &Instant| cx.now.since(*asked) <= cx.timing().unreachable_after;
         let all_agree = || self.seeds.iter().all(|seed| self.unaffiliated.get(seed).is_some_and(is_recent));
-        self.founding == Founding::Alone || (self.is_contender(cx.me().address) && self.bond.is_none() && all_agree())
+        // Seeds that were members a moment ago may have been evicted, and be on their way back to a live cluster.
+        let knows_no_cluster =
+            self.bond.is_none() && self.referred_at.is_none_or(|at| has_gone_quiet(cx.now, at, cx.timing()));
+        self.founding == Founding::Alone || (self.is_contender(cx.me().address) && knows_no_cluster && all_agree())
     }
 
     fn ask_seeds(&mut self, cx: &mut Context<'_, A>) {
@@ -145,6 +151,7 @@ impl<A: Address> Joiner<A> {
 
     fn follow_referral(&mut self, cx: &mut Context<'_, A>, seed: A, leader: A) {
         self.unaffiliated.remove(&seed);
+        self.referred_at = Some(cx.now);
         if self.referrals_left == 0 || leader == cx.me().address {
             return;
         }

@@ -98,9 +98,13 @@ impl<A: Address> Replica<A> {
     }
 
     pub(super) fn on_census(&mut self, cx: &mut Context<'_, A>, sender: MemberId<A>) {
-        // Of two recoveries at once, the one at the lower address goes ahead.
-        if let Some(recovery) = self.recovery.as_mut().filter(|_| sender < cx.me()) {
-            recovery.ends_at = cx.now + cx.timing().unreachable_after;
+        // Of two recoveries at once, the one at the higher address gives up. If it only waited, and were then cut off,
+        // both would go ahead with the same survivors.
+        if self.recovery.is_some() && cx.me() < sender {
+            return cx.send(&self.view, sender, Body::Census);
+        }
+        if self.recovery.take().is_some() {
+            cx.out.push(Effect::Refused(Refusal::InProgress));
         }
         cx.send(&self.view, sender, Body::Present { has_quorum: self.has_quorum(cx) });
     }

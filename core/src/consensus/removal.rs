@@ -85,6 +85,11 @@ impl<A: Address> Replica<A> {
         }
     }
 
+    /// Whether `id` is removed, but must not be told to stop yet. Even its oldest frames may still turn up.
+    pub(super) fn is_still_needed(&self, id: MemberId<A>) -> bool {
+        self.view.tombstone(id).is_some_and(|tombstone| self.settled < tombstone.epoch)
+    }
+
     /// The sender is not in this process's view, nor ahead of it.
     pub(super) fn answer_outsider(&mut self, cx: &mut Context<'_, A>, sender: MemberId<A>, version: Version) {
         let view = &self.view;

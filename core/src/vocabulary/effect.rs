@@ -78,7 +78,7 @@ pub enum Refusal {
     /// No member has the address.
     #[error("no member has that address")]
     UnknownMember,
-    /// The leave or down is already under way.
+    /// The leave, down or recovery is already under way.
     #[error("that is already under way")]
     InProgress,
     /// `recover` is only for a cluster that has lost its quorum.
