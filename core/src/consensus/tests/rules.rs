@@ -76,6 +76,30 @@ fn a_joiner_with_other_work_is_refused_with_the_reason() {
 }
 
 #[test]
+fn a_late_join_does_not_stop_a_leaver_before_a_quorum_knows_of_its_removal() {
+    let mut cluster = Cluster::formed(3, &WorkPlan::default());
+    cluster.launch(&WorkPlan::default());
+    let late_join = cluster.in_flight[0].clone();
+    cluster.run(Duration::from_secs(2));
+    obey(&mut cluster, 3, Command::Leave);
+    let is_removed = |cluster: &Cluster| !cluster.processes[0].replica().unwrap().view.members.contains(id(3));
+    while !is_removed(&cluster) {
+        match cluster.in_flight.pop_front() {
+            Some(frame) => cluster.deliver(&frame, &mut |_, _| {}),
+            None => (0..4).for_each(|at| cluster.wait(at, Duration::from_millis(1), &mut |_, _| {})),
+        }
+    }
+    let answers = |cluster: &Cluster| {
+        let mut cluster = Cluster { in_flight: Default::default(), ..cluster.clone() };
+        cluster.deliver(&late_join, &mut |_, _| {});
+        cluster.in_flight.len()
+    };
+    assert_eq!(answers(&cluster), 0);
+    cluster.run(Duration::from_secs(1));
+    assert_eq!(answers(&cluster), 1);
+}
+
+#[test]
 fn new_seeds_replace_the_old_at_once() {
     let mut start = Start::new(id(5));
     (start.seeds, start.founding) = (vec![6], Founding::Agreed);
