@@ -13,7 +13,7 @@ use crate::input::Context;
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     /// Price the designs side by side on the same scenarios and seeds
-    Compare(compare::Args),
+    Compare(Box<compare::Args>),
     /// Fill a Markdown template with figures from comparisons, and check its claims
     Report(document::Args),
 }
@@ -21,7 +21,7 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) fn run(self, context: &Context) -> Result<Status> {
         match self {
-            Self::Compare(args) => compare::run(args, context),
+            Self::Compare(args) => compare::run(*args, context),
             Self::Report(args) => document::run(&args, context),
         }
     }

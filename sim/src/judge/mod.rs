@@ -18,7 +18,7 @@ use quorate_core::{Fence, Item};
 
 use self::breaches::Breaches;
 use self::custom::Custom;
-use self::invariants::{Check, Closing, RULES, Seen};
+use self::invariants::{Begun, Closing, RULES, Seen};
 use self::ledger::{Change, Ledger};
 use self::premises::Premises;
 use crate::{Node, NodeState, Observation, Process, Time, Verdict, Violation};
@@ -61,7 +61,7 @@ pub(crate) struct Findings {
 pub(crate) struct Judge {
     ledger: Ledger,
     /// One for each rule, in order. A rule that does not apply has the reason in place of a check.
-    checks: Vec<(Result<Box<dyn Check>, &'static str>, Breaches)>,
+    checks: Vec<(Begun, Breaches)>,
     custom: Vec<Custom>,
     now: Time,
 }

@@ -4,7 +4,7 @@ pub(super) const RULE: Rule = Rule {
     name: "work-placed",
     about: "All work ends up running somewhere.",
     details: "Broken when, at the end, an item has no owner although a sound member with the right role is up. It has the \
-        premises of leave-completes.",
+        premises of leave-completes, and `work` frames must not be lost for good.",
     begin: |terms| terms.need_work().map(|()| Box::new(WorkPlaced) as _),
 };
 
@@ -16,6 +16,7 @@ impl Check for WorkPlaced {
         &Closing { at, ledger, premises }: &Closing<'_>,
         breaches: &mut Breaches,
     ) -> Result<(), String> {
+        premises.work_frames_pass()?;
         premises.each_settled_cluster(|cluster| {
             let mut sound = premises.sound_members(cluster).into_iter();
             let Some(idle) = sound.find(|&pid| ledger.is_up_to_itself(pid) && ledger.may_work(pid)) else { return };
@@ -44,6 +45,14 @@ mod tests {
     fn an_item_without_an_owner_breaks_it() {
         History::formed(3).acquire(3, 1).crash(3).breaks("work-placed", "singleton-0 runs nowhere");
         History::formed(3).found(4).acquire(4, 1).breaks("work-placed", "n1 is up");
+    }
+
+    #[test]
+    fn losing_work_frames_for_good_is_lasting_loss() {
+        let dropping = |fields: &str| History::formed(3).step(&format!(r#""do": "drop", "from": "n3", {fields}"#));
+        dropping(r#""kind": "work""#).not_judged("work-placed", "work frames");
+        dropping(r#""kind": "work", "for": "1m""#).breaks("work-placed", "nowhere");
+        dropping(r#""kind": "gossip""#).breaks("work-placed", "nowhere");
     }
 
     #[test]

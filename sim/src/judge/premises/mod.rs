@@ -15,8 +15,8 @@ mod tests;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use quorate_core::Ratio;
 use quorate_core::settings::format_duration;
+use quorate_core::{FrameKind, Ratio};
 
 use self::calm::Weather;
 use self::doubt::Standing;
@@ -84,6 +84,16 @@ impl<'a> Premises<'a> {
             .iter()
             .filter_map(|step| step.reach.as_ref())
             .any(|reach| reach.links(one, other) || reach.links(other, one))
+    }
+
+    /// A member that is heard but can never report a release looks like one whose hand-off is slow, and must be waited for.
+    pub(super) fn work_frames_pass(&self) -> Result<(), String> {
+        let loses_work =
+            |step: &&&Fired| step.reach.as_ref().is_some_and(|reach| reach.kind() == Some(FrameKind::Work));
+        self.lasting
+            .iter()
+            .find(loses_work)
+            .map_or(Ok(()), |step| Err(format!("nothing ends the loss of work frames that began at {}", step.at)))
     }
 
     /// Runs an end check on each cluster whose premises hold. If any does not, the run has not shown that it held.
