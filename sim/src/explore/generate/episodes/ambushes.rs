@@ -4,7 +4,8 @@ use quorate_core::Status;
 
 use super::{Script, arrivals, clocks, partitions};
 use crate::Node;
-use crate::scenario::{Action, Launch, StepKind};
+use crate::explore::generate::dice::MILLISECOND;
+use crate::scenario::{Action, Frames, Launch, StepKind};
 
 /// Some way to take `node` out, among those that are allowed.
 fn blow(script: &mut Script, node: Node) -> Vec<Action> {
@@ -98,5 +99,52 @@ pub(super) fn slow_owner(script: &mut Script) {
         // An operator's `down` starts the failover sooner than silence would.
         let (by, wait) = (script.cast.bystander(&mut script.dice), wait + script.dice.moment());
         script.after(wait, Action::Down { node: slow, by });
+    }
+}
+
+/// A joiner's frames are held back in mid-handshake, and arrive after it has been replaced or has left.
+pub(super) fn ghost(script: &mut Script) {
+    let Some(node) = arrivals::join_anywhere(script).filter(|&node| script.cast.harm(node)) else { return };
+    let (start, by) = (MILLISECOND + script.dice.moment(), script.dice.length());
+    let lasting = script.dice.near(script.dice.timing.heartbeat);
+    let frames = Frames { kind: None, from: vec![node], to: Vec::new() };
+    script.after(start, Action::Delay { frames, by, lasting: Some(lasting) });
+    let end = start + lasting + script.dice.up_to(by);
+    let fate = if script.dice.percent(60) { Action::Restart(Launch::new(node)) } else { Action::Leave { node } };
+    script.after(end, fate);
+}
+
+/// The first leader freezes as it is split off, and wakes beside a member that knows no better.
+pub(super) fn sleeper(script: &mut Script) {
+    let first = script.cast.members[0];
+    if !script.cast.harm(first) {
+        return;
+    }
+    let mut side = script.cast.victims(&mut script.dice, 1);
+    side.retain(|&node| node != first);
+    side.push(first);
+    let (start, asleep) = (script.dice.moment(), script.dice.length() + script.dice.length());
+    let lasting = script.window().map(|lasting| lasting + asleep);
+    if let Some(action) = partitions::split(script, side, lasting) {
+        script.add(action);
+        script.after(start, Action::Pause { node: first, lasting: asleep });
+    }
+}
+
+/// A long split, in which joiners that only one side may have promoted tip the balance.
+pub(super) fn split_mid_join(script: &mut Script) {
+    let running = script.cast.running();
+    let Some((&first, others)) = running.split_first() else { return };
+    let mut side = vec![first];
+    side.extend(script.dice.shuffled(others));
+    side.truncate((others.len() / 2).max(1));
+    for _ in 0..running.len().saturating_sub(side.len() * 2) {
+        side.extend(arrivals::join_beside(script, first));
+    }
+    let timing = script.dice.timing;
+    let wait = script.dice.up_to(timing.unreachable_after * 2);
+    let lasting = script.window().map(|lasting| lasting + timing.leave_deadline);
+    if let Some(action) = partitions::split(script, side, lasting) {
+        script.after(wait, action);
     }
 }

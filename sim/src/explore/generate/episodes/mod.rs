@@ -60,6 +60,9 @@ const EPISODES: &[Episode] = &[
     (ambushes::successor, Rough, &[Crash], 3),
     (ambushes::half_heard_leader, Rough, &[Cut, Join], 2),
     (ambushes::slow_owner, Rough, &[Drift, Partition], 2),
+    (ambushes::ghost, Rough, &[Join, Delay], 2),
+    (ambushes::sleeper, Rough, &[Partition, Pause], 2),
+    (ambushes::split_mid_join, Hostile, &[Join, Partition], 4),
 ];
 
 /// The episodes of one world, and their weights. Many are off, so that no fault always masks another.
