@@ -7,7 +7,7 @@ use super::{SECOND, runs_of};
 
 #[test]
 fn a_dead_seed_holds_a_cold_start_up_until_it_is_back() {
-    for run in runs_of("cold-start-with-dead-seed", 20) {
+    for run in runs_of("dead-seed-comes-back", 20) {
         let (founded, founder) = run.reports(Node(1), Status::Up).next().unwrap();
         assert_eq!(founder, Node(1));
         assert!((Time::ZERO + 40 * SECOND..Time::ZERO + 41 * SECOND).contains(&founded));
@@ -16,11 +16,11 @@ fn a_dead_seed_holds_a_cold_start_up_until_it_is_back() {
 
 #[test]
 fn seeds_that_all_restart_found_a_second_cluster_unless_they_may_only_join() {
-    for run in runs_of("all-seeds-restart", 20) {
-        assert_eq!((run.members_of(1), run.members_of(4)), (vec![1, 2, 3], vec![4, 5, 6, 7]));
+    for run in runs_of("seeds-restart-and-found-again", 20) {
+        assert_eq!((run.members_of(1), run.members_of(4)), (vec![1, 2], vec![3, 4, 5]));
     }
-    for run in runs_of("all-seeds-restart-join-only", 20) {
-        assert!(run.reports(Node(2), Status::Up).all(|(at, _)| at > Time::ZERO + 30 * SECOND));
-        assert_eq!(run.members_of(2), [1, 2, 3, 4, 5, 6, 7]);
+    for run in runs_of("seeds-restart-join-only", 20) {
+        assert!(run.reports(Node(2), Status::Up).all(|(at, _)| at > Time::ZERO + 60 * SECOND));
+        assert_eq!(run.members_of(2), [1, 2, 3, 4, 5]);
     }
 }
