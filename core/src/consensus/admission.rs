@@ -98,7 +98,13 @@ impl<A: Address> Replica<A> {
         } else {
             Body::Refer(view.leader.address)
         };
+        // A newcomer at the leader's address means that the leader has died. To wait out its silence would let a quick
+        // rolling restart use up the quorum. If the frame is an old one, the leader's next round ends the search.
+        let replaces_leader = matches!(reply, Body::Refer(leader) if leader == joiner.address);
         cx.send(view, joiner, reply);
+        if replaces_leader {
+            self.begin_search(cx);
+        }
     }
 
     pub(super) fn on_application(&mut self, cx: &mut Context<'_, A>, id: MemberId<A>, application: Application) {

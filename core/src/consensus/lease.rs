@@ -15,8 +15,9 @@ use crate::{Instant, Ratio};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Stamps {
     arrived: Option<Instant>,
-    /// A stamp, and the first round that was sent after it arrived.
-    waiting: Option<(Instant, u64)>,
+    /// Stamps, each with the first round that was sent after it arrived. A slow leader has several rounds open, and if
+    /// stamps took turns, each would wait two round trips and leases would lapse.
+    waiting: VecDeque<(Instant, u64)>,
     confirmed: Option<Instant>,
 }
 
@@ -29,11 +30,11 @@ impl Stamps {
     /// A quorum has answered the round `quorate`, and the round `outgoing` is about to be sent.
     #[inline]
     pub(super) fn advance(&mut self, quorate: u64, outgoing: u64) {
-        if let Some((stamp, _)) = self.waiting.take_if(|(_, round)| *round <= quorate) {
+        while let Some((stamp, _)) = self.waiting.pop_front_if(|(_, round)| *round <= quorate) {
             self.confirmed = self.confirmed.max(Some(stamp));
         }
-        if self.waiting.is_none() {
-            self.waiting = self.arrived.take().map(|stamp| (stamp, outgoing));
+        if let Some(stamp) = self.arrived.take() {
+            self.waiting.push_back((stamp, outgoing));
         }
     }
 

@@ -51,6 +51,13 @@ fn one_broken_link_costs_nobody_its_membership_or_its_work() {
 }
 
 #[test]
+fn a_slow_leader_lets_no_lease_lapse() {
+    for run in runs_of("slow-leader", 20) {
+        assert_eq!(run.work(WorkAction::Revoke).next(), None, "seed {}", run.outcome.seed);
+    }
+}
+
+#[test]
 fn five_percent_loss_raises_no_alarm() {
     for run in runs_of("steady-loss", 200) {
         assert_eq!(run.observations, [], "seed {}", run.outcome.seed);
