@@ -22,6 +22,8 @@ pub struct Outcome {
     pub violations: Vec<Violation>,
     /// For each invariant that had more violations than are kept, how many more.
     pub(crate) omitted_violations: BTreeMap<&'static str, u64>,
+    /// What a reader should know although no verdict shows it, such as two clusters that ran the same work.
+    pub notes: Vec<String>,
     /// The last process of each node that had one.
     pub nodes: BTreeMap<Node, NodeState>,
     /// Network faults that matched no frame.

@@ -21,6 +21,7 @@ pub(crate) struct RunJson<'a> {
     #[serde(serialize_with = "as_object")]
     not_judged: Vec<(&'a str, &'a str)>,
     violations: Vec<ViolationJson<'a>>,
+    notes: &'a [String],
     unmatched_faults: Vec<String>,
     unfired_steps: Vec<String>,
     nodes: BTreeMap<Node, NodeJson<'a>>,
@@ -76,6 +77,7 @@ impl<'a> RunJson<'a> {
             verdicts: outcome.verdicts.iter().map(|(name, verdict)| (*name, verdict.name())).collect(),
             not_judged: reasons.collect(),
             violations: outcome.violations.iter().map(ViolationJson::of).collect(),
+            notes: &outcome.notes,
             unmatched_faults: outcome.unmatched_faults.iter().map(Step::to_string).collect(),
             unfired_steps: outcome.unfired_steps.iter().map(Step::to_string).collect(),
             nodes: outcome.nodes.iter().map(|(&node, state)| (node, NodeJson::of(state))).collect(),

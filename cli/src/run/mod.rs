@@ -7,7 +7,7 @@ mod seed;
 mod text;
 
 pub(crate) use json::RunJson;
-pub(crate) use text::print_report;
+pub(crate) use text::{print_notes, print_report};
 
 use crate::exit::{Result, Status};
 use crate::input::Context;

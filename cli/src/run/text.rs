@@ -25,6 +25,7 @@ pub(crate) fn print_report(simulation: &Simulation, outcome: &Outcome, story: &S
     print_violations(outcome);
     print_steps("Faults that matched no frame", &outcome.unmatched_faults);
     print_steps("Steps that never fired", &outcome.unfired_steps);
+    print_notes(&outcome.notes);
     let stats = outcome.stats;
     let size = format!("{}s simulated, {} frames, digest {}", stats.simulated.as_secs(), stats.frames, outcome.digest);
     say!("\n{} {}", summary(outcome, checks), paint(style::FAINT, size));
@@ -87,6 +88,10 @@ fn print_violations(outcome: &Outcome) {
             say!("{:>12}  {}", "", paint(style::FAINT, "(and more; see --json)"));
         }
     }
+}
+
+pub(crate) fn print_notes(notes: &[String]) {
+    notes.iter().for_each(|note| say!("\n{}", paint(style::NOTICE, format_args!("Note: {note}"))));
 }
 
 fn print_steps(title: &str, steps: &[Step]) {

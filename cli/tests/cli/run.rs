@@ -106,6 +106,22 @@ fn steps_that_did_nothing_are_pointed_out() {
         .prints("never fired\n  when n1");
 }
 
+#[test]
+fn work_that_runs_in_two_clusters_gets_a_note_and_no_verdict() {
+    let (sandbox, run) = (Sandbox::new(), "run seeds-restart-and-found-again");
+    let note = "Two separately founded clusters ran the same work";
+    sandbox.quorate(&format!("{run} --html run.html")).exits(0).prints(note).prints("Nothing broken");
+    assert!(sandbox.read("run.html").contains(note));
+    let result = sandbox.quorate(&format!("{run} --json --trace run.jsonl")).json();
+    assert_eq!(result["verdicts"]["single-owner"], "held");
+    assert!(matches!(&result["notes"].as_array().unwrap()[..], [only] if only.as_str().unwrap().starts_with(note)));
+    sandbox.quorate("check run.jsonl").exits(0).prints(note);
+    // Neither a split of one cluster nor a cluster that follows another is a rival.
+    for other in ["long-partition -p lww", "whole-cluster-restarts"] {
+        assert_eq!(sandbox.quorate(&format!("run {other} --json")).json()["notes"], json!([]), "{other}");
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn the_last_line_of_a_failure_reproduces_it_whatever_the_file_is_called() {

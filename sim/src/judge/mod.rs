@@ -7,6 +7,7 @@ mod breaches;
 mod custom;
 mod invariants;
 mod ledger;
+mod notes;
 mod premises;
 mod terms;
 #[cfg(test)]
@@ -55,6 +56,7 @@ pub(crate) struct Findings {
     pub(crate) verdicts: Vec<(&'static str, Verdict)>,
     pub(crate) violations: Vec<Violation>,
     pub(crate) omitted: BTreeMap<&'static str, u64>,
+    pub(crate) notes: Vec<String>,
     pub(crate) nodes: BTreeMap<Node, NodeState>,
 }
 
@@ -63,18 +65,24 @@ pub(crate) struct Judge {
     /// One for each rule, in order. A rule that does not apply has the reason in place of a check.
     checks: Vec<(Begun, Breaches)>,
     custom: Vec<Custom>,
+    /// The note on the first item that ran in two clusters.
+    rivals: Option<String>,
     now: Time,
 }
 
 impl Judge {
     pub(crate) fn new(terms: Terms, extra: &[MakeInvariant]) -> Self {
         let checks = RULES.iter().map(|rule| ((rule.begin)(&terms), Breaches::new(rule.name))).collect();
-        Self { ledger: Ledger::new(terms), checks, custom: extra.iter().map(Custom::new).collect(), now: Time::MIN }
+        let custom = extra.iter().map(Custom::new).collect();
+        Self { ledger: Ledger::new(terms), checks, custom, rivals: None, now: Time::MIN }
     }
 
     pub(crate) fn observe(&mut self, observation: &Observation) {
         self.now = observation.at;
         if let Some(change) = self.ledger.apply(observation) {
+            if let (Change::Acquire { by, item, .. }, None) = (&change, &self.rivals) {
+                self.rivals = notes::rival_clusters(&self.ledger, self.now, *by, *item);
+            }
             self.show(change);
         }
         self.show_affiliations();
@@ -116,6 +124,7 @@ impl Judge {
             verdicts: Vec::new(),
             violations: Vec::new(),
             omitted: BTreeMap::new(),
+            notes: self.rivals.into_iter().collect(),
             nodes: self.ledger.final_states(),
         };
         for (breaches, judged) in built_in.chain(self.custom.into_iter().map(|custom| custom.finish(ended_at))) {

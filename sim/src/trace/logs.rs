@@ -6,7 +6,7 @@ use quorate_core::{ConfigError, WorkPlan};
 
 use super::line::Names;
 use super::timeline;
-use crate::judge::{Judge, Source, Terms};
+use crate::judge::{Findings, Judge, Source, Terms};
 use crate::scenario::{Network, Settings};
 use crate::{Design, Node, NodeState, Observation, Time, Verdict, Violation};
 
@@ -42,6 +42,8 @@ pub struct Judgement {
     pub verdicts: Vec<(&'static str, Verdict)>,
     /// In order of time, on the logs' clock.
     pub violations: Vec<Violation>,
+    /// As [`Outcome::notes`](crate::Outcome::notes).
+    pub notes: Vec<String>,
     /// How each node ended.
     pub nodes: BTreeMap<Node, NodeState>,
     /// What the logs call each node.
@@ -108,7 +110,7 @@ impl Logs {
             step.iter().for_each(|observation| judge.observe(observation));
             judge.end_step();
         }
-        let findings = judge.finish(stream.last().map_or(Time::ZERO, |last| last.at));
-        Ok(Judgement { verdicts: findings.verdicts, violations: findings.violations, nodes: findings.nodes, names })
+        let Findings { verdicts, violations, notes, nodes, .. } = judge.finish(stream.last().map_or(Time::ZERO, |last| last.at));
+        Ok(Judgement { verdicts, violations, notes, nodes, names })
     }
 }

@@ -233,6 +233,7 @@ impl<'a, P: Protocol<Address = Node>> World<'a, P> {
             verdicts: findings.verdicts,
             violations: findings.violations,
             omitted_violations: findings.omitted,
+            notes: findings.notes,
             nodes: findings.nodes,
             unmatched_faults: self.script.fired_but(|index| self.transit.faults().has_matched(index)),
             unfired_steps: self.script.unfired(),

@@ -5,6 +5,7 @@ use quorate_sim::{Ending, Node, NodeState, Verdict};
 use serde_json::{Map, Value, json};
 
 use crate::output::{paint, plain, say, style};
+use crate::run::print_notes;
 
 pub(super) fn json(judgement: &Judgement, design: &str) -> Value {
     let name = |node: &Node| judgement.names.get(node).cloned().unwrap_or_else(|| node.to_string());
@@ -35,6 +36,7 @@ pub(super) fn json(judgement: &Judgement, design: &str) -> Value {
         "verdicts": verdicts,
         "not_judged": not_judged,
         "violations": violations.collect::<Vec<_>>(),
+        "notes": judgement.notes,
         "nodes": judgement.nodes.iter().map(|(node, it)| (name(node), state(it))).collect::<Map<_, _>>(),
     })
 }
@@ -58,6 +60,7 @@ pub(super) fn print(judgement: &Judgement, design: &str, failed: &[&str]) {
     if judgement.violations.iter().any(|violation| violation.invariant == "single-owner") {
         say!("\nA paused process looks like a second owner, unless a `step` line says that it was paused.");
     }
+    print_notes(&judgement.notes);
     match failed {
         [] if judgement.violations.is_empty() => say!("\n{}", paint(style::GOOD, "Nothing broken.")),
         [] => say!("\n{}", paint(style::GOOD, "Everything in --check held.")),

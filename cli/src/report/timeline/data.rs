@@ -84,6 +84,7 @@ impl Findings<'_> {
             "steps": steps,
             "violations": violations,
             "verdicts": verdicts.collect::<Vec<_>>(),
+            "notes": outcome.notes.iter().map(text).collect::<Vec<_>>(),
             "story": story.collect::<Vec<_>>(),
             "ending": self.story.ending.iter().map(text).collect::<Vec<_>>(),
             "leftOut": left_out,

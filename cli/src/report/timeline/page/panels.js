@@ -33,6 +33,7 @@ export function drawFixedPanels() {
     if (first < 0) return html("li", {}, `✓ ${invariant} held`);
     return momentLine(run.violations[first].at, `✖ ${invariant} is violated`, { class: "alarm", "data-index": first });
   }));
+  byId("verdicts").append(...run.notes.map((note) => html("li", {}, `Note: ${note}`)));
   byId("left-out").hidden = run.leftOut.length === 0;
   byId("left-out").lastElementChild?.append(...run.leftOut.map((sentence) => html("li", {}, sentence)));
   byId("kinds").append(...run.frames.filter(({ sent }) => sent > 0).map(({ kind }) =>
@@ -44,7 +45,8 @@ export function drawBanner() {
   byId("banner").classList.toggle("broken", Boolean(chosen));
   for (const id of ["previous-violation", "next-violation"]) byId(id).hidden = !chosen;
   if (!chosen) {
-    byId("violation").textContent = `✓ Nothing broken: ${counted(run.verdicts.filter((it) => it.verdict === "held").length, "invariant")} held.`;
+    const held = counted(run.verdicts.filter((it) => it.verdict === "held").length, "invariant");
+    byId("violation").replaceChildren(`✓ Nothing broken: ${held} held.`, ...run.notes.map((note) => html("strong", {}, ` Note: ${note}`)));
     return;
   }
   const place = html("span", { class: "faint" }, ` (${state.violation + 1} of ${run.violations.length})`);

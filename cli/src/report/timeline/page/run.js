@@ -28,6 +28,7 @@ import { byId } from "./dom.js";
  * @property {{ invariant: string, verdict: string, reason: string }[]} verdicts
  * @property {{ at: number, sign: string, text: string }[]} story
  * @property {string[]} ending
+ * @property {string[]} notes
  * @property {string[]} leftOut
  */
 /** @typedef {{ at: number, row: number, column: number, value: number, before: number }} Change */

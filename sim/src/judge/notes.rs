@@ -1,0 +1,16 @@
+//! What breaks no invariant, but must not pass in silence.
+
+use quorate_core::Item;
+
+use super::ledger::{Ledger, Pid};
+use crate::Time;
+
+/// A sentence, if `by` has just acquired an item that runs in another cluster, where `single-owner` does not look.
+pub(super) fn rival_clusters(ledger: &Ledger, at: Time, by: Pid, item: Item) -> Option<String> {
+    let &rival = ledger.holders(item).iter().find(|&&holder| ledger[holder].home() != ledger[by].home())?;
+    let (by, item, rival) = (ledger.name(by), ledger.terms.item_name(item), ledger.name(rival));
+    Some(format!(
+        "Two separately founded clusters ran the same work: at {at}, {by} started {item} while {rival} held it in \
+         the other. No verdict shows this, since each cluster is judged on its own."
+    ))
+}
