@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use quorate_sim::{Outcome, Simulation};
 
-use super::file::{cannot_write, draft_in, folder_of};
-use super::{OutputFile, warn};
+use super::file::{cannot_write, folder_of};
+use super::{OutputFile, draft, warn};
 use crate::exit::{Error, Result};
 
 /// Three such parts and a seed stay well below the 255 bytes that a file's name may take.
@@ -20,7 +20,7 @@ pub(crate) struct FailureFolder(PathBuf);
 impl FailureFolder {
     pub(crate) fn reserve(folder: &Path) -> Result<Self> {
         let existing = folder.ancestors().find(|path| path.symlink_metadata().is_ok()).unwrap_or(Path::new("."));
-        draft_in(existing).map_err(|error| Error::usage(cannot_write(folder, error)))?;
+        draft::hidden_in(existing).map_err(|error| Error::usage(cannot_write(folder, error)))?;
         Ok(Self(folder.to_owned()))
     }
 
@@ -69,7 +69,7 @@ fn failure_json(simulation: &Simulation, outcome: &Outcome) -> String {
 
 /// Takes the first of `a.json`, `a-2.json` and so on that is free or already holds `json`.
 fn save_near(wanted: &Path, json: &str) -> io::Result<PathBuf> {
-    let mut draft = draft_in(folder_of(wanted))?;
+    let mut draft = draft::hidden_in(folder_of(wanted))?;
     draft.write_all(json.as_bytes())?;
     draft.as_file().sync_all()?;
     let (mut path, mut number) = (wanted.to_owned(), 1);

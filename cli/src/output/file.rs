@@ -6,8 +6,8 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use quorate_sim::Scenario;
-use tempfile::NamedTempFile;
 
+use super::draft;
 use crate::exit::{Error, Result};
 use crate::input::read_bounded;
 
@@ -75,8 +75,8 @@ impl OutputFile {
             Target::Stdout => fill(&mut io::stdout()),
             Target::Special(mut file) => fill(&mut file),
             Target::Regular(path) => {
-                let mut draft = draft_in(folder_of(&path)).map_err(failed)?;
-                fill(draft.as_file_mut())?;
+                let mut draft = draft::nameless_in(folder_of(&path)).map_err(failed)?;
+                fill(&mut draft)?;
                 replace(&path, draft).map_err(failed)
             }
         }
@@ -107,7 +107,7 @@ impl Target {
         if path.file_name().is_none() || path.to_string_lossy().ends_with(std::path::is_separator) {
             return Err(io::Error::other("it does not name a file"));
         }
-        draft_in(folder_of(&path)).map(|_| Self::Regular(path))
+        draft::hidden_in(folder_of(&path)).map(|_| Self::Regular(path))
     }
 }
 
@@ -119,15 +119,10 @@ pub(super) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// A hidden file with a new file's usual permissions, which vanishes unless it is persisted.
-pub(super) fn draft_in(folder: &Path) -> io::Result<NamedTempFile> {
-    tempfile::Builder::new().prefix(".quorate-").make_in(folder, |path| File::create_new(path))
-}
-
-fn replace(path: &Path, draft: NamedTempFile) -> io::Result<()> {
+fn replace(path: &Path, draft: File) -> io::Result<()> {
+    let draft = draft::name(draft, folder_of(path))?;
     if let Ok(old) = fs::metadata(path) {
-        draft.as_file().set_permissions(old.permissions())?;
+        fs::set_permissions(&draft, old.permissions())?;
     }
-    draft.as_file().sync_all()?;
-    draft.persist(path).map(drop).map_err(|failure| failure.error)
+    draft.persist(path).map_err(|failure| failure.error)
 }

@@ -1,6 +1,7 @@
 //! Everything that commands print and save.
 
 pub(crate) mod diagnostic;
+mod draft;
 mod failure;
 mod file;
 mod shell;

@@ -20,6 +20,24 @@ fn a_run_that_gives_up_leaves_the_old_file_and_nothing_else() {
     assert_eq!((sandbox.read("trace.jsonl"), sandbox.files()), ("old".to_owned(), vec!["trace.jsonl".to_owned()]));
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_run_that_is_killed_leaves_the_old_file_and_nothing_else() {
+    let sandbox = Sandbox::new();
+    sandbox.write("long.json", r#"{"nodes": 20, "settle": "20d"}"#);
+    sandbox.write("trace.jsonl", "old");
+    for (signal, status) in [("TERM", 143), ("KILL", 137)] {
+        let script = format!(
+            "$Q run long.json --trace trace.jsonl --trace-frames &
+            while grep -q '^wchar: 0' /proc/$!/io; do sleep 0.01; done
+            kill -{signal} $!; wait $!"
+        );
+        sandbox.shell(&script).exits(status);
+        assert_eq!(sandbox.files(), ["long.json", "trace.jsonl"]);
+        assert_eq!(sandbox.read("trace.jsonl"), "old");
+    }
+}
+
 #[test]
 fn a_scenario_is_never_replaced_by_a_trace() {
     let sandbox = Sandbox::new();
