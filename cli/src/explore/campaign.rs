@@ -11,7 +11,7 @@ use super::finding::Finding;
 use super::{flags, junit, progress, text};
 use crate::exit::{Error, Result, Status};
 use crate::input::{Checks, Context, Options, flag};
-use crate::output::{FailureFolder, OutputFile, ShellCommand, print_json, say};
+use crate::output::{FailureFolder, OutputFile, ShellCommand, number, print_json, say};
 
 const DEFAULT_SEEDS: Range<u64> = 0..1000;
 pub(super) const DEFAULT_OUT: &str = "reports/runs";
@@ -124,7 +124,7 @@ fn watch(sweep: &Sweep, flags: &Flags) -> std::result::Result<Summary, SweepErro
         bar.inc(1);
         if summary.failed() > failed && !bar.is_hidden() {
             failed = summary.failed();
-            bar.set_message(format!("{} failed", text::number(failed)));
+            bar.set_message(format!("{} failed", number(failed)));
         }
         let out_of_time = flags.time.is_some_and(|time| started.elapsed() >= time);
         progress::stop_if(out_of_time || (flags.fail_fast && summary.failed() > 0))

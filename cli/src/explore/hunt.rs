@@ -67,10 +67,7 @@ pub(super) fn one_seed(
     (nodes, faults): (&RangeInclusive<u32>, &str),
     seed: u64,
 ) -> ShellCommand {
-    let mut command = context.command("hunt").flag("--protocol", protocol);
-    for (name, value) in settings {
-        command = command.flag("--set", format_args!("{name}={value}"));
-    }
+    let mut command = context.command("hunt").flag("--protocol", protocol).settings(settings);
     if *nodes != Hunt::NODES {
         command = command.flag("--nodes", format_args!("{}..{}", nodes.start(), nodes.end()));
     }

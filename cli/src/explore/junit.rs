@@ -8,7 +8,7 @@ use quorate_sim::explore::Summary;
 use super::finding::Finding;
 use super::text;
 use crate::exit::{Error, Result};
-use crate::output::{OutputFile, ShellCommand, plain};
+use crate::output::{OutputFile, ShellCommand, counted, plain};
 
 pub(super) fn write(file: Option<OutputFile>, suites: impl IntoIterator<Item = TestSuite>) -> Result<()> {
     let Some(file) = file else { return Ok(()) };
@@ -34,7 +34,7 @@ pub(super) fn sweep_suite(summary: &Summary, findings: &[Finding]) -> TestSuite 
         let never_judged = format!("never judged: {}", tally.not_judged_because.as_deref().unwrap_or("nothing ran"));
         suite.add_test_case(match findings.iter().find(|finding| finding.invariant == name) {
             Some(finding) => {
-                let extent = format!("broken in {} of {}", tally.violated, text::counted(summary.runs(), "run"));
+                let extent = format!("broken in {} of {}", tally.violated, counted(summary.runs(), "run"));
                 failed(
                     name,
                     &format!("{extent}, first in seed {}", finding.seed),

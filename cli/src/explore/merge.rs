@@ -1,14 +1,12 @@
-use std::fs::File;
-use std::io;
 use std::path::{Path, PathBuf};
 
 use quorate_sim::explore::{MergeError, Summary};
-use quorate_sim::scenario::Builtin;
+use quorate_sim::scenario::{Builtin, limits};
 
 use super::finding::Finding;
 use super::{hunt, junit, text};
 use crate::exit::{Error, Result, Status};
-use crate::input::{Context, read_bounded};
+use crate::input::{Context, read_input};
 use crate::output::{OutputFile, ShellCommand, print_json};
 
 #[derive(clap::Args)]
@@ -46,9 +44,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Status> {
 }
 
 fn load(path: &Path) -> Result<Summary> {
-    let bytes =
-        if path == Path::new("-") { read_bounded(io::stdin()) } else { File::open(path).and_then(read_bounded) };
-    let bytes = bytes.map_err(|error| Error::usage(format!("cannot read {}: {error}", path.display())))?;
+    let bytes = read_input(path, limits::FILE_BYTES >> 20)?;
     Summary::from_json(bytes).map_err(|cause| Error::usage(format!("{}: {cause}", path.display())))
 }
 
@@ -75,9 +71,6 @@ fn rerun(context: &Context, summary: &Summary, seed: u64) -> Option<ShellCommand
     // A result holds no path, so a scenario is taken to be built in, or in a file of its name.
     let name = summary.scenario()?;
     let file = if Builtin::find(name).is_some() { name.to_owned() } else { format!("{name}.json") };
-    let mut command = context.command("run").path(Path::new(&file)).flag("--protocol", protocol);
-    for (name, value) in summary.settings() {
-        command = command.flag("--set", format_args!("{name}={value}"));
-    }
-    Some(command.flag("--seed", seed))
+    let command = context.command("run").path(Path::new(&file)).flag("--protocol", protocol);
+    Some(command.settings(summary.settings()).flag("--seed", seed))
 }

@@ -8,7 +8,7 @@ use super::campaign::DEFAULT_OUT;
 use super::{flags, progress, text};
 use crate::exit::{Error, Result, Status};
 use crate::input::{Checks, Context, Options, ScenarioFile, Setup, flag};
-use crate::output::{FailureFile, FailureFolder, note, plain, print_json, say};
+use crate::output::{FailureFile, FailureFolder, counted, note, plain, print_json, say};
 use crate::run::{RunJson, print_report};
 
 #[derive(clap::Args)]
@@ -52,7 +52,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Status> {
         Destination::Folder(folder) => folder.save(&shrunk.simulation, &shrunk.outcome, invariant)?,
     };
 
-    let (shrinkage, runs) = (text::shrinkage(&shrunk), text::counted(shrunk.runs.into(), "run"));
+    let (shrinkage, runs) = (text::shrinkage(&shrunk), counted(shrunk.runs.into(), "run"));
     let replay = context.command("replay").path(&path).protocol_if_exec(&args.options);
     let ending = format!("{shrinkage} in {runs}, still breaking {}.", plain(invariant));
     if path == Path::new("-") {
@@ -83,7 +83,7 @@ fn nothing_to_shrink(simulation: &Simulation, outcome: &Outcome, checks: &Checks
 pub(super) fn search(simulation: &Simulation, seed: u64, invariant: &str, budget: u32) -> Result<Option<Shrunk>> {
     let bar = progress::bar(None);
     let shrunk = Shrinker::new(invariant).with_budget(budget).watch(simulation, seed, |best| {
-        let steps = text::counted(best.simulation.scenario().steps.len() as u64, "step");
+        let steps = counted(best.simulation.scenario().steps.len() as u64, "step");
         bar.set_position(best.runs.into());
         bar.set_message(format!("shrinking {}: {steps}", plain(invariant)));
         progress::stop_if(false)

@@ -3,32 +3,15 @@
 use std::fmt::Display;
 
 use anstyle::Style;
-use indicatif::HumanCount;
 use quorate_sim::explore::{Shard, Shrunk, Summary};
-use quorate_sim::scenario::Settings;
 
 use super::flags::NO_END;
-use crate::output::{paint, plain, say, style};
+use crate::output::{counted, design_label, number, paint, plain, say, style};
 
 const LINE_WIDTH: usize = 100;
 
-pub(super) fn number(count: u64) -> String {
-    HumanCount(count).to_string()
-}
-
-/// `1 step` or `2 steps`.
-pub(super) fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
-}
-
-/// `lww (leave=handshake)`.
-pub(super) fn design(name: &str, settings: &Settings) -> String {
-    let settings: Vec<String> = settings.iter().map(|(name, value)| format!("{name}={value}")).collect();
-    if settings.is_empty() { name.to_owned() } else { format!("{name} ({})", settings.join(", ")) }
-}
-
 pub(super) fn title(summary: &Summary) -> String {
-    format!("{} under {}", summary.scenario().unwrap_or("hunt"), design(summary.protocol(), summary.settings()))
+    format!("{} under {}", summary.scenario().unwrap_or("hunt"), design_label(summary.protocol(), summary.settings()))
 }
 
 pub(super) fn shrinkage(shrunk: &Shrunk) -> String {

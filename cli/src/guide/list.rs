@@ -2,10 +2,11 @@ use clap::ValueEnum;
 use quorate_sim::scenario::Builtin;
 use serde_json::{Value, json};
 
+use super::layout::print_table;
 use super::topic;
 use crate::exit::{Result, Status};
 use crate::input::Context;
-use crate::output::{paint, plain, print_json, say, style};
+use crate::output::{print_json, say};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -73,13 +74,4 @@ impl Section {
             Self::Settings => print_table("Settings", topic::settings(context).iter().map(|it| (it.name, it.about))),
         }
     }
-}
-
-/// Names, each with a sentence.
-pub(super) fn print_table<'a>(title: &str, rows: impl Iterator<Item = (&'a str, impl std::fmt::Display)>) {
-    let rows: Vec<_> = rows.collect();
-    let Some(width) = rows.iter().map(|(name, _)| name.len()).max() else { return };
-    say!("{}", paint(style::STRONG, title));
-    rows.iter().for_each(|(name, about)| say!("  {:width$}  {}", plain(name), plain(about)));
-    say!();
 }

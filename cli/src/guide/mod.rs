@@ -3,7 +3,9 @@
 mod completions;
 mod explain;
 mod init;
+mod layout;
 mod list;
+mod scenario;
 mod schema;
 mod topic;
 

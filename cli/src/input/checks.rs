@@ -25,11 +25,15 @@ impl Checks {
 
     /// Whether one run fails, on its own.
     pub(crate) fn fail(&self, outcome: &Outcome) -> bool {
-        outcome.verdicts.iter().any(|(name, verdict)| match verdict {
+        outcome.verdicts.iter().any(|(name, verdict)| self.fail_on(name, verdict))
+    }
+
+    pub(crate) fn fail_on(&self, invariant: &str, verdict: &Verdict) -> bool {
+        match verdict {
             Verdict::Held => false,
-            Verdict::Violated => self.decides(name),
-            Verdict::NotJudged(_) => self.0.contains(name),
-        })
+            Verdict::Violated => self.decides(invariant),
+            Verdict::NotJudged(_) => self.0.contains(&invariant),
+        }
     }
 }
 

@@ -2,13 +2,14 @@
 
 use std::fmt::Display;
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use quorate_core::settings::normalize_name;
 use quorate_sim::Scenario;
-use quorate_sim::scenario::{Builtin, ParseError, Place, Source, limits, unknown_name};
+use quorate_sim::scenario::{Builtin, ParseError, Place, Source, unknown_name};
 
+use super::read::{cannot_read, read_bounded};
 use crate::exit::{Error, Result};
 
 /// A valid scenario, and where it came from.
@@ -122,16 +123,6 @@ impl ScenarioFile {
             None => Error::usage(message),
         }
     }
-}
-
-/// Reads just enough beyond the limit for the parser to refuse it, however endless the input is.
-pub(crate) fn read_bounded(input: impl Read) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    input.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
-}
-
-fn cannot_read(what: impl Display, error: io::Error) -> Error {
-    Error::usage(format!("cannot read {what}: {error}"))
 }
 
 fn not_a_file(path: &Path) -> Error {

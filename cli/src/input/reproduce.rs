@@ -20,13 +20,10 @@ impl Context {
         seed: u64,
     ) -> ShellCommand {
         let with_flags = |command: ShellCommand| {
-            let protocol = options.protocol.as_deref().filter(|text| exec_command(text).is_some());
-            let mut command = command.flag("--protocol", protocol.unwrap_or(simulation.design().name()));
-            for (name, value) in &simulation.scenario().settings {
-                if file.scenario.settings.get(name) != Some(value) {
-                    command = command.flag("--set", format_args!("{name}={value}"));
-                }
-            }
+            let protocol = options.exec_protocol().unwrap_or(simulation.design().name());
+            let settings = simulation.scenario().settings.iter();
+            let changed = settings.filter(|&(name, value)| file.scenario.settings.get(name) != Some(value));
+            let mut command = command.flag("--protocol", protocol).settings(changed);
             if !options.check.is_empty() {
                 command = command.flag("--check", options.check.join(","));
             }
@@ -51,10 +48,16 @@ impl Context {
     }
 }
 
+impl Options {
+    fn exec_protocol(&self) -> Option<&str> {
+        self.protocol.as_deref().filter(|text| exec_command(text).is_some())
+    }
+}
+
 impl ShellCommand {
     /// Repeats `--protocol exec:COMMAND`, which no saved failure can supply.
     pub(crate) fn protocol_if_exec(self, options: &Options) -> Self {
-        match options.protocol.as_deref().filter(|text| exec_command(text).is_some()) {
+        match options.exec_protocol() {
             Some(protocol) => self.flag("--protocol", protocol),
             None => self,
         }

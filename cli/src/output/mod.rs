@@ -7,6 +7,7 @@ mod file;
 mod shell;
 mod streams;
 mod text;
+mod words;
 
 pub(crate) use diagnostic::warn;
 pub(crate) use failure::{FailureFile, FailureFolder};
@@ -16,3 +17,4 @@ pub(crate) use streams::{
     delivered, is_closed, note, print_json, print_json_text, print_raw, say, stderr_line, stdout_line,
 };
 pub(crate) use text::{paint, plain, style};
+pub(crate) use words::{counted, design_label, number};

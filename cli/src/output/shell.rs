@@ -21,6 +21,11 @@ impl ShellCommand {
         self.arg(name).arg(value.to_string())
     }
 
+    /// Adds a `--set` for each.
+    pub(crate) fn settings<'a>(self, settings: impl IntoIterator<Item = (&'a String, &'a String)>) -> Self {
+        settings.into_iter().fold(self, |command, (name, value)| command.flag("--set", format_args!("{name}={value}")))
+    }
+
     /// Adds a path, in a form that cannot be taken for a flag.
     pub(crate) fn path(self, path: &Path) -> Self {
         if path.as_os_str().as_encoded_bytes().starts_with(b"-") {

@@ -1,13 +1,15 @@
 //! One run, told in full: `run` and `replay`.
 
+mod findings;
 mod json;
 mod record;
 mod replay;
 mod seed;
 mod text;
 
+pub(crate) use findings::FindingsJson;
 pub(crate) use json::RunJson;
-pub(crate) use text::{print_notes, print_report};
+pub(crate) use text::{print_notes, print_report, verdict_lines};
 
 use crate::exit::{Result, Status};
 use crate::input::Context;

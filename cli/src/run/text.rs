@@ -5,7 +5,7 @@ use quorate_sim::story::{LineKind, Story};
 use quorate_sim::{Outcome, Simulation, Verdict};
 
 use crate::input::Checks;
-use crate::output::{paint, plain, say, style};
+use crate::output::{design_label, paint, plain, say, style};
 
 /// For each invariant. `--json` has more.
 const VIOLATIONS_SHOWN: usize = 3;
@@ -13,9 +13,8 @@ const STEPS_SHOWN: usize = 5;
 
 pub(crate) fn print_report(simulation: &Simulation, outcome: &Outcome, story: &Story, checks: &Checks) {
     let scenario = simulation.scenario();
-    let settings: Vec<_> = scenario.settings.iter().map(|(name, value)| format!("{name}={value}")).collect();
-    let settings = if settings.is_empty() { String::new() } else { format!(" ({})", settings.join(", ")) };
-    let title = format!("{} under {}{settings}, seed {}", scenario.name, simulation.design().name(), outcome.seed);
+    let design = design_label(simulation.design().name(), &scenario.settings);
+    let title = format!("{} under {design}, seed {}", scenario.name, outcome.seed);
     say!("{}", paint(style::STRONG, title));
     if !scenario.about.is_empty() {
         say!("{}", plain(&scenario.about));
@@ -54,18 +53,26 @@ fn print_story(story: &Story, outcome: &Outcome) {
 
 fn print_verdicts(outcome: &Outcome, checks: &Checks) {
     heading("Verdicts");
-    let width = outcome.verdicts.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
-    for (name, verdict) in &outcome.verdicts {
-        let (look, words) = match verdict {
-            Verdict::Held => (style::GOOD, "held".to_owned()),
-            Verdict::Violated if checks.decides(name) => (style::BAD, "violated".to_owned()),
-            Verdict::Violated => (style::NOTICE, "violated, but not in --check".to_owned()),
-            Verdict::NotJudged(reason) => {
-                (if checks.names().contains(name) { style::BAD } else { style::FAINT }, format!("not judged: {reason}"))
+    verdict_lines(&outcome.verdicts, checks).for_each(|(_, line)| say!("{line}"));
+}
+
+/// Each invariant, with its row in a table of verdicts.
+pub(crate) fn verdict_lines<'a>(
+    verdicts: &'a [(&str, Verdict)],
+    checks: &Checks,
+) -> impl Iterator<Item = (&'a str, String)> {
+    let width = verdicts.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
+    verdicts.iter().map(move |(name, verdict)| {
+        let (look, words) = match (verdict, checks.fail_on(name, verdict)) {
+            (Verdict::Held, _) => (style::GOOD, "held".to_owned()),
+            (Verdict::Violated, true) => (style::BAD, "violated".to_owned()),
+            (Verdict::Violated, false) => (style::NOTICE, "violated, but not in --check".to_owned()),
+            (Verdict::NotJudged(reason), fails) => {
+                (if fails { style::BAD } else { style::FAINT }, format!("not judged: {reason}"))
             }
         };
-        say!("  {:width$}  {}", plain(name), paint(look, words));
-    }
+        (*name, format!("  {:width$}  {}", plain(name), paint(look, words)))
+    })
 }
 
 fn print_violations(outcome: &Outcome) {

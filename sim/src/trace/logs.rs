@@ -110,7 +110,8 @@ impl Logs {
             step.iter().for_each(|observation| judge.observe(observation));
             judge.end_step();
         }
-        let Findings { verdicts, violations, notes, nodes, .. } = judge.finish(stream.last().map_or(Time::ZERO, |last| last.at));
+        let Findings { verdicts, violations, notes, nodes, .. } =
+            judge.finish(stream.last().map_or(Time::ZERO, |last| last.at));
         Ok(Judgement { verdicts, violations, notes, nodes, names })
     }
 }

@@ -8,9 +8,9 @@ use quorate_sim::scenario::Expectation;
 
 use super::Args;
 use crate::exit::Result;
-use crate::explore::{progress, text};
+use crate::explore::progress;
 use crate::input::{Checks, Context, Options, Overrides, ScenarioFile};
-use crate::output::{ShellCommand, plain};
+use crate::output::{ShellCommand, design_label, plain};
 
 pub(super) struct Case<'a> {
     pub(super) file: &'a ScenarioFile,
@@ -53,7 +53,7 @@ impl<'a> Case<'a> {
 
     /// Its design and settings.
     pub(super) fn name(&self) -> String {
-        text::design(self.simulation.design().name(), &self.simulation.scenario().settings)
+        design_label(self.simulation.design().name(), &self.simulation.scenario().settings)
     }
 
     pub(super) fn rerun(&self, context: &Context, seed: u64) -> ShellCommand {

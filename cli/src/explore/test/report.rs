@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 use super::Args;
 use super::case::{Case, Checked};
 use crate::exit::Error;
-use crate::explore::{campaign, junit, text};
+use crate::explore::{campaign, junit};
 use crate::input::{Context, ScenarioFile};
-use crate::output::{note, paint, plain, print_json, say, style};
+use crate::output::{counted, note, paint, plain, print_json, say, style};
 
 pub(super) struct Report<'a> {
     args: &'a Args,
@@ -109,8 +109,8 @@ impl<'a> Report<'a> {
     }
 
     fn conclude(&self, ran: u64, planned: u64) {
-        let seeds = text::counted(self.args.seeds.end - self.args.seeds.start, "seed");
-        let blocks = text::counted(ran, "expect block");
+        let seeds = counted(self.args.seeds.end - self.args.seeds.start, "seed");
+        let blocks = counted(ran, "expect block");
         match self.failed {
             0 => say!("\n{}", paint(style::GOOD, format_args!("{blocks} passed, on {seeds} each."))),
             failed => say!("\n{}", paint(style::BAD, format_args!("{failed} of {blocks} failed, on {seeds} each."))),
@@ -119,7 +119,7 @@ impl<'a> Report<'a> {
             say!("{}", paint(style::NOTICE, format_args!("Stopped early, with {} left.", planned - ran)));
         }
         if self.skipped_files > 0 {
-            say!("Skipped {} with no block to check.", text::counted(self.skipped_files, "file"));
+            say!("Skipped {} with no block to check.", counted(self.skipped_files, "file"));
         }
         if !self.unjudged.is_empty() {
             let names = self.unjudged.join(", ");

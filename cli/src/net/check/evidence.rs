@@ -1,16 +1,15 @@
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use quorate_sim::scenario::Settings;
 use quorate_sim::trace::Logs;
 use serde::Deserialize;
 
 use crate::exit::{Error, Result};
+use crate::input::read_input;
 use crate::output::warn;
 
-const LARGEST_LOG_MIB: u64 = 256;
+const LARGEST_LOG_MIB: usize = 256;
 
 /// Everything that the logs say.
 #[derive(Default)]
@@ -32,7 +31,7 @@ impl Evidence {
         let (mut evidence, mut seen) = (Self::default(), BTreeSet::new());
         // A log that two patterns match would repeat every event.
         for path in paths.iter().filter(|&path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone()))) {
-            let bytes = read(path).map_err(|error| Error::usage(format!("cannot read {}: {error}", path.display())))?;
+            let bytes = read_input(path, LARGEST_LOG_MIB)?;
             if bytes.trim_ascii().is_empty() {
                 warn(format_args!("{} is empty", path.display()));
             }
@@ -54,13 +53,4 @@ impl Evidence {
             self.setups.entry(protocol).or_insert(settings);
         }
     }
-}
-
-fn read(path: &Path) -> io::Result<Vec<u8>> {
-    let source: Box<dyn Read> = if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
-    let (mut bytes, limit) = (Vec::new(), LARGEST_LOG_MIB << 20);
-    if source.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
-        return Err(io::Error::other(format!("it is larger than the limit of {LARGEST_LOG_MIB} MiB")));
-    }
-    Ok(bytes)
 }

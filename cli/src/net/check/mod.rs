@@ -5,7 +5,6 @@ mod report;
 
 use std::path::PathBuf;
 
-use quorate_sim::Verdict;
 use quorate_sim::scenario::Settings;
 
 use evidence::Evidence;
@@ -50,16 +49,12 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Status> {
 
     let logs = if args.settled { logs.settled() } else { logs };
     let judgement = logs.judge(&design, &settings).map_err(Error::usage)?;
-    let fails = |(name, verdict): &&(&str, Verdict)| match verdict {
-        Verdict::Held => false,
-        Verdict::Violated => checks.decides(name),
-        Verdict::NotJudged(_) => checks.names().contains(name),
-    };
-    let failed: Vec<_> = judgement.verdicts.iter().filter(fails).map(|(name, _)| *name).collect();
+    let failed = judgement.verdicts.iter().filter(|(name, verdict)| checks.fail_on(name, verdict));
+    let failed: Vec<_> = failed.map(|(name, _)| *name).collect();
     if args.json {
         print_json(&report::json(&judgement, design.name()));
     } else {
-        report::print(&judgement, design.name(), &failed);
+        report::print(&judgement, design.name(), &checks, &failed);
     }
     Ok(Status::broken_if(!failed.is_empty()))
 }

@@ -1,59 +1,30 @@
 //! A judgement, with nodes named and times given as the logs have them.
 
 use quorate_sim::trace::Judgement;
-use quorate_sim::{Ending, Node, NodeState, Verdict};
-use serde_json::{Map, Value, json};
+use serde::Serialize;
 
-use crate::output::{paint, plain, say, style};
-use crate::run::print_notes;
+use crate::input::Checks;
+use crate::output::{counted, paint, plain, say, style};
+use crate::run::{FindingsJson, print_notes, verdict_lines};
 
-pub(super) fn json(judgement: &Judgement, design: &str) -> Value {
-    let name = |node: &Node| judgement.names.get(node).cloned().unwrap_or_else(|| node.to_string());
-    let names = |nodes: &[Node]| nodes.iter().map(name).collect::<Vec<_>>();
-    let (mut verdicts, mut not_judged) = (Map::new(), Map::new());
-    for (invariant, verdict) in &judgement.verdicts {
-        verdicts.insert(invariant.to_string(), verdict.name().into());
-        if let Verdict::NotJudged(reason) = verdict {
-            not_judged.insert(invariant.to_string(), reason.as_str().into());
-        }
-    }
-    let violations = judgement.violations.iter().map(|it| {
-        json!({ "invariant": it.invariant, "at_ms": it.at.as_millis(), "nodes": names(&it.nodes), "message": it.message })
-    });
-    let state = |state: &NodeState| match state {
-        NodeState::Running(view) => json!({
-            "state": "running",
-            "leader": view.leader.as_ref().map(name),
-            "members": view.members.iter().map(|(node, status)| (name(node), json!(status))).collect::<Map<_, _>>(),
-            "unreachable": names(&view.unreachable),
-        }),
-        NodeState::Ended(ending @ Ending::Stopped(_)) => json!({ "state": "stopped", "reason": ending.name() }),
-        NodeState::Ended(ending) => json!({ "state": "crashed", "reason": ending.name() }),
-    };
-    json!({
-        "version": 1,
-        "protocol": design,
-        "verdicts": verdicts,
-        "not_judged": not_judged,
-        "violations": violations.collect::<Vec<_>>(),
-        "notes": judgement.notes,
-        "nodes": judgement.nodes.iter().map(|(node, it)| (name(node), state(it))).collect::<Map<_, _>>(),
-    })
+#[derive(Serialize)]
+pub(super) struct Json<'a> {
+    version: u32,
+    protocol: &'a str,
+    #[serde(flatten)]
+    findings: FindingsJson<'a, String>,
+}
+
+pub(super) fn json<'a>(judgement: &'a Judgement, protocol: &'a str) -> Json<'a> {
+    Json { version: 1, protocol, findings: FindingsJson::of_logs(judgement) }
 }
 
 /// `failed` are the invariants that decide the exit status against the logs.
-pub(super) fn print(judgement: &Judgement, design: &str, failed: &[&str]) {
-    let count = judgement.nodes.len();
-    say!("{}", paint(style::STRONG, format!("{count} {} under {design}", if count == 1 { "node" } else { "nodes" })));
-    let width = judgement.verdicts.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
-    for (name, verdict) in &judgement.verdicts {
-        let (look, words) = match verdict {
-            Verdict::Held => (style::GOOD, "held".to_owned()),
-            Verdict::Violated => (style::NOTICE, "violated".to_owned()),
-            Verdict::NotJudged(reason) => (style::FAINT, format!("not judged: {reason}")),
-        };
-        say!("  {:width$}  {}", plain(name), paint(if failed.contains(name) { style::BAD } else { look }, words));
-        for violation in judgement.violations.iter().filter(|violation| violation.invariant == *name) {
+pub(super) fn print(judgement: &Judgement, design: &str, checks: &Checks, failed: &[&str]) {
+    say!("{}", paint(style::STRONG, format!("{} under {design}", counted(judgement.nodes.len() as u64, "node"))));
+    for (name, line) in verdict_lines(&judgement.verdicts, checks) {
+        say!("{line}");
+        for violation in judgement.violations.iter().filter(|violation| violation.invariant == name) {
             say!("    at_ms {}: {}", violation.at.as_millis(), plain(&violation.message));
         }
     }

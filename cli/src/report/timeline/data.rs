@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::changes::{Changes, Micros, Thinning, nearest};
 use super::survey::Fired;
 use super::tape::{MOST_ITEMS, Tape};
-use crate::output::plain;
+use crate::output::{design_label, plain};
 
 /// With the frames' own limits, these keep a page under 5 MB.
 const MOST_VIEW_CHANGES: usize = 75_000;
@@ -31,10 +31,8 @@ pub(super) struct Findings<'a> {
 impl Findings<'_> {
     pub(super) fn title(&self) -> String {
         let scenario = self.simulation.scenario();
-        let settings: Vec<_> = scenario.settings.iter().map(|(name, value)| format!("{name}={value}")).collect();
-        let settings = if settings.is_empty() { String::new() } else { format!(" ({})", settings.join(", ")) };
-        let (name, design) = (text(&scenario.name), text(self.simulation.design().name()));
-        format!("{name} under {design}{}, seed {}", text(settings), self.outcome.seed)
+        let design = design_label(self.simulation.design().name(), &scenario.settings);
+        format!("{} under {}, seed {}", text(&scenario.name), text(design), self.outcome.seed)
     }
 
     pub(super) fn json(&self, mut tape: Tape) -> Value {
