@@ -122,6 +122,17 @@ fn work_that_runs_in_two_clusters_gets_a_note_and_no_verdict() {
     }
 }
 
+#[test]
+fn work_that_no_node_may_run_gets_a_note() {
+    let sandbox = Sandbox::new();
+    for (role, notes) in [("edge", 0), ("egde", 1)] {
+        let scenario = json!({"nodes": 2, "work": {"shards": 2, "role": role}, "roles": {"n2": ["edge"]}});
+        sandbox.write("a.json", scenario.to_string());
+        let ran = sandbox.quorate("run a.json").exits(0);
+        assert_eq!(ran.stdout.matches("Note: No node had the role").count(), notes, "{role}");
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn the_last_line_of_a_failure_reproduces_it_whatever_the_file_is_called() {

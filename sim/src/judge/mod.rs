@@ -124,7 +124,7 @@ impl Judge {
             verdicts: Vec::new(),
             violations: Vec::new(),
             omitted: BTreeMap::new(),
-            notes: self.rivals.into_iter().collect(),
+            notes: self.rivals.into_iter().chain(notes::role_that_nobody_has(&self.ledger)).collect(),
             nodes: self.ledger.final_states(),
         };
         for (breaches, judged) in built_in.chain(self.custom.into_iter().map(|custom| custom.finish(ended_at))) {

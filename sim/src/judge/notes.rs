@@ -14,3 +14,11 @@ pub(super) fn rival_clusters(ledger: &Ledger, at: Time, by: Pid, item: Item) -> 
          the other. No verdict shows this, since each cluster is judged on its own."
     ))
 }
+
+/// A sentence, if the work checks passed only because nobody could be given any work.
+pub(super) fn role_that_nobody_has(ledger: &Ledger) -> Option<String> {
+    let role = ledger.terms.need_work().ok().and(ledger.terms.work.role(Item(0)))?;
+    let is_unplaceable = !ledger.all().any(|pid| ledger.may_work(pid));
+    is_unplaceable
+        .then(|| format!("No node had the role `{role}` that the work needs, so no verdict says anything of work."))
+}
