@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use quorate_sim::Scenario;
 
-use super::draft;
+use super::{draft, streams};
 use crate::exit::{Error, Result};
 use crate::input::read_bounded;
 
@@ -45,7 +45,19 @@ impl OutputFile {
 
     pub(super) fn reserve_any(path: &Path) -> Result<Self> {
         let target = Target::of(path).map_err(|error| Error::usage(cannot_write(path, error)))?;
+        if matches!(target, Target::Stdout) {
+            streams::claim_stdout();
+        }
         Ok(Self { path: path.to_owned(), target })
+    }
+
+    /// Whether both would end up in one place, however their paths are spelt.
+    pub(crate) fn collides_with(&self, other: &Self) -> bool {
+        match (&self.target, &other.target) {
+            (Target::Regular(one), Target::Regular(other)) => one == other,
+            (Target::Stdout, Target::Stdout) => true,
+            _ => false,
+        }
     }
 
     pub(super) fn holds_scenario(&self) -> bool {
@@ -104,10 +116,10 @@ impl Target {
             Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
             _ => {}
         }
-        if path.file_name().is_none() || path.to_string_lossy().ends_with(std::path::is_separator) {
-            return Err(io::Error::other("it does not name a file"));
-        }
-        draft::hidden_in(folder_of(&path)).map(|_| Self::Regular(path))
+        let name = path.file_name().filter(|_| !path.to_string_lossy().ends_with(std::path::is_separator));
+        let name = name.ok_or_else(|| io::Error::other("it does not name a file"))?;
+        let folder = folder_of(&path).canonicalize()?;
+        draft::hidden_in(&folder).map(|_| Self::Regular(folder.join(name)))
     }
 }
 

@@ -3,6 +3,7 @@
 use std::fmt::{self, Write as _};
 use std::io::{self, ErrorKind, Write};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use serde::Serialize;
 
@@ -11,6 +12,8 @@ use crate::exit::{Error, Result};
 
 /// The first failure to print. A command goes on after it, so that its files are saved and its exit status is right.
 static FAILURE: OnceLock<io::Error> = OnceLock::new();
+
+static STDOUT_IS_CLAIMED: AtomicBool = AtomicBool::new(false);
 
 /// Prints a line of results.
 macro_rules! say {
@@ -25,7 +28,15 @@ macro_rules! note {
 
 pub(crate) use {note, say};
 
+/// Gives standard output to a file. Results in words, which would spoil that file, then go to standard error.
+pub(super) fn claim_stdout() {
+    STDOUT_IS_CLAIMED.store(true, Relaxed);
+}
+
 pub(crate) fn stdout_line(line: fmt::Arguments) {
+    if STDOUT_IS_CLAIMED.load(Relaxed) {
+        return stderr_line(line);
+    }
     deliver(anstream::stdout(), &format!("{line}\n"));
 }
 

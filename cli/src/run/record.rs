@@ -42,11 +42,11 @@ enum Determinism {
 
 impl Recording {
     pub(super) fn play(&self, simulation: &Simulation, seed: u64) -> Result<Played> {
-        if self.trace.is_some() && self.trace == self.html {
-            return Err(Error::usage("--trace and --html name the same file"));
-        }
         let trace = self.trace.as_deref().map(OutputFile::reserve).transpose()?;
         let html = self.html.as_deref().map(OutputFile::reserve).transpose()?;
+        if trace.as_ref().zip(html.as_ref()).is_some_and(|(trace, html)| trace.collides_with(html)) {
+            return Err(Error::usage("--trace and --html name the same file"));
+        }
         let mut narrator = Narrator::new(simulation.scenario());
         let outcome = match trace {
             Some(file) => self.trace_into(file, simulation, seed, &mut narrator)?,

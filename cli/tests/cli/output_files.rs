@@ -39,6 +39,15 @@ fn a_run_that_is_killed_leaves_the_old_file_and_nothing_else() {
 }
 
 #[test]
+fn two_outputs_cannot_share_a_file() {
+    let sandbox = Sandbox::new();
+    for flags in ["--trace a --html ./a", "--trace - --html -"] {
+        sandbox.quorate(&format!("{RUN} {flags}")).exits(2).complains("the same file");
+    }
+    assert!(sandbox.files().is_empty());
+}
+
+#[test]
 fn a_scenario_is_never_replaced_by_a_trace() {
     let sandbox = Sandbox::new();
     sandbox.write("a.json", r#"{"nodes": 1}"#);
@@ -56,7 +65,8 @@ fn links_pipes_and_descriptors_are_written_through_and_stay_what_they_are() {
         (format!("ln -s target link; $Q {RUN} --trace link >/dev/null; test -L link && cat target"), trace.clone()),
         (format!("mkfifo pipe; cat pipe & $Q {RUN} --trace pipe >/dev/null; wait; test -p pipe"), trace.clone()),
         (format!("$Q {RUN} --trace /dev/fd/3 3>three >/dev/null; cat three"), trace.clone()),
-        (format!("$Q {RUN} --trace /dev/stdout >both; cat both"), format!("{trace}{report}")),
+        (format!("$Q {RUN} --trace /dev/stdout >out 2>err; cat out"), trace.clone()),
+        (format!("$Q {RUN} --trace - 2>&1 >/dev/null"), report),
     ] {
         assert_eq!(sandbox.shell(&script).exits(0).stdout, expected, "{script}");
     }
