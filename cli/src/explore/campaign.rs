@@ -11,7 +11,7 @@ use super::finding::Finding;
 use super::{flags, junit, progress, text};
 use crate::exit::{Error, Result, Status};
 use crate::input::{Checks, Context, Options, flag};
-use crate::output::{FailureFolder, OutputFile, ShellCommand, number, print_json, say};
+use crate::output::{FailureFolder, OutputFile, ShellCommand, note, number, print_json, say};
 
 const DEFAULT_SEEDS: Range<u64> = 0..1000;
 pub(super) const DEFAULT_OUT: &str = "reports/runs";
@@ -74,6 +74,13 @@ impl Campaign<'_> {
             if flags.check_determinism && halt.is_none() {
                 say!("Every seed ran twice, and the same way both times.");
             }
+        } else if halt.is_none() {
+            say!("No seed ran{}.", if summary.is_complete() { ": this shard has none" } else { "" });
+        }
+
+        if let Some(seed) = summary.never_judged().find_map(|name| summary.invariant(name)?.not_judged_seed) {
+            let text = format!("See why with:\n  {}", (self.rerun)(seed));
+            if json { note!("{text}") } else { say!("{text}") }
         }
 
         let mut findings = Vec::new();

@@ -53,7 +53,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Status> {
     let protocol = options.protocol.as_deref().unwrap_or(base.design().name());
     let rerun = &|seed| {
         let command = one_seed(context, protocol, settings, (&nodes, &faults.join(",")), seed);
-        options.max_events.into_iter().fold(command, |command, limit| command.flag("--max-events", limit))
+        command.checks_and_limit(options)
     };
     let shrink_budget = (!args.no_shrink).then_some(args.budget);
     Campaign { context, options, subject: hunt.into(), shrink_budget, rerun }.run(&args.flags)

@@ -8,6 +8,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 
 use crate::exit::Status;
+use crate::output::note;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
@@ -36,6 +37,11 @@ fn interrupt() {
     if INTERRUPTED.swap(true, Ordering::Relaxed) {
         std::process::exit(130);
     }
+    // One run of a large cluster can take minutes, which must not look like a hang.
+    std::thread::spawn(|| {
+        std::thread::sleep(Duration::from_secs(1));
+        note!("Finishing the runs that are under way. Ctrl-C again ends the program at once.");
+    });
 }
 
 pub(super) fn is_interrupted() -> bool {

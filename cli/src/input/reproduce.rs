@@ -23,14 +23,7 @@ impl Context {
             let protocol = options.exec_protocol().unwrap_or(simulation.design().name());
             let settings = simulation.scenario().settings.iter();
             let changed = settings.filter(|&(name, value)| file.scenario.settings.get(name) != Some(value));
-            let mut command = command.flag("--protocol", protocol).settings(changed);
-            if !options.check.is_empty() {
-                command = command.flag("--check", options.check.join(","));
-            }
-            if let Some(limit) = options.max_events {
-                command = command.flag("--max-events", limit);
-            }
-            command.flag("--seed", seed)
+            command.flag("--protocol", protocol).settings(changed).checks_and_limit(options).flag("--seed", seed)
         };
         let run = self.command("run");
         match &file.origin {
@@ -55,6 +48,14 @@ impl Options {
 }
 
 impl ShellCommand {
+    /// Repeats `--check` and `--max-events`.
+    pub(crate) fn checks_and_limit(mut self, options: &Options) -> Self {
+        if !options.check.is_empty() {
+            self = self.flag("--check", options.check.join(","));
+        }
+        options.max_events.into_iter().fold(self, |command, limit| command.flag("--max-events", limit))
+    }
+
     /// Repeats `--protocol exec:COMMAND`, which no saved failure can supply.
     pub(crate) fn protocol_if_exec(self, options: &Options) -> Self {
         match options.exec_protocol() {

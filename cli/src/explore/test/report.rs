@@ -10,7 +10,7 @@ use super::case::{Case, Checked};
 use crate::exit::Error;
 use crate::explore::{campaign, junit};
 use crate::input::{Context, ScenarioFile};
-use crate::output::{counted, note, paint, plain, print_json, say, style};
+use crate::output::{ShellCommand, counted, note, paint, plain, print_json, say, style};
 
 pub(super) struct Report<'a> {
     args: &'a Args,
@@ -19,6 +19,8 @@ pub(super) struct Report<'a> {
     suites: Vec<TestSuite>,
     failed: u64,
     skipped_files: u64,
+    /// What shows the first failure, which may have scrolled away by the end.
+    first_command: Option<ShellCommand>,
     /// What `--check` names and no run has judged yet.
     unjudged: Vec<String>,
 }
@@ -27,7 +29,16 @@ impl<'a> Report<'a> {
     pub(super) fn new(files: &[ScenarioFile], args: &'a Args) -> Self {
         let name_width = files.iter().map(|file| file.label().chars().count()).max().unwrap_or(0).min(60);
         let unjudged = args.options.check.clone();
-        Self { args, name_width, cases: Vec::new(), suites: Vec::new(), failed: 0, skipped_files: 0, unjudged }
+        Self {
+            args,
+            name_width,
+            cases: Vec::new(),
+            suites: Vec::new(),
+            failed: 0,
+            skipped_files: 0,
+            first_command: None,
+            unjudged,
+        }
     }
 
     pub(super) fn has_failures(&self) -> bool {
@@ -47,6 +58,7 @@ impl<'a> Report<'a> {
             self.unjudged.retain(|asked| *asked != normalize_name(name));
         }
         self.failed += u64::from(!unmet.is_empty());
+        self.first_command = self.first_command.take().or_else(|| Some(unmet.first()?.1.clone()));
         self.cases.push(json!({
             "scenario": summary.scenario(),
             "protocol": summary.protocol(),
@@ -124,6 +136,9 @@ impl<'a> Report<'a> {
         if !self.unjudged.is_empty() {
             let names = self.unjudged.join(", ");
             say!("{}", paint(style::BAD, format_args!("Asked for by --check, but never judged: {names}.")));
+        }
+        if let Some(command) = &self.first_command {
+            say!("Reproduce the first with:\n  {command}");
         }
     }
 

@@ -32,7 +32,7 @@ fn a_false_block_fails_with_a_command_that_shows_it() {
     let sandbox = expecting(FALSE);
     let ran =
         sandbox.quorate("test split.json --seeds 3 --junit out.xml").exits(1).prints("1 of 2 expect blocks failed");
-    let command = ran.stdout.lines().find(|line| line.contains(" run split.json")).unwrap().trim();
+    let command = ran.last_line();
     sandbox.shell(command).exits(1).prints("single-owner");
     let xml = sandbox.read("out.xml");
     assert!(xml.contains(r#"tests="2""#) && xml.contains(r#"failures="1""#) && xml.contains(command), "{xml}");

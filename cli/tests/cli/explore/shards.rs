@@ -39,3 +39,8 @@ fn a_wrong_set_of_shards_is_refused_by_name() {
         assert_eq!(sandbox.quorate(&format!("merge 1.json 2.json {last}")).exits(2).complains(cause).stdout, "");
     }
 }
+
+#[test]
+fn a_shard_with_no_seed_says_so() {
+    Sandbox::new().quorate("sweep quiet --seeds 2 --shard 3/4").exits(0).prints("this shard has none");
+}

@@ -43,7 +43,10 @@ fn json_has_the_documented_names_and_is_the_same_on_any_number_of_threads() {
 #[test]
 fn a_check_that_is_never_judged_fails() {
     let sandbox = Sandbox::new();
-    sandbox.quorate("sweep quiet --seeds 2 --check clean-leave").exits(1).prints("never judged: clean-leave");
+    for command in ["sweep quiet", "hunt --faults crash"] {
+        let ran = sandbox.quorate(&format!("{command} --seeds 2 --check clean-leave")).exits(1);
+        sandbox.shell(ran.prints("never judged: clean-leave").last_line()).exits(1).prints("nobody leaves");
+    }
     sandbox.quorate("sweep dual-leaders -p lww --seeds 2 --check no-panic").exits(0);
 }
 
