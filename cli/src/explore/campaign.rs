@@ -79,7 +79,7 @@ impl Campaign<'_> {
         }
 
         if let Some(seed) = summary.never_judged().find_map(|name| summary.invariant(name)?.not_judged_seed) {
-            let text = format!("See why with:\n  {}", (self.rerun)(seed));
+            let text = format!("Reproduce with:\n  {}", (self.rerun)(seed));
             if json { note!("{text}") } else { say!("{text}") }
         }
 

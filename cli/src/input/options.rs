@@ -44,7 +44,11 @@ impl Options {
         let simulation = self.overrides(context)?.apply(context, file)?;
         // A misspelt name is refused now, although only `test` acts on it. Another program may know the other designs.
         for (index, expectation) in file.scenario.expect.iter().enumerate() {
-            if let Some(Ok(design)) = expectation.protocol.as_deref().map(|name| context.design_named(name)) {
+            let design = match &expectation.protocol {
+                Some(name) => context.design_named(name).ok(),
+                None => Some(simulation.design()).filter(|_| self.protocol.is_none()),
+            };
+            if let Some(design) = design {
                 check_expectation(context, file, index, design)?;
             }
         }

@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 
 use quorate_sim::{Outcome, Simulation};
 
-use super::file::{cannot_write, folder_of};
-use super::{OutputFile, draft, warn};
+use super::{OutputFile, cannot_write, draft, folder_of, warn};
 use crate::exit::{Error, Result};
 
 /// Three such parts and a seed stay well below the 255 bytes that a file's name may take.

@@ -123,11 +123,11 @@ impl Target {
     }
 }
 
-pub(super) fn cannot_write(path: &Path, cause: impl Display) -> String {
+pub(crate) fn cannot_write(path: &Path, cause: impl Display) -> String {
     format!("cannot write {}: {cause}", path.display())
 }
 
-pub(super) fn folder_of(path: &Path) -> &Path {
+pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 

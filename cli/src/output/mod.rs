@@ -11,7 +11,7 @@ mod words;
 
 pub(crate) use diagnostic::warn;
 pub(crate) use failure::{FailureFile, FailureFolder};
-pub(crate) use file::OutputFile;
+pub(crate) use file::{OutputFile, cannot_write, folder_of};
 pub(crate) use shell::ShellCommand;
 pub(crate) use streams::{
     delivered, is_closed, note, print_json, print_json_text, print_raw, say, stderr_line, stdout_line,

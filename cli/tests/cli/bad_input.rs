@@ -17,6 +17,7 @@ fn a_bad_file_gets_its_name_line_column_and_cause() {
         ),
         (r#""steps": [{"at": 0, "do": "join", "node": "n4", "settings": {"detector": "fi"}}]"#, "2:74: `detector`"),
         (r#""expect": [{"protocol": "lww", "holds": ["clean-leaf"]}]"#, "2:42: unknown invariant `clean-leaf`"),
+        (r#""expect": [{"holds": ["clean-leaf"]}]"#, "2:23: unknown invariant `clean-leaf`"),
     ] {
         sandbox.write("a.json", format!("{{\"nodes\": 3,\n{field}}}"));
         let ran = sandbox.quorate("run a.json").exits(2).complains(&format!("error: a.json:{message}")).complains("^");

@@ -138,7 +138,7 @@ impl<'a> Report<'a> {
             say!("{}", paint(style::BAD, format_args!("Asked for by --check, but never judged: {names}.")));
         }
         if let Some(command) = &self.first_command {
-            say!("Reproduce the first with:\n  {command}");
+            say!("Reproduce with:\n  {command}");
         }
     }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use quorate_net::Key;
 
 use crate::exit::{Error, Result, Status};
-use crate::output::print_raw;
+use crate::output::{cannot_write, folder_of, print_raw};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -15,11 +15,11 @@ pub(crate) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Status> {
     let line = Key::generate().map_err(Error::tool)?.to_hex() + "\n";
-    match args.out {
+    match args.out.filter(|path| path != "-") {
         None => print_raw(&line),
         Some(path) => save(&path, &line).map_err(|error| match error.kind() {
             ErrorKind::AlreadyExists => Error::usage(format!("{} exists, and a key is never replaced", path.display())),
-            _ => Error::usage(format!("cannot write {}: {error}", path.display())),
+            _ => Error::usage(cannot_write(&path, error)),
         })?,
     }
     Ok(Status::Sound)
@@ -27,7 +27,7 @@ pub(super) fn run(args: Args) -> Result<Status> {
 
 fn save(path: &Path, line: &str) -> io::Result<()> {
     // A temporary file is private from the start.
-    let mut draft = tempfile::NamedTempFile::new_in(std::path::absolute(path)?.parent().unwrap_or(path))?;
+    let mut draft = tempfile::NamedTempFile::new_in(folder_of(path).canonicalize()?)?;
     draft.write_all(line.as_bytes())?;
     draft.persist_noclobber(path)?.sync_all()
 }

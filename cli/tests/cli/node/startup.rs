@@ -78,4 +78,6 @@ fn keygen_writes_a_private_file_and_never_overwrites_one() {
     assert_eq!(keygen().status.code(), Some(2));
     assert_eq!(std::fs::read(&path).unwrap(), key);
     assert_ne!(quorate().arg("keygen").output().unwrap().stdout, key);
+    let printed = quorate().args(["keygen", "--out", "-"]).current_dir(&folder).output().unwrap().stdout;
+    assert_eq!((printed.len(), folder.path().join("-").exists()), (65, false));
 }
