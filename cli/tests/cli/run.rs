@@ -115,7 +115,8 @@ fn work_that_runs_in_two_clusters_gets_a_note_and_no_verdict() {
     let result = sandbox.quorate(&format!("{run} --json --trace run.jsonl")).json();
     assert_eq!(result["verdicts"]["single-owner"], "held");
     assert!(matches!(&result["notes"].as_array().unwrap()[..], [only] if only.as_str().unwrap().starts_with(note)));
-    sandbox.quorate("check run.jsonl").exits(0).prints(note);
+    // Only in logs must fences also grow from one cluster to the next.
+    sandbox.quorate("check run.jsonl").exits(1).prints(note).prints("Did not hold: fences-grow.");
     // Neither a split of one cluster nor a cluster that follows another is a rival.
     for other in ["long-partition -p lww", "whole-cluster-restarts"] {
         assert_eq!(sandbox.quorate(&format!("run {other} --json")).json()["notes"], json!([]), "{other}");

@@ -11,7 +11,7 @@ pub(super) fn rival_clusters(ledger: &Ledger, at: Time, by: Pid, item: Item) -> 
     let (by, item, rival) = (ledger.name(by), ledger.terms.item_name(item), ledger.name(rival));
     Some(format!(
         "Two separately founded clusters ran the same work: at {at}, {by} started {item} while {rival} held it in \
-         the other. No verdict shows this, since each cluster is judged on its own."
+         the other. `single-owner` does not count this, since it judges each cluster on its own."
     ))
 }
 
