@@ -25,6 +25,8 @@ pub(super) struct Agenda<A> {
     pub(super) downed: BTreeSet<MemberId<A>>,
     /// Items whose owners have given them up, with the epoch of the grant.
     pub(super) released: BTreeMap<Item, u64>,
+    /// Who has offered to lead since the last draft.
+    pub(super) volunteer: Option<MemberId<A>>,
     /// A new view is needed even if nothing changes.
     demanded: bool,
     /// Something has happened since the last draft.
@@ -41,6 +43,7 @@ impl<A: Address> Agenda<A> {
             leaving: BTreeSet::new(),
             downed: BTreeSet::new(),
             released: BTreeMap::new(),
+            volunteer: None,
             demanded: false,
             touched: true,
             unfinished: false,
@@ -154,6 +157,7 @@ impl<A: Address> Leader<A> {
         self.draft_admissions(cx, &mut draft);
         self.draft_downs(cx, &mut draft);
         self.draft_leaves(cx, &mut draft);
+        self.draft_volunteer(cx, &mut draft);
         draft.prune_tombstones(cx.config().tombstones);
         if draft.held_back {
             cx.out.mark(marks::CHANGE_WAITS_FOR_QUORUM);

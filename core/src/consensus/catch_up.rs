@@ -100,8 +100,10 @@ impl<A: Address> Replica<A> {
         if let Some(recovery) = &mut self.recovery {
             recovery.heard_of(at);
         }
-        if matches!(body, Body::Census) {
-            self.on_census(cx, sender);
+        match body {
+            Body::Census => self.on_census(cx, sender),
+            Body::Round(_) => self.hear_later_leader(cx),
+            _ => {}
         }
         if cx.now >= self.pull_at {
             self.pull_at = cx.now + cx.config().retry();

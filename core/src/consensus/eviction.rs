@@ -97,7 +97,7 @@ impl<A: Address> Leader<A> {
         self.late.clear();
         for (index, peer) in self.peers.iter_mut().enumerate() {
             peer.silence.is_silent |= peer.silence.watch.is_suspect(cx.now);
-            if peer.silence.is_late(cx) {
+            if peer.needs_pings(cx) {
                 self.late.push(index);
                 if peer.silence.is_overdue(cx.now, self.rounds.backed()) {
                     self.agenda.touch();
@@ -119,7 +119,7 @@ impl<A: Address> Leader<A> {
             return;
         }
         let mut late = std::mem::take(&mut self.late);
-        late.retain(|&index| self.peers[index].silence.is_late(cx));
+        late.retain(|&index| self.peers[index].needs_pings(cx));
         for &index in &late {
             cx.send(view, self.peers[index].id, Body::Ping(cx.now));
             self.ping_indirectly(cx, view, index);

@@ -19,13 +19,16 @@ pub(super) struct Follower<A> {
     last_round: Option<(u64, u64)>,
     /// The member that passed that round on, if one did.
     pub(super) via: Option<A>,
+    /// Since when the leader has answered no joiner through this member.
+    pub(super) join_unanswered_since: Option<Instant>,
     /// Set while it has no leader.
     pub(super) search: Option<Box<Search<A>>>,
 }
 
 impl<A: Address> Follower<A> {
     pub(super) fn new(cx: &Context<'_, A>) -> Self {
-        Self { watch: Watch::start(cx.now, cx.timing()), last_round: None, via: None, search: None }
+        let watch = Watch::start(cx.now, cx.timing());
+        Self { watch, last_round: None, via: None, join_unanswered_since: None, search: None }
     }
 
     #[inline]
@@ -79,6 +82,15 @@ impl<A: Address> Replica<A> {
             && self.acceptor.promised() == Ballot::FIRST
         {
             follower.watch.heard(cx.now, cx.timing());
+        } else if version > self.view.version {
+            self.hear_later_leader(cx);
+        }
+    }
+
+    /// Someone leads a later view. So this view's leader may have left in good order, and its silence proves nothing.
+    pub(super) fn hear_later_leader(&mut self, cx: &Context<'_, A>) {
+        if let Role::Follower(follower) = &mut self.role {
+            follower.excuse_leader(cx);
         }
     }
 

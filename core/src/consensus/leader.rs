@@ -78,6 +78,12 @@ impl<A: Address> Peer<A> {
         }
     }
 
+    /// A new leader does not wait for a missed round, since the peer may have missed the old leader's last ones.
+    #[inline]
+    pub(super) fn needs_pings(&self, cx: &Context<'_, A>) -> bool {
+        self.answered == 0 || self.silence.is_late(cx)
+    }
+
     /// The delta that made `view`, unless the peer is known to have that view.
     #[inline]
     pub(super) fn missing_news(&self, view: &AgreedView<A>, delta: &Option<Arc<Delta<A>>>) -> Option<News<A>> {

@@ -32,17 +32,28 @@ impl<A: Address> Leader<A> {
             }
         }
 
-        // A leader stays until those that it removed know of it, or they would take its silence for a failure.
         let Some(me) = view.members.get(cx.me()).filter(|me| me.status >= Status::Leaving) else { return };
+        self.hand_over(cx, draft, |_| true);
+        if self.parting.is_empty() && is_done(me) && draft.is_alone() {
+            draft.close_cluster(cx, Exit::Left);
+        }
+    }
+
+    /// Names a `wanted` member that is staying as the next leader, if there is one.
+    pub(super) fn hand_over(
+        &self,
+        cx: &mut Context<'_, A>,
+        draft: &mut Draft<'_, A>,
+        wanted: impl Fn(MemberId<A>) -> bool,
+    ) {
+        // A leader stays until those that it removed know of it, or they would take its silence for a failure.
         if !self.parting.is_empty() || !draft.delta.removed.is_empty() {
             return;
         }
         let stays = |entry: &Entry<A>| entry.status == Status::Up && !self.agenda.leaving.contains(&entry.id);
-        if let Some(successor) = self.successor(cx, draft, stays) {
+        if let Some(successor) = self.successor(cx, draft, |entry| stays(entry) && wanted(entry.id)) {
             cx.out.mark(marks::LEADER_HANDS_OVER);
             draft.delta.leader = successor;
-        } else if is_done(me) && draft.is_alone() {
-            draft.close_cluster(cx, Exit::Left);
         }
     }
 

@@ -92,6 +92,9 @@ pub(super) enum Body<A> {
     Present {
         has_quorum: bool,
     },
+
+    /// The leader does not answer the joiners that the sender speaks for, so the sender offers to lead.
+    Volunteer,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

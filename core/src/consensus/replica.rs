@@ -173,7 +173,7 @@ impl<A: Address> Replica<A> {
             Body::Pull => self.on_pull(cx, sender),
             Body::Census => self.on_census(cx, sender),
             Body::Present { has_quorum } => self.on_present(cx, sender, has_quorum),
-            Body::Leave | Body::Down(_) | Body::Released(_) => self.on_request(sender, body),
+            Body::Leave | Body::Down(_) | Body::Released(_) | Body::Volunteer => self.on_request(sender, body),
             Body::Pong(stamp) => self.on_pong(cx, sender, version, stamp),
             // Rounds, promises and votes count only in the view that they were made in.
             Body::Answer { .. } if version < self.view.version => self.on_stale_answer(cx, sender),

@@ -100,6 +100,7 @@ impl<A: Address> Replica<A> {
         match request {
             Body::Leave => is_new = agenda.leaving.insert(sender),
             Body::Down(member) => is_new = view.members.contains(member) && agenda.downed.insert(member),
+            Body::Volunteer => is_new = agenda.volunteer.replace(sender).is_none(),
             Body::Released(items) => {
                 for (item, epoch) in items {
                     // A late report must not free a later grant to the same owner.
