@@ -46,7 +46,8 @@ export function drawBanner() {
   for (const id of ["previous-violation", "next-violation"]) byId(id).hidden = !chosen;
   if (!chosen) {
     const held = counted(run.verdicts.filter((it) => it.verdict === "held").length, "invariant");
-    byId("violation").replaceChildren(`✓ Nothing broken: ${held} held.`, ...run.notes.map((note) => html("strong", {}, ` Note: ${note}`)));
+    const notes = run.notes.map((note) => html("strong", {}, ` Note: ${note}`));
+    byId("violation").replaceChildren(`✓ Nothing broken: ${held} held.`, ...notes);
     return;
   }
   const place = html("span", { class: "faint" }, ` (${state.violation + 1} of ${run.violations.length})`);
