@@ -20,20 +20,10 @@ impl Context {
         seed: u64,
     ) -> ShellCommand {
         let with_flags = |command: ShellCommand| {
-            let protocol = options.protocol.as_deref().filter(|text| exec_command(text).is_some());
-            let mut command = command.flag("--protocol", protocol.unwrap_or(simulation.design().name()));
-            for (name, value) in &simulation.scenario().settings {
-                if file.scenario.settings.get(name) != Some(value) {
-                    command = command.flag("--set", format_args!("{name}={value}"));
-                }
-            }
-            if !options.check.is_empty() {
-                command = command.flag("--check", options.check.join(","));
-            }
-            if let Some(limit) = options.max_events {
-                command = command.flag("--max-events", limit);
-            }
-            command.flag("--seed", seed)
+            let protocol = options.exec_protocol().unwrap_or(simulation.design().name());
+            let settings = simulation.scenario().settings.iter();
+            let changed = settings.filter(|&(name, value)| file.scenario.settings.get(name) != Some(value));
+            command.flag("--protocol", protocol).settings(changed).checks_and_limit(options).flag("--seed", seed)
         };
         let run = self.command("run");
         match &file.origin {
@@ -51,10 +41,24 @@ impl Context {
     }
 }
 
+impl Options {
+    fn exec_protocol(&self) -> Option<&str> {
+        self.protocol.as_deref().filter(|text| exec_command(text).is_some())
+    }
+}
+
 impl ShellCommand {
+    /// Repeats `--check` and `--max-events`.
+    pub(crate) fn checks_and_limit(mut self, options: &Options) -> Self {
+        if !options.check.is_empty() {
+            self = self.flag("--check", options.check.join(","));
+        }
+        options.max_events.into_iter().fold(self, |command, limit| command.flag("--max-events", limit))
+    }
+
     /// Repeats `--protocol exec:COMMAND`, which no saved failure can supply.
     pub(crate) fn protocol_if_exec(self, options: &Options) -> Self {
-        match options.protocol.as_deref().filter(|text| exec_command(text).is_some()) {
+        match options.exec_protocol() {
             Some(protocol) => self.flag("--protocol", protocol),
             None => self,
         }

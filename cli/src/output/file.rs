@@ -6,8 +6,8 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use quorate_sim::Scenario;
-use tempfile::NamedTempFile;
 
+use super::{draft, streams};
 use crate::exit::{Error, Result};
 use crate::input::read_bounded;
 
@@ -45,7 +45,19 @@ impl OutputFile {
 
     pub(super) fn reserve_any(path: &Path) -> Result<Self> {
         let target = Target::of(path).map_err(|error| Error::usage(cannot_write(path, error)))?;
+        if matches!(target, Target::Stdout) {
+            streams::claim_stdout();
+        }
         Ok(Self { path: path.to_owned(), target })
+    }
+
+    /// Whether both would end up in one place, however their paths are spelt.
+    pub(crate) fn collides_with(&self, other: &Self) -> bool {
+        match (&self.target, &other.target) {
+            (Target::Regular(one), Target::Regular(other)) => one == other,
+            (Target::Stdout, Target::Stdout) => true,
+            _ => false,
+        }
     }
 
     pub(super) fn holds_scenario(&self) -> bool {
@@ -75,8 +87,8 @@ impl OutputFile {
             Target::Stdout => fill(&mut io::stdout()),
             Target::Special(mut file) => fill(&mut file),
             Target::Regular(path) => {
-                let mut draft = draft_in(folder_of(&path)).map_err(failed)?;
-                fill(draft.as_file_mut())?;
+                let mut draft = draft::nameless_in(folder_of(&path)).map_err(failed)?;
+                fill(&mut draft)?;
                 replace(&path, draft).map_err(failed)
             }
         }
@@ -104,30 +116,25 @@ impl Target {
             Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
             _ => {}
         }
-        if path.file_name().is_none() || path.to_string_lossy().ends_with(std::path::is_separator) {
-            return Err(io::Error::other("it does not name a file"));
-        }
-        draft_in(folder_of(&path)).map(|_| Self::Regular(path))
+        let name = path.file_name().filter(|_| !path.to_string_lossy().ends_with(std::path::is_separator));
+        let name = name.ok_or_else(|| io::Error::other("it does not name a file"))?;
+        let folder = folder_of(&path).canonicalize()?;
+        draft::hidden_in(&folder).map(|_| Self::Regular(folder.join(name)))
     }
 }
 
-pub(super) fn cannot_write(path: &Path, cause: impl Display) -> String {
+pub(crate) fn cannot_write(path: &Path, cause: impl Display) -> String {
     format!("cannot write {}: {cause}", path.display())
 }
 
-pub(super) fn folder_of(path: &Path) -> &Path {
+pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// A hidden file with a new file's usual permissions, which vanishes unless it is persisted.
-pub(super) fn draft_in(folder: &Path) -> io::Result<NamedTempFile> {
-    tempfile::Builder::new().prefix(".quorate-").make_in(folder, |path| File::create_new(path))
-}
-
-fn replace(path: &Path, draft: NamedTempFile) -> io::Result<()> {
+fn replace(path: &Path, draft: File) -> io::Result<()> {
+    let draft = draft::name(draft, folder_of(path))?;
     if let Ok(old) = fs::metadata(path) {
-        draft.as_file().set_permissions(old.permissions())?;
+        fs::set_permissions(&draft, old.permissions())?;
     }
-    draft.as_file().sync_all()?;
-    draft.persist(path).map(drop).map_err(|failure| failure.error)
+    draft.persist(path).map_err(|failure| failure.error)
 }

@@ -106,6 +106,34 @@ fn steps_that_did_nothing_are_pointed_out() {
         .prints("never fired\n  when n1");
 }
 
+#[test]
+fn work_that_runs_in_two_clusters_gets_a_note_and_no_verdict() {
+    let (sandbox, run) = (Sandbox::new(), "run seeds-restart-and-found-again");
+    let note = "Two separately founded clusters ran the same work";
+    sandbox.quorate(&format!("{run} --html run.html")).exits(0).prints(note).prints("Nothing broken");
+    assert!(sandbox.read("run.html").contains(note));
+    let result = sandbox.quorate(&format!("{run} --json --trace run.jsonl")).json();
+    assert_eq!(result["verdicts"]["single-owner"], "held");
+    assert!(matches!(&result["notes"].as_array().unwrap()[..], [only] if only.as_str().unwrap().starts_with(note)));
+    // Only in logs must fences also grow from one cluster to the next.
+    sandbox.quorate("check run.jsonl").exits(1).prints(note).prints("Did not hold: fences-grow.");
+    // Neither a split of one cluster nor a cluster that follows another is a rival.
+    for other in ["long-partition -p lww", "whole-cluster-restarts"] {
+        assert_eq!(sandbox.quorate(&format!("run {other} --json")).json()["notes"], json!([]), "{other}");
+    }
+}
+
+#[test]
+fn work_that_no_node_may_run_gets_a_note() {
+    let sandbox = Sandbox::new();
+    for (role, notes) in [("edge", 0), ("egde", 1)] {
+        let scenario = json!({"nodes": 2, "work": {"shards": 2, "role": role}, "roles": {"n2": ["edge"]}});
+        sandbox.write("a.json", scenario.to_string());
+        let ran = sandbox.quorate("run a.json").exits(0);
+        assert_eq!(ran.stdout.matches("Note: No node had the role").count(), notes, "{role}");
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn the_last_line_of_a_failure_reproduces_it_whatever_the_file_is_called() {

@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 use super::Args;
 use super::case::{Case, Checked};
 use crate::exit::Error;
-use crate::explore::{campaign, junit, text};
+use crate::explore::{campaign, junit};
 use crate::input::{Context, ScenarioFile};
-use crate::output::{note, paint, plain, print_json, say, style};
+use crate::output::{ShellCommand, counted, note, paint, plain, print_json, say, style};
 
 pub(super) struct Report<'a> {
     args: &'a Args,
@@ -19,6 +19,8 @@ pub(super) struct Report<'a> {
     suites: Vec<TestSuite>,
     failed: u64,
     skipped_files: u64,
+    /// What shows the first failure, which may have scrolled away by the end.
+    first_command: Option<ShellCommand>,
     /// What `--check` names and no run has judged yet.
     unjudged: Vec<String>,
 }
@@ -27,7 +29,16 @@ impl<'a> Report<'a> {
     pub(super) fn new(files: &[ScenarioFile], args: &'a Args) -> Self {
         let name_width = files.iter().map(|file| file.label().chars().count()).max().unwrap_or(0).min(60);
         let unjudged = args.options.check.clone();
-        Self { args, name_width, cases: Vec::new(), suites: Vec::new(), failed: 0, skipped_files: 0, unjudged }
+        Self {
+            args,
+            name_width,
+            cases: Vec::new(),
+            suites: Vec::new(),
+            failed: 0,
+            skipped_files: 0,
+            first_command: None,
+            unjudged,
+        }
     }
 
     pub(super) fn has_failures(&self) -> bool {
@@ -47,6 +58,7 @@ impl<'a> Report<'a> {
             self.unjudged.retain(|asked| *asked != normalize_name(name));
         }
         self.failed += u64::from(!unmet.is_empty());
+        self.first_command = self.first_command.take().or_else(|| Some(unmet.first()?.1.clone()));
         self.cases.push(json!({
             "scenario": summary.scenario(),
             "protocol": summary.protocol(),
@@ -109,8 +121,8 @@ impl<'a> Report<'a> {
     }
 
     fn conclude(&self, ran: u64, planned: u64) {
-        let seeds = text::counted(self.args.seeds.end - self.args.seeds.start, "seed");
-        let blocks = text::counted(ran, "expect block");
+        let seeds = counted(self.args.seeds.end - self.args.seeds.start, "seed");
+        let blocks = counted(ran, "expect block");
         match self.failed {
             0 => say!("\n{}", paint(style::GOOD, format_args!("{blocks} passed, on {seeds} each."))),
             failed => say!("\n{}", paint(style::BAD, format_args!("{failed} of {blocks} failed, on {seeds} each."))),
@@ -119,11 +131,14 @@ impl<'a> Report<'a> {
             say!("{}", paint(style::NOTICE, format_args!("Stopped early, with {} left.", planned - ran)));
         }
         if self.skipped_files > 0 {
-            say!("Skipped {} with no block to check.", text::counted(self.skipped_files, "file"));
+            say!("Skipped {} with no block to check.", counted(self.skipped_files, "file"));
         }
         if !self.unjudged.is_empty() {
             let names = self.unjudged.join(", ");
             say!("{}", paint(style::BAD, format_args!("Asked for by --check, but never judged: {names}.")));
+        }
+        if let Some(command) = &self.first_command {
+            say!("Reproduce with:\n  {command}");
         }
     }
 
