@@ -49,8 +49,12 @@ pub use control::{Remote, RemoteError, Roster, RosterEntry};
 pub use events::{Change, Event, Events, Lagged, WorkAction};
 pub use exit::Exit;
 pub use key::{Key, KeyError};
+/// The release of the core that this crate runs, for the rest of its types, such as those inside a [`Design`].
+pub use quorate_core;
 pub use quorate_core::settings::Configure;
-pub use quorate_core::{ConfigError, Fence, Item, Profile, Refusal, Status, WorkPlan};
+pub use quorate_core::{
+    ConfigError, Fence, Incarnation, Item, Profile, ProfileTooLarge, Refusal, Status, WorkPlan, WorkPlanError,
+};
 pub use setup::{Builder, Design, StartError};
 pub use work::{Work, WorkEnd};
 
@@ -61,7 +65,7 @@ pub type Member = quorate_core::Member<SocketAddr>;
 /// The cluster as one node sees it.
 pub type View = quorate_core::View<SocketAddr>;
 
-/// Compiles the manual's examples.
+/// Compiles the manual's examples. The file is a link to `docs/`, which `cargo package` follows.
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/embedding.md")]
+#[doc = include_str!("../embedding.md")]
 struct Manual;
