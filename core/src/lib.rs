@@ -103,6 +103,12 @@
 //! - Stop an item at once on [`Effect::Revoke`], and by [`Inspect::lease_expiry`] if the driver itself stalls.
 //! - Authenticate frames. They may be lost, repeated, late and out of order, but whoever can forge one can stop the
 //!   cluster.
+//!
+//! # Compatibility
+//!
+//! What may grow is `#[non_exhaustive]`: start a configuration from `default()` and assign to its fields, and give each
+//! `match` a `_` arm. Drivers and protocols build the variants of [`Input`], [`Command`], [`Effect`] and [`Event`], so
+//! those keep their fields, and anything new is a new variant. The only other crate in the API is `serde`.
 
 pub mod consensus;
 pub mod lww;
@@ -115,10 +121,10 @@ pub mod vector_clock;
 mod vocabulary;
 mod wire;
 
-pub use parts::gossip_settings::{Downing, GossipSettings, Ownership, Referee};
 pub use protocol::{Inspect, Protocol};
 pub use rng::Rng;
 pub use settings::ConfigError;
+pub use settings::gossip::{Downing, GossipSettings, Ownership, Referee};
 pub use settings::timing::{Detector, Timing};
 pub use vocabulary::*;
 pub use wire::{DecodeError, Wire};

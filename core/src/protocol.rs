@@ -5,6 +5,9 @@ use crate::{Address, Capabilities, ConfigError, Effects, FrameKind, Input, Insta
 /// A driver makes one with [`new`](Self::new), then repeats: wait for an input or for [`next_tick`](Self::next_tick),
 /// call [`step`](Self::step), and carry out the effects in order. It ends at [`Effect::Stop`](crate::Effect::Stop).
 /// The monotonic clock that it passes must never go back.
+///
+/// An implementation answers a [`Command`](crate::Command) that it does not know with
+/// [`Refusal::Unsupported`](crate::Refusal::Unsupported), and ignores any other input that it does not know.
 pub trait Protocol: Sized {
     /// How processes are reached.
     type Address: Address;
@@ -43,7 +46,9 @@ pub trait Protocol: Sized {
 }
 
 /// A protocol whose state an embedder can ask about, without replaying its events.
-pub trait Inspect: Protocol {
+///
+/// Only this crate's designs implement it. The simulator needs no more than [`Protocol`].
+pub trait Inspect: Protocol + sealed::Sealed {
     /// The members, the leader and the owners of work, as of the last step.
     fn view(&self) -> View<Self::Address>;
 
@@ -51,4 +56,13 @@ pub trait Inspect: Protocol {
     ///
     /// Steps revoke on time by themselves. This lets work stop even while the driver is stalled.
     fn lease_expiry(&self) -> Option<Instant>;
+}
+
+mod sealed {
+    pub trait Sealed {}
+
+    impl<A> Sealed for crate::consensus::Consensus<A> {}
+    impl<A> Sealed for crate::lww::Lww<A> {}
+    impl<A> Sealed for crate::seen_set::SeenSet<A> {}
+    impl<A> Sealed for crate::vector_clock::VectorClock<A> {}
 }

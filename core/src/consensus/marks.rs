@@ -1,11 +1,6 @@
 //! The rare paths that a hunt should reach.
 
-macro_rules! marks {
-    ($($name:ident = $text:literal,)+) => {
-        $(pub(super) const $name: &str = $text;)+
-        pub(super) const ALL: &[&str] = &[$($name),+];
-    };
-}
+use crate::parts::marks::marks;
 
 marks! {
     TAKEOVER = "takeover",

@@ -13,8 +13,7 @@ use crate::wire::{self, Dialect};
 use crate::{Address, DecodeError, FrameKind, Incarnation, Instant, Item, MemberId, Wire};
 
 /// One frame between two [`Consensus`](super::Consensus) processes. [`Wire`] turns it into bytes and back.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(bound = "A: Address")]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Message<A> {
     pub(super) cluster: ClusterId,
     /// The sender's view.
@@ -169,12 +168,21 @@ impl<A: Address> Body<A> {
     }
 }
 
+impl<A: Address> Message<A> {
+    /// What goes on the wire. If `Message` itself were `Serialize`, users could rely on a form with no version.
+    pub(super) fn fields(&self) -> impl Serialize {
+        let Self { cluster, version, from, to, hop, body } = self;
+        (cluster, version, from, to, hop, body)
+    }
+}
+
 impl<A: Address> Wire for Message<A> {
     fn encode(&self, buffer: &mut Vec<u8>) {
-        wire::encode(Dialect::Consensus, self, buffer);
+        wire::encode(Dialect::Consensus, &self.fields(), buffer);
     }
 
     fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
-        wire::decode(Dialect::Consensus, bytes)
+        let (cluster, version, from, to, hop, body) = wire::decode(Dialect::Consensus, bytes)?;
+        Ok(Self { cluster, version, from, to, hop, body })
     }
 }

@@ -135,7 +135,7 @@ impl<A: Address> Protocol for Consensus<A> {
     }
 
     fn size(message: &Message<A>) -> usize {
-        wire::encoded_len(message)
+        wire::encoded_len(&message.fields())
     }
 }
 

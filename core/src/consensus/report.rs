@@ -116,6 +116,7 @@ impl<A: Address> Reporter<A> {
         };
         let owners = view.grants.iter().map(|grant| Some(view.members.at(grant.owner?)?.id));
         View::new(view.members.iter().map(line).collect(), self.leader, owners.collect(), Some(view.epoch()))
+            .with_generation(view.generation)
     }
 }
 

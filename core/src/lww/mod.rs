@@ -5,7 +5,7 @@
 
 mod config;
 pub(crate) mod gate;
-pub(crate) mod marks;
+mod marks;
 mod message;
 pub(crate) mod node;
 pub(crate) mod record;

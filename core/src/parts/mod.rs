@@ -4,7 +4,7 @@ pub(crate) mod custody;
 pub(crate) mod departure;
 pub(crate) mod detector;
 pub(crate) mod downing;
-pub(crate) mod gossip_settings;
 pub(crate) mod holdings;
+pub(crate) mod marks;
 pub(crate) mod placement;
 pub(crate) mod stable_hash;

@@ -1,15 +1,42 @@
 //! Settings by name, as scenario files and `--set` give them.
 
+pub(crate) mod gossip;
 mod text;
 pub(crate) mod timing;
+mod value;
+
+use std::fmt::{self, Debug};
 
 pub use text::{format_duration, normalize_name, parse_duration, parse_ratio};
-
-use std::time::Duration;
-
-use crate::Ratio;
+pub use value::Value;
+pub(crate) use value::choices;
 
 /// A configuration whose fields can be listed, read and set as text.
+///
+/// ```
+/// use quorate_core::Timing;
+/// use quorate_core::settings::{Configure, Setting};
+///
+/// #[derive(Clone, Default)]
+/// struct Config {
+///     timing: Timing,
+///     fanout: u32,
+/// }
+///
+/// impl Configure for Config {
+///     fn settings(&mut self) -> Vec<Setting<'_>> {
+///         let mut settings = self.timing.settings();
+///         settings.push(Setting::new("fanout", "How many peers hear each rumour.", &mut self.fanout));
+///         settings
+///     }
+/// }
+///
+/// let mut config = Config::default();
+/// config.set("fanout", "3")?;
+/// config.set("down-after", "10s")?;
+/// assert_eq!((config.fanout, config.timing.down_after.as_secs()), (3, 10));
+/// # Ok::<(), quorate_core::ConfigError>(())
+/// ```
 pub trait Configure: Clone + Default {
     /// Every setting, each borrowing its field.
     fn settings(&mut self) -> Vec<Setting<'_>>;
@@ -20,6 +47,8 @@ pub trait Configure: Clone + Default {
     }
 
     /// Sets one field. Letter case, stray spaces and `_` for `-` do not matter.
+    ///
+    /// It does not [`validate`](Self::validate), so that settings that go together can be changed in any order.
     fn set(&mut self, name: &str, text: &str) -> Result<(), ConfigError> {
         let name = normalize_name(name);
         let Some(setting) = self.settings().into_iter().find(|setting| setting.name == name) else {
@@ -45,6 +74,7 @@ pub enum ConfigError {
     UnknownSetting(String),
     /// A value is unreadable, out of range, or at odds with another.
     #[error("`{setting}`: {reason}")]
+    #[non_exhaustive]
     Invalid {
         /// The setting to change.
         setting: String,
@@ -94,102 +124,8 @@ impl<'a> Setting<'a> {
     }
 }
 
-/// The type of a setting.
-pub trait Value {
-    /// Reads `text`, or says what is wrong with it.
-    fn set(&mut self, text: &str) -> Result<(), String>;
-
-    /// Text that `set` reads back as this value.
-    fn text(&self) -> String;
-
-    /// The words it takes, if it is a choice between words.
-    fn choices(&self) -> &'static [&'static str] {
-        &[]
+impl Debug for Setting<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}={}", self.name, self.text())
     }
 }
-
-impl Value for Duration {
-    fn set(&mut self, text: &str) -> Result<(), String> {
-        parse_duration(text).map(|duration| *self = duration)
-    }
-
-    fn text(&self) -> String {
-        format_duration(*self)
-    }
-}
-
-impl Value for Ratio {
-    fn set(&mut self, text: &str) -> Result<(), String> {
-        parse_ratio(text).map(|ratio| *self = ratio)
-    }
-
-    fn text(&self) -> String {
-        self.to_string()
-    }
-}
-
-impl Value for u32 {
-    fn set(&mut self, text: &str) -> Result<(), String> {
-        *self = text.trim().parse().map_err(|_| format!("{text:?} is not a whole number from 0 to {}", u32::MAX))?;
-        Ok(())
-    }
-
-    fn text(&self) -> String {
-        self.to_string()
-    }
-}
-
-impl Value for bool {
-    fn set(&mut self, text: &str) -> Result<(), String> {
-        *self = match normalize_name(text).as_str() {
-            "true" | "on" | "yes" => true,
-            "false" | "off" | "no" => false,
-            _ => return Err(format!("{text:?} is neither true nor false")),
-        };
-        Ok(())
-    }
-
-    fn text(&self) -> String {
-        self.to_string()
-    }
-}
-
-/// `off` is `None`.
-impl<T: Value + Default> Value for Option<T> {
-    fn set(&mut self, text: &str) -> Result<(), String> {
-        if matches!(normalize_name(text).as_str(), "off" | "none" | "never" | "false") {
-            *self = None;
-            return Ok(());
-        }
-        let mut value = T::default();
-        value.set(text).map(|()| *self = Some(value))
-    }
-
-    fn text(&self) -> String {
-        self.as_ref().map_or_else(|| "off".to_owned(), Value::text)
-    }
-}
-
-/// Makes an enum of plain variants a [`Value`]: `choices!(Leave { BestEffort => "best-effort", … })`.
-macro_rules! choices {
-    ($type:ty { $($variant:ident => $word:literal),+ $(,)? }) => {
-        impl $crate::settings::Value for $type {
-            fn set(&mut self, text: &str) -> Result<(), String> {
-                *self = match $crate::settings::normalize_name(text).as_str() {
-                    $($word => Self::$variant,)+
-                    _ => return Err(format!("{text:?} is not one of {}", self.choices().join(", "))),
-                };
-                Ok(())
-            }
-
-            fn text(&self) -> String {
-                match self { $(Self::$variant => $word,)+ }.to_owned()
-            }
-
-            fn choices(&self) -> &'static [&'static str] {
-                &[$($word),+]
-            }
-        }
-    };
-}
-pub(crate) use choices;

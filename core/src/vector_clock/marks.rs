@@ -1,13 +1,7 @@
 //! The rare paths that sweeps count.
 
 use crate::parts::custody::{LEASE_LAPSED, LEASE_TAKEN};
-
-macro_rules! marks {
-    ($($name:ident = $text:literal,)+) => {
-        $(pub(super) const $name: &str = $text;)+
-        pub(super) const ALL: &[&str] = &[$($name,)+ LEASE_LAPSED, LEASE_TAKEN];
-    };
-}
+use crate::parts::marks::marks;
 
 marks! {
     CONCURRENT_MERGE = "concurrent-merge",
@@ -36,4 +30,5 @@ marks! {
     UNSTABLE = "down-all-when-unstable",
     DOWNING_LEASE_WON = "downing-lease-won",
     DOWNING_LEASE_LOST = "downing-lease-lost",
+    ; also LEASE_LAPSED, LEASE_TAKEN
 }

@@ -5,6 +5,13 @@ use serde::{Deserialize, Serialize};
 use crate::{Ratio, Timing};
 
 /// What a protocol offers under one configuration. What it does not offer is not judged.
+///
+/// The default offers nothing:
+///
+/// ```
+/// let mut capabilities = quorate_core::Capabilities::default();
+/// capabilities.graceful_leave = true;
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Capabilities {

@@ -28,7 +28,8 @@ pub enum Effect<A, M> {
     Revoke(Item),
     /// Ask the external lease store.
     Lease(LeaseRequest),
-    /// The command of this step was not carried out, and changed nothing.
+    /// The command of this step was not carried out, and changed nothing. Only a
+    /// [`Command::Recover`](crate::Command::Recover) may be refused in a later step.
     Refused(Refusal),
     /// A rare path ran. It is one of [`Protocol::MARKS`](crate::Protocol::MARKS), and only coverage counts care.
     Mark(&'static str),

@@ -28,7 +28,8 @@ pub enum Command<A> {
     Leave,
     /// Declare the member at this address dead.
     Down(A),
-    /// Accept that the quorum is gone for good, and go on with the survivors.
+    /// Accept that the quorum is gone for good, and go on with the survivors. It is done when
+    /// [`View::generation`](crate::View::generation) changes.
     Recover {
         /// The least generation for the fences from now on. See [`Start::generation`](crate::Start::generation).
         generation: u64,

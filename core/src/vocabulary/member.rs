@@ -6,6 +6,8 @@ use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// Where a process can be reached, such as a [`SocketAddr`](std::net::SocketAddr). All members must agree on its order.
+///
+/// Every type with these traits is one.
 pub trait Address:
     Copy + Ord + Hash + Debug + Display + FromStr + Serialize + DeserializeOwned + Send + Sync + 'static
 {
@@ -81,6 +83,8 @@ impl<A: Display> Display for MemberId<A> {
 }
 
 /// A member's place in its life cycle. Later statuses compare as greater.
+///
+/// The list is final, so a `match` needs no `_` arm. A design may skip statuses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {

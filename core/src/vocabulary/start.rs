@@ -9,11 +9,13 @@ pub enum Founding {
     Never,
     /// It founds one at once.
     Alone,
-    /// It founds one if it is the lowest of its seeds and all the others say that they belong to none. Else it joins.
+    /// It founds one if no seed has a lower address and all the others say that they belong to none. Else it joins.
+    ///
+    /// Give it only to processes that are seeds themselves.
     Agreed,
 }
 
-/// What a driver tells a process as it starts.
+/// What a driver tells a process as it starts. Make one with [`new`](Self::new), and assign to its fields.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Start<A> {

@@ -7,6 +7,7 @@ pub struct View<A> {
     leader: Option<MemberId<A>>,
     owners: Vec<Option<MemberId<A>>>,
     epoch: Option<u64>,
+    generation: Option<u64>,
 }
 
 /// One line of a [`View`].
@@ -25,7 +26,7 @@ pub struct Member<A> {
 
 impl<A> Default for View<A> {
     fn default() -> Self {
-        Self { members: Vec::new(), leader: None, owners: Vec::new(), epoch: None }
+        Self { members: Vec::new(), leader: None, owners: Vec::new(), epoch: None, generation: None }
     }
 }
 
@@ -38,7 +39,11 @@ impl<A: Address> View<A> {
         epoch: Option<u64>,
     ) -> Self {
         members.sort_by_key(|member| member.id);
-        Self { members, leader, owners, epoch }
+        Self { members, leader, owners, epoch, generation: None }
+    }
+
+    pub(crate) fn with_generation(self, generation: u64) -> Self {
+        Self { generation: Some(generation), ..self }
     }
 
     /// The members, by address.
@@ -64,5 +69,10 @@ impl<A: Address> View<A> {
     /// The view's number, in a design that agrees on one history of views.
     pub fn epoch(&self) -> Option<u64> {
         self.epoch
+    }
+
+    /// The [generation](crate::Fence::generation) of its fences, in such a design. Only a recovery changes it.
+    pub fn generation(&self) -> Option<u64> {
+        self.generation
     }
 }

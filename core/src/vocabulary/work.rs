@@ -74,7 +74,7 @@ pub(crate) struct Group {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum WorkPlanError {
-    /// The name is taken.
+    /// The name is taken, perhaps by a shard, whose name is `group/number`.
     #[error("the work named {0:?} is declared twice")]
     Duplicate(String),
     /// A shard group has no shards.
@@ -128,10 +128,15 @@ impl WorkPlan {
         if count > Self::MAX_ITEMS - first {
             return Err(WorkPlanError::TooManyItems);
         }
-        if self.groups.iter().any(|group| group.name == name) {
-            return Err(WorkPlanError::Duplicate(name));
-        }
         let group = Group { name, role: role.map(str::to_owned), items: first..first + count, sharded };
+        for known in self.groups.iter() {
+            if known.name == group.name || known.has_shard_named_like(&group) {
+                return Err(WorkPlanError::Duplicate(group.name));
+            }
+            if group.has_shard_named_like(known) {
+                return Err(WorkPlanError::Duplicate(known.name.clone()));
+            }
+        }
         Arc::make_mut(&mut self.groups).push(group);
         Ok(self)
     }
@@ -212,5 +217,36 @@ impl Group {
 
     pub(crate) fn admits(&self, profile: &Profile) -> bool {
         self.role.as_deref().is_none_or(|role| profile.has_role(role))
+    }
+
+    /// Applications and logs tell items apart by name.
+    fn has_shard_named_like(&self, singleton: &Self) -> bool {
+        let is_shard = |text: &str| text.parse().is_ok_and(|n: usize| n < self.items.len() && n.to_string() == text);
+        self.sharded
+            && !singleton.sharded
+            && singleton.name.rsplit_once('/').is_some_and(|(group, number)| group == self.name && is_shard(number))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_two_items_share_a_name() {
+        let shards = |plan: WorkPlan| plan.with_shards("carts", 4, None);
+        for (name, is_taken) in [("carts", true), ("carts/3", true), ("carts/4", false), ("carts/03", false)] {
+            let singleton = |plan: WorkPlan| plan.with_singleton(name, None);
+            let expected = is_taken.then(|| WorkPlanError::Duplicate(name.to_owned()));
+            assert_eq!(shards(WorkPlan::default()).and_then(singleton).err(), expected);
+            assert_eq!(singleton(WorkPlan::default()).and_then(shards).err(), expected);
+        }
+    }
+
+    #[test]
+    fn keys_keep_their_shards() {
+        let plan = WorkPlan::numbered(1, 1000, None).unwrap();
+        let shard = |key: &str| plan.name(plan.shard_for("shard", key.as_bytes()).unwrap());
+        assert_eq!(["", "customer-17"].map(shard), ["shard/342", "shard/441"]);
     }
 }

@@ -4,3 +4,4 @@ mod cluster;
 mod hostile;
 mod model;
 mod rules;
+mod version_1;

@@ -3,3 +3,4 @@ mod codec;
 mod config;
 mod merge;
 mod rules;
+mod version_1;

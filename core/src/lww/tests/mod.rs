@@ -1,3 +1,5 @@
+mod version_1;
+
 use std::sync::Arc;
 
 use proptest::prelude::*;

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use crate::settings::timing::check_period;
-use crate::settings::{Configure, Setting, Value, choices, format_duration};
+use super::timing::check_period;
+use super::{Configure, Setting, Value, choices, format_duration};
 use crate::{Address, ConfigError, Profile, Ratio};
 
 /// The settings of every gossip design. The defaults given here are those of `lww`.
@@ -96,20 +96,6 @@ impl<A: Address> Value for Referee<A> {
 
     fn text(&self) -> String {
         self.0.map(|address| address.to_string()).text()
-    }
-}
-
-impl Value for String {
-    fn set(&mut self, text: &str) -> Result<(), String> {
-        if text.trim().is_empty() {
-            return Err("it is empty".to_owned());
-        }
-        text.trim().clone_into(self);
-        Ok(())
-    }
-
-    fn text(&self) -> String {
-        self.clone()
     }
 }
 
