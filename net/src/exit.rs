@@ -1,8 +1,7 @@
 use quorate_core::StopReason;
-use serde::{Deserialize, Serialize};
 
 /// How a node ended.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Exit {
     /// It left, and the others know.

@@ -24,6 +24,8 @@ pub(crate) struct Node {
 pub(crate) struct State {
     pub(crate) id: MemberId,
     pub(crate) view: Arc<View>,
+    /// A view has listed this incarnation, so one that does not has removed it.
+    pub(crate) was_listed: bool,
     /// Set once the last incarnation has ended.
     pub(crate) exit: Option<Exit>,
     /// Set after `exit`, once the last frames are out and the ports are free.
@@ -37,7 +39,7 @@ pub(crate) struct Order {
 
 impl State {
     pub(crate) fn status(&self) -> Status {
-        let unlisted = if self.exit.is_some() { Status::Removed } else { Status::Joining };
+        let unlisted = if self.was_listed || self.exit.is_some() { Status::Removed } else { Status::Joining };
         self.view.member(self.id).map_or(unlisted, |member| member.status)
     }
 }
@@ -45,7 +47,8 @@ impl State {
 impl Node {
     pub(crate) fn new(id: MemberId, desk: Arc<Desk>) -> (Arc<Self>, mpsc::Receiver<Order>) {
         let (orders, inbox) = mpsc::channel(16);
-        let state = watch::Sender::new(State { id, view: Arc::default(), exit: None, closed: false });
+        let state =
+            watch::Sender::new(State { id, view: Arc::default(), was_listed: false, exit: None, closed: false });
         let (metrics, abort, replies) = Default::default();
         (Arc::new(Self { state, desk, metrics, abort, replies, orders }), inbox)
     }

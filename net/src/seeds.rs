@@ -13,6 +13,7 @@ use crate::setup::resolve;
 
 /// Stands in the list for the seeds that are not known yet. It never answers, and agreed founding needs an answer
 /// from every seed. Without it, two nodes that each resolved only themselves would found a cluster each.
+/// It also stays in the list of a node that turns out to be no seed, which must not found one either.
 pub(crate) const UNRESOLVED: SocketAddr = SocketAddr::V4(SocketAddrV4::new(Ipv4Addr::UNSPECIFIED, 0));
 
 const RETRY_AFTER: Duration = Duration::from_secs(1);
@@ -73,12 +74,25 @@ impl Seeds {
     }
 
     pub(crate) fn current(&self) -> Vec<SocketAddr> {
-        let mut list: BTreeSet<_> = self.seeds.iter().flat_map(|seed| &seed.addresses).copied().collect();
-        if list.len() < self.min || self.seeds.iter().any(|seed| seed.addresses.is_empty()) {
+        let mut list = self.resolved();
+        if !self.is_complete() || self.are_all_others() {
             list.insert(UNRESOLVED);
         }
         list.extend(&self.remembered);
         list.into_iter().collect()
+    }
+
+    /// There are seeds, all are known, and this node is none of them.
+    pub(crate) fn are_all_others(&self) -> bool {
+        !self.seeds.is_empty() && self.is_complete() && !self.resolved().contains(&self.own)
+    }
+
+    fn resolved(&self) -> BTreeSet<SocketAddr> {
+        self.seeds.iter().flat_map(|seed| &seed.addresses).copied().collect()
+    }
+
+    fn is_complete(&self) -> bool {
+        self.resolved().len() >= self.min && self.seeds.iter().all(|seed| !seed.addresses.is_empty())
     }
 
     pub(crate) fn remember(&mut self, peers: &[SocketAddr]) {
@@ -159,5 +173,13 @@ mod tests {
         let mut seeds = seeds(&["all:1"], 2, &[&["127.0.0.1:1"], &["127.0.0.2:1", "127.0.0.1:1"]]);
         assert_eq!(seeds.changed().await, [UNRESOLVED, address("127.0.0.1:1")]);
         assert_eq!(seeds.changed().await, [address("127.0.0.1:1"), address("127.0.0.2:1")]);
+    }
+
+    #[tokio::test]
+    async fn a_node_that_turns_out_to_be_no_seed_never_gets_a_list_to_found_with() {
+        let mut seeds = seeds(&["b:1"], 0, &[&["127.0.0.2:1"]]);
+        assert!(!seeds.are_all_others());
+        assert_eq!(seeds.changed().await, [UNRESOLVED, address("127.0.0.2:1")]);
+        assert!(seeds.are_all_others());
     }
 }

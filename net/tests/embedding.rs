@@ -63,6 +63,16 @@ async fn vector_clock_hands_over() {
 }
 
 #[tokio::test]
+async fn a_leaver_that_lingers_after_its_removal_is_not_joining() {
+    let cluster = up(member(None).work(WorkPlan::default()).design(Design::VectorClock(Default::default()))).await;
+    let lingering = async {
+        cluster.view_where(|view| view.member(cluster.id()).is_none()).await.unwrap();
+        cluster.status()
+    };
+    assert_eq!(soon(async { tokio::join!(lingering, cluster.leave()) }).await, (Status::Removed, Exit::Left));
+}
+
+#[tokio::test]
 async fn a_guard_runs_out_while_the_runtime_is_blocked() {
     let mut design = Design::default();
     for (name, value) in [("heartbeat", "100ms"), ("unreachable-after", "500ms"), ("down-after", "1s"), ("lease", "2s")]
@@ -103,6 +113,40 @@ async fn a_downed_member_stops_unless_it_may_rejoin() {
     first.down(stops.id().address).await.unwrap();
     assert!(matches!(soon(stops.stopped()).await, Exit::Removed | Exit::Downed));
     assert_eq!(stops.down(old.address).await, Err(Refusal::NotAMember));
+}
+
+#[tokio::test]
+async fn a_recovery_is_reported_once_the_generation_has_grown() {
+    let first = up(member(None)).await;
+    let second = up(member(Some(&first))).await;
+    assert_eq!(first.recover().await, Err(Refusal::QuorumAnswers));
+    let before = second.view().generation().unwrap();
+    first.abort().await;
+    soon(second.view_where(|view| view.leader().is_none())).await.unwrap();
+    assert_eq!(soon(second.recover()).await, Ok(()));
+    assert!(second.view().generation().unwrap() > before);
+}
+
+#[tokio::test]
+async fn a_member_that_could_never_come_up_does_not_start() {
+    for (builder, cause) in [
+        (member(None).min_seeds(1), "its list has 0"),
+        (member(None).seeds(["127.0.0.1:1", "127.0.0.1:1"]).min_seeds(2), "its list has 1"),
+        (member(None).advertise("[::1%1]:0"), "zone"),
+    ] {
+        let error = builder.start().await.unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+/// Compiling is the test: a private field could take these away from every user unnoticed.
+#[expect(dead_code)]
+fn handles_and_futures_can_cross_threads(cluster: Cluster, work: Work, mut events: Events, remote: Remote) {
+    fn shared(_: &(impl Send + Sync + 'static)) {}
+    fn sent(_: impl Send) {}
+    sent((member(None).start(), cluster.up(), cluster.next_work(), cluster.leave(), cluster.recover()));
+    sent((work.ended(), events.next(), remote.members(), remote.leave()));
+    shared(&(member(None), cluster, work, events, remote));
 }
 
 #[tokio::test]

@@ -1,13 +1,12 @@
 use std::collections::BTreeMap;
 
 use quorate_core::{Profile, Status, WorkPlan};
-use serde::{Deserialize, Serialize};
 
 use crate::node::State;
 use crate::{Member, MemberId};
 
 /// One node's view, as an operator gets it from [`Remote::members`](crate::Remote::members).
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Roster {
     /// The node that answered.
@@ -21,7 +20,7 @@ pub struct Roster {
 }
 
 /// One line of a [`Roster`].
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RosterEntry {
     /// Its address and incarnation.

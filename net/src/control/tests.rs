@@ -1,8 +1,13 @@
+use std::fmt::Debug;
+use std::net::SocketAddr;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use tokio::net::TcpStream;
 
 use super::*;
 use crate::transport::{Purpose, dial};
-use crate::{Cluster, Key, Status};
+use crate::{Cluster, Exit, Incarnation, Key, MemberId, Profile, Status};
 
 #[tokio::test]
 async fn a_node_without_a_key_takes_no_command_from_the_network() {
@@ -15,13 +20,33 @@ async fn a_node_without_a_key_takes_no_command_from_the_network() {
     assert_eq!(cluster.status(), Status::Up);
 }
 
+#[track_caller]
+fn is_on_the_wire<T: Debug + PartialEq + Serialize + DeserializeOwned>(value: T, bytes: &[u8]) {
+    assert_eq!(postcard::to_stdvec(&value).unwrap(), bytes);
+    assert_eq!(postcard::from_bytes(bytes), Ok(value));
+}
+
 #[test]
 fn version_1_messages_keep_their_bytes() {
     let address = SocketAddr::from(([127, 0, 0, 1], 7));
-    let purposes = [Purpose::Frames(address), Purpose::Control];
-    assert_eq!(postcard::to_stdvec(&purposes).unwrap(), [0, 0, 127, 0, 0, 1, 7, 1]);
-    let requests = [Request::Members, Request::Leave, Request::Down(address), Request::Recover];
-    assert_eq!(postcard::to_stdvec(&requests).unwrap(), [0, 1, 2, 0, 127, 0, 0, 1, 7, 3]);
-    let replies = [Reply::Stopped(Exit::Aborted), Reply::Accepted, Reply::Refused("no".to_owned())];
-    assert_eq!(postcard::to_stdvec(&replies).unwrap(), [1, 5, 2, 3, 2, b'n', b'o']);
+    is_on_the_wire(Purpose::Frames(address), &[0, 0, 127, 0, 0, 1, 7]);
+    is_on_the_wire(Purpose::Control, &[1]);
+    is_on_the_wire([Request::Members, Request::Leave, Request::Recover], &[0, 1, 3]);
+    is_on_the_wire(Request::Down(address), &[2, 0, 127, 0, 0, 1, 7]);
+    is_on_the_wire([Reply::Accepted, Reply::Refused("no".to_owned())], b"\x02\x03\x02no");
+    let exits = [Exit::Left, Exit::LeaveDeadline, Exit::Removed, Exit::Downed, Exit::Aborted];
+    is_on_the_wire(exits.map(Reply::Stopped), &[1, 0, 1, 1, 1, 2, 1, 3, 1, 5]);
+    is_on_the_wire(Reply::Stopped(Exit::Refused("no".to_owned())), b"\x01\x04\x02no");
+}
+
+#[test]
+fn a_version_1_roster_keeps_its_bytes() {
+    let id = MemberId::new(([127, 0, 0, 1], 7).into(), Incarnation(9));
+    let profile = Profile::default().with_role("db").unwrap().with_metadata("k", "v").unwrap();
+    let singletons = vec!["billing".to_owned()];
+    let entry = RosterEntry { id, status: Status::Up, reachable: true, profile, singletons, shards: 5 };
+    let roster = Roster { node: id, leader: Some(id), epoch: Some(4), members: vec![entry] };
+    let id: &[u8] = &[0, 127, 0, 0, 1, 7, 9, 0, 0, 0, 0, 0, 0, 0];
+    let bytes = [&[0], id, &[1], id, &[1, 4, 1], id, &[2, 1], b"\x01\x01\x02db\x01\x01k\x01v", b"\x01\x07billing\x05"];
+    is_on_the_wire(Reply::Members(roster), &bytes.concat());
 }

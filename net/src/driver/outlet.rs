@@ -26,12 +26,15 @@ impl Outlet {
 
     pub(super) fn begin(&mut self, id: MemberId) {
         self.running = Some(id);
-        self.node.state.send_modify(|state| state.id = id);
+        self.node.state.send_modify(|state| (state.id, state.was_listed) = (id, false));
     }
 
     pub(super) fn show(&self, view: View) {
         if *self.node.state().view != view {
-            self.node.state.send_modify(|state| state.view = Arc::new(view));
+            self.node.state.send_modify(|state| {
+                state.was_listed |= view.member(state.id).is_some();
+                state.view = Arc::new(view);
+            });
         }
     }
 

@@ -38,7 +38,8 @@ pub(super) struct Process<P: Networked> {
 /// An operator who waits for a `recover`, which polls the survivors first and may be refused in a later step.
 struct Recovery {
     reply: oneshot::Sender<Result<(), Refusal>>,
-    from_epoch: Option<u64>,
+    /// A later epoch proves nothing, since a quorum that returns also decides views.
+    from_generation: Option<u64>,
 }
 
 impl<P: Networked> Process<P> {
@@ -138,7 +139,9 @@ impl<P: Networked> Process<P> {
         super::log::command(&command);
         let is_recovery = matches!(command, Command::Recover { .. });
         match self.step(Input::Command(command), driver) {
-            Ok(()) if is_recovery => self.recovery = Some(Recovery { reply, from_epoch: self.protocol.view().epoch() }),
+            Ok(()) if is_recovery => {
+                self.recovery = Some(Recovery { reply, from_generation: self.protocol.view().generation() })
+            }
             outcome => _ = reply.send(outcome),
         }
     }
@@ -183,8 +186,9 @@ impl<P: Networked> Process<P> {
         if let Some(first) = peers.next() {
             self.last_peers = std::iter::once(first).chain(peers).collect();
         }
-        let leads = view.leader().is_some_and(|leader| leader.id == self.id);
-        let recovered = self.recovery.take_if(|recovery| leads && view.epoch() != recovery.from_epoch);
+        // Another survivor's recovery may have overtaken this one, and then that survivor leads.
+        let survived = view.member(self.id).is_some();
+        let recovered = self.recovery.take_if(|recovery| survived && view.generation() != recovery.from_generation);
         driver.outlet.show(view);
         if let Some(recovery) = recovered {
             let _ = recovery.reply.send(Ok(()));

@@ -61,7 +61,7 @@ impl Builder {
     /// Whom to ask for admission, as `HOST:PORT`. Names are resolved again every second until the node has joined.
     ///
     /// Give every node the same seeds. The lowest seed founds a cluster once all the others say that they belong to
-    /// none. A node with no seeds founds one at once.
+    /// none. A node with no seeds founds one at once. A second call replaces the list.
     pub fn seeds(self, seeds: impl IntoIterator<Item: ToString>) -> Self {
         Self { seeds: seeds.into_iter().map(|seed| seed.to_string().trim().to_owned()).collect(), ..self }
     }
@@ -133,6 +133,10 @@ impl Builder {
     }
 
     /// Binds the ports and runs the node on the current tokio runtime. It does not wait for [`Cluster::up`].
+    ///
+    /// # Panics
+    ///
+    /// Outside a tokio runtime that has I/O and timers enabled.
     pub async fn start(self) -> Result<Cluster, StartError> {
         self.design.validate()?;
         match self.design.clone() {

@@ -4,6 +4,8 @@ use quorate_core::settings::{Configure, Setting};
 use quorate_core::{ConfigError, consensus, vector_clock};
 
 /// The membership design that a node runs, with its settings. All members of a cluster run the same design.
+///
+/// [`Configure::set`] changes a setting by name. The typed fields are in [`quorate_core`].
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Design {

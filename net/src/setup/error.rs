@@ -28,6 +28,10 @@ pub enum StartError {
     /// The node may only join, and has nobody to ask.
     #[error("a node that may only join needs a seed other than itself")]
     NoSeeds,
+    /// The seeds are all addresses, and fewer than [`min_seeds`](crate::Builder::min_seeds).
+    #[error("the node would wait for ever for {min} seeds, as its list has {given} and no name that could add more")]
+    #[non_exhaustive]
+    TooFewSeeds { min: usize, given: usize },
     /// The control socket could not be made.
     #[error("cannot open the control socket {}: {cause}", path.display())]
     #[non_exhaustive]

@@ -1,5 +1,6 @@
 //! Checks a [`Builder`], binds its ports and wires the parts of a node together.
 
+use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use tokio::task::JoinSet;
 use super::{Builder, StartError, address, resolve_one};
 use crate::driver::{self, Driver, Networked, Outlet};
 use crate::node::Node;
-use crate::seeds::{Seeds, UNRESOLVED};
+use crate::seeds::Seeds;
 use crate::transport::{Inbound, Outbound};
 use crate::work::Desk;
 use crate::{Cluster, Key, clock, control, http};
@@ -30,7 +31,7 @@ impl Builder {
         let seeds = Seeds::resolve(self.seeds.clone(), address, self.min_seeds).await;
 
         let mut start = Start::new(driver::new_id(address).map_err(StartError::Random)?);
-        start.founding = self.founding(address, &seeds.current())?;
+        start.founding = self.founding(address, &seeds)?;
         start.generation = self.generation.unwrap_or_else(clock::generation);
         (start.profile, start.work) = (self.profile, self.work.clone());
 
@@ -67,7 +68,14 @@ impl Builder {
                 return Err(unusable(seed, "a seed", "no node can be reached there"));
             }
         }
-        Ok(())
+        // Only a name can come to stand for more addresses.
+        let addresses: Result<BTreeSet<SocketAddr>, _> = self.seeds.iter().map(|seed| seed.parse()).collect();
+        match addresses.map(|addresses| addresses.len()) {
+            Ok(given) if given < self.min_seeds && !self.join_only => {
+                Err(StartError::TooFewSeeds { min: self.min_seeds, given })
+            }
+            _ => Ok(()),
+        }
     }
 
     async fn bind(&self, text: &str, purpose: &'static str) -> Result<(TcpListener, SocketAddr), StartError> {
@@ -90,22 +98,26 @@ impl Builder {
         if address.ip().is_unspecified() {
             return Err(unusable(&address.to_string(), PURPOSE, "peers cannot dial it; advertise one that they can"));
         }
+        // The wire has no room for a zone, so the node would never find its own address in a view.
+        if matches!(address, SocketAddr::V6(address) if address.scope_id() != 0) {
+            return Err(unusable(&address.to_string(), PURPOSE, "a zone means nothing to peers; advertise no zone"));
+        }
         if address.port() == 0 {
             address.set_port(bound.port());
         }
         Ok(address)
     }
 
-    fn founding(&self, own: SocketAddr, seeds: &[SocketAddr]) -> Result<Founding, StartError> {
+    fn founding(&self, own: SocketAddr, seeds: &Seeds) -> Result<Founding, StartError> {
         match self.join_only {
             true if self.seeds.iter().all(|seed| seed.parse() == Ok(own)) => Err(StartError::NoSeeds),
             true => Ok(Founding::Never),
-            false if seeds.is_empty() => Ok(Founding::Alone),
-            false if seeds.contains(&own) || seeds.contains(&UNRESOLVED) => Ok(Founding::Agreed),
-            false => {
+            false if self.seeds.is_empty() => Ok(Founding::Alone),
+            false if seeds.are_all_others() => {
                 tracing::info!("{own} is not among its seeds, so it waits for their cluster and founds none");
                 Ok(Founding::Never)
             }
+            false => Ok(Founding::Agreed),
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::clock;
 /// Lets a wait for a lease that never ends use the same timer as any other.
 const LONGEST_WAIT: Duration = Duration::from_secs(3600);
 
-/// Why a [`Work`] must end.
+/// Why a [`Work`] must end. There will be no third way, so a `match` needs no `_` arm.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WorkEnd {
     /// The item is moving. It is still yours: finish up, then drop the guard, and the next owner starts.
