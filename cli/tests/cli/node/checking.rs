@@ -1,4 +1,4 @@
-//! `quorate check` on logs that are written here.
+//! `quorate check` on logs that are written here, or were recorded.
 
 use serde_json::{Value, json};
 
@@ -30,6 +30,21 @@ fn a_violation_has_the_names_and_times_of_the_logs() {
     let violation = &result["violations"][0];
     assert_eq!((&violation["invariant"], &violation["nodes"]), (&json!("single-owner"), &json!(["a:1", "b:1"])));
     assert_eq!(violation["at_ms"].as_f64(), Some(1_700_000_010_000.0));
+}
+
+/// Recorded from three real nodes, of which `c` was killed and the others then left.
+#[test]
+fn version_1_logs_still_load() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a", include_str!("../fixtures/v1-logs/a.jsonl"));
+    sandbox.write("b", include_str!("../fixtures/v1-logs/b.jsonl"));
+    sandbox.write("c", include_str!("../fixtures/v1-logs/c.jsonl"));
+    let result = sandbox.quorate("check a b c --json").exits(0).json();
+    for invariant in ["single-promoter", "clean-leave", "handoff-first", "single-owner", "fences-grow"] {
+        assert_eq!(result["verdicts"][invariant], "held", "{invariant}");
+    }
+    let ends: Vec<_> = result["nodes"].as_object().unwrap().values().map(|node| &node["reason"]).collect();
+    assert_eq!(ends, ["left", "left", "crashed"]);
 }
 
 #[test]
