@@ -135,10 +135,10 @@ impl From<Micros> for Instant {
 
 impl Configured {
     pub(in crate::bridge) fn new(id: u64, result: Result<Capabilities, ConfigError>) -> Self {
-        let refused = |setting, reason| Self { id, capabilities: None, invalid: Some(Invalid { setting, reason, .. }) };
+        let refused = |setting, reason| Self { id, capabilities: None, invalid: Some(Invalid { setting, reason }) };
         match result {
             Ok(capabilities) => Self { id, capabilities: Some(Offer::new(&capabilities)), invalid: None },
-            Err(ConfigError::Invalid { setting, reason }) => refused(setting, reason),
+            Err(ConfigError::Invalid { setting, reason, .. }) => refused(setting, reason),
             Err(other) => refused(String::new(), other.to_string()),
         }
     }
