@@ -138,7 +138,7 @@ impl Configured {
         let refused = |setting, reason| Self { id, capabilities: None, invalid: Some(Invalid { setting, reason }) };
         match result {
             Ok(capabilities) => Self { id, capabilities: Some(Offer::new(&capabilities)), invalid: None },
-            Err(ConfigError::Invalid { setting, reason }) => refused(setting, reason),
+            Err(ConfigError::Invalid { setting, reason, .. }) => refused(setting, reason),
             Err(other) => refused(String::new(), other.to_string()),
         }
     }
