@@ -3,7 +3,7 @@ use std::ops::RangeInclusive;
 use quorate_core::{Capabilities, ConfigError};
 
 use super::generate;
-use crate::scenario::{Settings, StepKind};
+use crate::scenario::{Settings, StepKind, limits};
 use crate::{Design, Scenario, SetupError, Simulation};
 
 /// Gives each seed a scenario of its own, made to break one design.
@@ -28,13 +28,13 @@ impl Hunt {
         Ok(Self { design, settings, nodes: Self::NODES, faults: Vec::new(), capabilities, max_events: None })
     }
 
-    /// Clusters start with this many nodes, and at least one.
+    /// Clusters start with this many nodes: at least one, and at most [`limits::NODES`].
     pub fn with_nodes(self, nodes: RangeInclusive<u32>) -> Self {
-        let fewest = (*nodes.start()).max(1);
-        Self { nodes: fewest..=fewest.max(*nodes.end()), ..self }
+        let fewest = (*nodes.start()).clamp(1, limits::NODES);
+        Self { nodes: fewest..=(*nodes.end()).clamp(fewest, limits::NODES), ..self }
     }
 
-    /// Only these kinds of step are used. None means all.
+    /// Only these kinds of step are used. An empty list means all.
     pub fn with_faults(self, faults: impl IntoIterator<Item = StepKind>) -> Self {
         let mut faults: Vec<StepKind> = faults.into_iter().collect();
         faults.sort();

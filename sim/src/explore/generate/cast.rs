@@ -1,7 +1,10 @@
 //! Who is in a generated scenario, and who may still be harmed.
 
+use std::collections::BTreeSet;
+
 use super::dice::Dice;
 use crate::Node;
+use crate::scenario::limits;
 
 /// A cautious estimate of the premise that the sound outnumber the doubtful. The judge has the last word.
 pub(super) struct Cast {
@@ -10,7 +13,7 @@ pub(super) struct Cast {
     /// Those of other clusters.
     pub(super) strangers: Vec<Node>,
     /// Those that are known to have crashed or left.
-    pub(super) stopped: Vec<Node>,
+    pub(super) stopped: BTreeSet<Node>,
     founders: usize,
     harmed: Vec<Node>,
     /// By how much the sound lead the doubtful, beyond the one that they need. `None` if anything goes.
@@ -28,7 +31,7 @@ impl Cast {
             founders: founders.len(),
             members: founders,
             strangers: Vec::new(),
-            stopped: Vec::new(),
+            stopped: BTreeSet::new(),
             harmed: Vec::new(),
         }
     }
@@ -119,7 +122,7 @@ impl Cast {
         let used = self.all_but(&[]);
         let next = used.last().map_or(1, |highest| highest.0 + 1);
         let number = if !used.contains(&Node(0)) && dice.percent(15) { 0 } else { next };
-        (number <= Node::MAX_NUMBER).then_some(Node(number))
+        (number <= Node::MAX_NUMBER && used.len() < limits::NODES as usize).then_some(Node(number))
     }
 
     fn cost(&self, node: Node) -> usize {

@@ -18,7 +18,7 @@ use self::script::{Bounds, Script};
 use self::world::Temper;
 use crate::Scenario;
 use crate::judge::GRACE;
-use crate::scenario::{Chaos, Step, StepKind, Trigger};
+use crate::scenario::{Chaos, Step, StepKind, Trigger, limits};
 
 const SHORTEST_RUN: Duration = Duration::from_secs(100);
 
@@ -79,14 +79,17 @@ pub(crate) fn chaos_steps(scenario: &Scenario, chaos: &Chaos, capabilities: &Cap
     }
     let mut dice = Dice::new(seed, Stream::Chaos, capabilities.timing);
     let temper = Temper::draw(&mut dice).max(Temper::Rough).for_size(nodes.len());
-    let repertoire = Repertoire::draw(&mut dice, temper, &chaos.faults, capabilities);
-    let bounds = Bounds { steps: chaos.steps as usize, latest: chaos.lasting };
+    // A file may repeat a verb any number of times.
+    let faults: Vec<StepKind> = StepKind::ALL.iter().copied().filter(|kind| chaos.faults.contains(kind)).collect();
+    let repertoire = Repertoire::draw(&mut dice, temper, &faults, capabilities);
+    let horizon = limits::SIMULATED.saturating_sub(scenario.settle);
+    let bounds = Bounds { steps: chaos.steps as usize, latest: chaos.lasting, horizon };
     let mut script = Script {
         dice,
         cast: Cast::new(nodes.into_iter().collect(), repertoire.temper == Temper::Rough),
         temper: repertoire.temper,
         capabilities,
-        faults: &chaos.faults,
+        faults: &faults,
         role: scenario.work.role.clone(),
         bounds: Some(bounds),
         now: Duration::ZERO,

@@ -16,6 +16,8 @@ use crate::scenario::{Action, Launch, Repeat, Step, StepKind, Trigger};
 pub(super) struct Bounds {
     pub(super) steps: usize,
     pub(super) latest: Duration,
+    /// A window that is open any later would take the run beyond the limit on its length.
+    pub(super) horizon: Duration,
 }
 
 pub(super) struct Script<'a> {
@@ -66,12 +68,16 @@ impl Script<'_> {
             return;
         }
         match &action {
-            Action::Crash { node } | Action::Leave { node } => self.cast.stopped.push(*node),
-            Action::Join(launch) | Action::Restart(launch) => self.cast.stopped.retain(|node| *node != launch.node),
+            Action::Crash { node } | Action::Leave { node } => _ = self.cast.stopped.insert(*node),
+            Action::Join(launch) | Action::Restart(launch) => _ = self.cast.stopped.remove(&launch.node),
             _ => {}
         }
         let at = self.bounds.map_or(self.now + wait, |bounds| bounds.latest.min(self.now + wait));
         let (trigger, repeat) = if self.bounds.is_some() { (None, None) } else { (trigger, repeat) };
+        let action = match self.bounds.map(|bounds| bounds.horizon.saturating_sub(at)) {
+            Some(room) if action.lasting() > Some(room) => action.ending_after(room),
+            _ => action,
+        };
         self.steps.push((at, Step { trigger: trigger.unwrap_or(Trigger::At(at)), repeat, action }));
     }
 

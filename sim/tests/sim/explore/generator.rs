@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use quorate_core::Founding;
 use quorate_sim::explore::{Hunt, Sweep};
-use quorate_sim::scenario::{Action, Settings, Step, StepKind, Trigger};
+use quorate_sim::scenario::{Action, Settings, Step, StepKind, Trigger, limits};
 use quorate_sim::{Fact, Node, Observation, Scenario, Time};
 
 use super::{design, hunt, simulation};
@@ -54,6 +54,17 @@ fn every_verb_is_used_and_faults_narrow_them() {
 fn sizes_cover_their_range() {
     let hunt = hunt("consensus").with_nodes(4..=6);
     assert!((0..100).map(|seed| hunt.scenario(seed).nodes).collect::<BTreeSet<_>>().into_iter().eq(4..=6));
+}
+
+#[test]
+fn the_largest_clusters_keep_within_the_limits() {
+    let scenario = |faults: [StepKind; 1], seed| {
+        hunt("consensus").with_nodes(u32::MAX..=u32::MAX).with_faults(faults).scenario(seed)
+    };
+    let full = scenario([StepKind::Join], 0);
+    assert_eq!((full.nodes, full.validate()), (limits::NODES, Ok(())));
+    let mut restarts = (0..100).map(|seed| scenario([StepKind::Restart], seed));
+    assert_eq!(restarts.find(|cold_start| cold_start.steps.len() >= 10_000).unwrap().validate(), Ok(()));
 }
 
 #[test]
@@ -142,4 +153,12 @@ fn chaos_adds_just_the_steps_that_it_asks_for() {
         schedules.insert(fired);
     }
     assert_eq!(schedules.len(), 20);
+}
+
+#[test]
+fn chaos_ends_within_the_limit_on_time_however_slow_the_design() {
+    let text = r#"{"nodes": 3, "chaos": {"faults": "pause", "steps": 20}, "settings":
+        {"heartbeat": "1d", "unreachable-after": "10d", "down-after": "100d", "leave-deadline": "300d"}}"#;
+    let outcome = simulation(text, "lww").run(0).unwrap();
+    assert!(outcome.ended_at <= Time::ZERO + limits::SIMULATED, "{}", outcome.ended_at);
 }

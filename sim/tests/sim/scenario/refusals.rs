@@ -44,6 +44,7 @@ fn unclear_fields_are_refused_with_the_nearest_spelling() {
         (r#""settings": {"down-after": "1s", ^"down_after": "2s"}"#, "repeated"),
         (r#""roles": {"n1": [], ^"n01": []}"#, "repeated"),
         (r#""roles": {^"n4": ["a"]}"#, "never started"),
+        (r#""roles": {"n1": ["a", "b", ^"a"]}"#, "repeated"),
         (r#""settle": ^5"#, "no unit"),
         (r#""network": {"loss": ^30}"#, "\"30%\""),
         (r#""network": {"latency": ^"5ms..1ms"}"#, "1ms..5ms"),
@@ -101,6 +102,12 @@ fn each_limit_is_allowed_and_one_more_is_refused_by_name() {
             "100001",
             "100,000 steps",
         ),
+        (r#"{"nodes": 1, "chaos": {"faults": "crash", "steps": ^#}}"#, "100000", "100001", "100,000 steps"),
+        (r#"{"nodes": 1, "chaos": {"steps": ^#}}"#, "1999", "1e30", "100,000 steps"),
+        (r#"{"nodes": 1, "chaos": {"steps": ^#}}"#, "1999", "2000", "at most 1999, or list `faults` without `join`"),
+        (r#"{"nodes": 10000, "chaos": {"steps": ^#}}"#, "400", "401", "4,000,000 names"),
+        (r#"{"nodes": 1000, "chaos": {"faults": "partition", "steps": ^#}}"#, "4000", "100000", "at most 4000"),
+        (r#"{"nodes": 1, "chaos": {"for": ^#}}"#, r#""2591910s""#, r#""2591911s""#, "30 days"),
         (r#"{"nodes": 1, "seed": ^#}"#, "9007199254740991", "9007199254740992", "2^53"),
     ] {
         Scenario::parse(template.replace('^', "").replace('#', most).as_bytes()).expect(template);
@@ -109,6 +116,18 @@ fn each_limit_is_allowed_and_one_more_is_refused_by_name() {
     assert_refused(&format!("{}^{}", "[".repeat(64), "[".repeat(1_000_000)), "64 levels");
     let huge = Scenario::parse(format!("{{\"nodes\": 1}}{}", " ".repeat(16 << 20)).as_bytes()).unwrap_err();
     assert!(huge.message().contains("16 MiB"));
+}
+
+#[test]
+fn a_long_list_cannot_be_multiplied_by_repeats() {
+    let from = format!("{:?}", ["n1"; 100]);
+    let file = |times| {
+        format!(
+            r#"{{"nodes": 2, "steps": {{"at": 0, "do": "drop", "from": {from}, "every": "1s", "times": {times}}}}}"#
+        )
+    };
+    Scenario::parse(file("40000").as_bytes()).unwrap();
+    assert_refused(&file("^40001"), "4,000,000 names");
 }
 
 #[test]

@@ -6,6 +6,9 @@ use super::Script;
 use crate::Node;
 use crate::scenario::{Action, Launch, StepKind};
 
+/// More would make a cold start of a large cluster name too many nodes for a scenario.
+const MOST_SEEDS: usize = 100;
+
 pub(super) fn join(script: &mut Script) {
     for _ in 0..script.dice.one_of([1, 1, 1, 2, 3]) {
         join_anywhere(script);
@@ -38,7 +41,7 @@ pub(super) fn join_beside(script: &mut Script, seed: Node) -> Option<Node> {
 
 /// As a deployment does it: every node has the same seeds, and may found a cluster if none of them has one.
 pub(super) fn agree(script: &Script, launch: &mut Launch) {
-    launch.seeds = Some(script.cast.founders());
+    launch.seeds = Some(script.cast.founders().into_iter().take(MOST_SEEDS).collect());
     launch.founding = Founding::Agreed;
 }
 

@@ -53,7 +53,7 @@ pub(super) fn redeploy(script: &mut Script) {
         let wait = script.dice.timing.leave_deadline + MILLISECOND + script.dice.gap();
         script.after(wait, restart);
         // It is not there for the episodes in between.
-        script.cast.stopped.push(node);
+        script.cast.stopped.insert(node);
     } else {
         let after = script.dice.moment();
         script.when(node, Status::Removed, after, restart);

@@ -1,18 +1,17 @@
 //! The rules that a scenario must keep, whether it came from a file or from code.
 
+mod size;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
-use std::time::Duration;
 
-use quorate_core::settings::format_duration;
 use quorate_core::{Profile, Ratio};
 
+use self::size::{check_counts, check_durations, check_names, check_span};
 use super::{Action, Expectation, Frames, Launch, NodeList, Place, Scenario, Step, Trigger, limits};
 use crate::Node;
 
 const DRIFT: RangeInclusive<Ratio> = Ratio::from_percent(10)..=Ratio::from_percent(1_000);
-/// All jumps together stay far inside a clock's 64 bits.
-const SKEW_YEARS: u128 = 10_000;
 
 /// Why a scenario cannot run.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -53,6 +52,7 @@ impl Scenario {
         check_chance(self.network.duplicate, field("network").field("duplicate"))?;
         check_roles(self.work.role.as_slice(), field("work").field("role"))?;
         let cast = Cast::of(self)?;
+        check_names(self, cast.0.len())?;
         for (&node, roles) in &self.roles {
             cast.check(&[node], Naming::Machine, field("roles").key(node))?;
             check_roles(roles, field("roles").field(node))?;
@@ -106,80 +106,6 @@ impl Cast {
     }
 }
 
-fn check_counts(scenario: &Scenario) -> Checked {
-    if scenario.nodes > limits::NODES {
-        return refuse(field("nodes"), "this exceeds the limit of 10,000 nodes");
-    }
-    if scenario.work.singletons.saturating_add(scenario.work.shards) > limits::WORK_ITEMS {
-        let larger = if scenario.work.singletons > scenario.work.shards { "singletons" } else { "shards" };
-        return refuse(field("work").field(larger), "this exceeds the limit of 100,000 work items");
-    }
-    if scenario.seed.is_some_and(|seed| seed > limits::SEED) {
-        return refuse(field("seed"), "this exceeds the limit: a seed must be below 2^53");
-    }
-    let too_many = "with repeats expanded, this exceeds the limit of 100,000 steps";
-    let (mut steps, mut skew) = (0u32, 0);
-    for (index, step) in scenario.steps.iter().enumerate() {
-        let times = step.repeat.map_or(1, |repeat| repeat.times);
-        steps = steps.saturating_add(times);
-        if steps > limits::STEPS {
-            return refuse(Place::step(index).field("times"), too_many);
-        }
-        if let Action::Skew { by_micros, .. } = step.action {
-            skew += u128::from(by_micros.unsigned_abs()) * u128::from(times);
-            if skew > SKEW_YEARS * 365 * 86_400_000_000 {
-                return refuse(
-                    Place::step(index).field("by"),
-                    "the skews add up to more than the limit of 10,000 years",
-                );
-            }
-        }
-    }
-    match &scenario.chaos {
-        Some(chaos) if steps.saturating_add(chaos.steps) > limits::STEPS => {
-            refuse(field("chaos").field("steps"), too_many)
-        }
-        _ => Ok(()),
-    }
-}
-
-fn check_durations(scenario: &Scenario) -> Checked {
-    let (latency, settle) = (&scenario.network.latency, scenario.settle);
-    if latency.is_empty() {
-        let (high, low) = (format_duration(*latency.start()), format_duration(*latency.end()));
-        return refuse(field("network").field("latency"), format!("the range runs backwards: write {low}..{high}"));
-    }
-    check_span(settle, field("settle"))?;
-    check_span(*latency.end(), field("network").field("latency"))?;
-    check_span(scenario.work.handoff, field("work").field("handoff"))?;
-    check_span(scenario.supervise.unwrap_or_default(), field("supervise"))?;
-    if let Some(chaos) = &scenario.chaos {
-        check_span(chaos.lasting.saturating_add(settle), field("chaos").field("for"))?;
-    }
-    for (index, step) in scenario.steps.iter().enumerate() {
-        let start = match step.trigger {
-            Trigger::At(time) => ("at", time),
-            Trigger::When { after, .. } => ("when", after),
-        };
-        let repeats = step.repeat.map(|repeat| repeat.every.saturating_mul(repeat.times.saturating_sub(1)));
-        let mut end = settle;
-        for (name, part) in
-            [start, ("every", repeats.unwrap_or_default()), ("for", step.action.lasting().unwrap_or_default())]
-        {
-            end = end.saturating_add(part);
-            check_span(end, Place::step(index).field(name))?;
-        }
-    }
-    Ok(())
-}
-
-fn check_span(span: Duration, place: Place) -> Checked {
-    if span > limits::SIMULATED {
-        return refuse(place, "this takes the run beyond the limit of 30 days of simulated time");
-    }
-    Ok(())
-}
-
 fn check_chance(chance: Ratio, place: Place) -> Checked {
     if chance <= Ratio::ONE {
         return Ok(());
@@ -192,6 +118,10 @@ fn check_chance(chance: Ratio, place: Place) -> Checked {
 fn check_roles(roles: &[String], place: Place) -> Checked {
     if roles.iter().any(|role| role.trim().is_empty()) {
         return refuse(place, "a role needs a name");
+    }
+    let mut seen = BTreeSet::new();
+    if let Some(role) = roles.iter().find(|role| !seen.insert(*role)) {
+        return refuse(place.word(role), format!("the role `{role}` is repeated: keep only one"));
     }
     let profile = roles.iter().try_fold(Profile::default(), Profile::with_role);
     profile.map(drop).or_else(|too_large| refuse(place, too_large.to_string()))
