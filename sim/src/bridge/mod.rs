@@ -15,7 +15,7 @@ pub use serve::Server;
 #[cfg(any(fuzzing, test))]
 #[doc(hidden)]
 pub fn parse_line(line: &[u8]) {
-    let _ = lines::read::<lines::Hello>(line, 1).map(host::Declaration::new);
+    let _ = lines::Hello::read(line, 1).map(host::Declaration::new);
     let _ = lines::read::<lines::Configured>(line, 1).map(lines::Configured::into_result);
     if let Ok(stepped) = lines::read::<lines::Stepped<&serde_json::value::RawValue>>(line, 1) {
         let bounds = lines::Bounds { incarnations: true, items: 8, marks: &["mark"] };

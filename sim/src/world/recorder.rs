@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use super::Micros;
 use super::digest::Digest;
 use crate::judge::{Findings, Judge};
@@ -13,6 +15,8 @@ pub(super) struct Recorder<'a> {
     observer: Option<&'a mut dyn Observer>,
     wants_frames: bool,
     zero: Micros,
+    /// How far too early the facts of the forming were stamped, before time zero was known.
+    early_by: Duration,
     seq: u64,
     /// Whether a fact has used `seq`. A step with no facts takes no number, so tracing frames renumbers nothing.
     seq_used: bool,
@@ -22,10 +26,20 @@ impl<'a> Recorder<'a> {
     pub(super) fn new(judge: Judge, observer: Option<&'a mut dyn Observer>, zero: Option<Micros>) -> Self {
         let wants_frames = observer.as_ref().is_some_and(|observer| observer.wants_frames());
         let zero = zero.unwrap_or(FAR_AHEAD);
-        Self { digest: Digest::new(), judge, observer, wants_frames, zero, seq: 0, seq_used: false }
+        Self {
+            digest: Digest::new(),
+            judge,
+            observer,
+            wants_frames,
+            zero,
+            early_by: Duration::ZERO,
+            seq: 0,
+            seq_used: false,
+        }
     }
 
     pub(super) fn set_zero(&mut self, zero: Micros) {
+        self.early_by = Duration::from_micros(self.zero.saturating_sub(zero));
         self.zero = zero;
     }
 
@@ -86,6 +100,10 @@ impl<'a> Recorder<'a> {
 
     pub(super) fn finish(self, ended_at: Time) -> (String, Findings) {
         let end = self.zero.saturating_add_signed(ended_at.as_micros());
-        (self.digest.finish(end), self.judge.finish(ended_at))
+        let mut findings = self.judge.finish(ended_at);
+        for violation in findings.violations.iter_mut().filter(|violation| violation.at < Time::ZERO) {
+            violation.at = violation.at + self.early_by;
+        }
+        (self.digest.finish(end), findings)
     }
 }

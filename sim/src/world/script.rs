@@ -61,11 +61,7 @@ impl<P: Protocol<Address = Node>> World<'_, P> {
         if self.script.waiting.is_empty() {
             return;
         }
-        let mut due = self.script.waiting.remove(&(node, status)).unwrap_or_default();
-        if self.script.waiting.contains_key(&(Node::LEADER, status)) && self.recorder.judge().leader() == Some(node) {
-            due.extend(self.script.waiting.remove(&(Node::LEADER, status)).unwrap_or_default());
-        }
-        for (index, after) in due {
+        for (index, after) in self.script.waiting.remove(&(node, status)).unwrap_or_default() {
             self.schedule(index, after);
         }
     }

@@ -44,6 +44,7 @@ fn a_program_that_fails_at_once_is_reported_with_its_output() {
         ("cat", &["missing field `name`"]),
         ("yes | tr -d '\\n'", &["more than 16 MiB", "printed: yyy"]),
         (r#"echo '{"id":1,"version":2,"name":"a","more":1}'"#, &["speaks version 2"]),
+        (r#"echo '{"id":1,"version":2,"settings":[{"type":"list"}]}'"#, &["speaks version 2"]),
         (r#"echo '{"id":1,"version":1,"name":"A b"}'"#, &["the protocol name"]),
         (r#"yes '{"id":1,"version":1,"name":"a"}'"#, &["unknown field `version`", r#""type":"configure""#]),
     ] {

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 
 use super::child::Child;
 use super::{Program, ProgramError, Remains, Silence};
-use crate::bridge::lines::{self, Hello, Numbered, Request, VERSION};
+use crate::bridge::lines::{Hello, Numbered, Request, VERSION};
 
 const QUOTED_BYTES: usize = 400;
 const STDERR_LINES: usize = 20;
@@ -28,13 +28,8 @@ impl Connection {
         let child = Child::spawn(&program.command, program.timeout)
             .map_err(|error| ProgramError(format!("the program `{}` cannot start: {error}", program.command)))?;
         let mut connection = Self { program: program.clone(), child, request: Vec::new(), id: 0 };
-        let accepted = connection.ask(Request::Hello { version: VERSION }, |line, id| {
-            let hello: Hello = lines::read(line, id)?;
-            if hello.version != VERSION {
-                return Err(format!("it speaks version {}, and this release speaks version {VERSION}", hello.version));
-            }
-            accept(hello)
-        })?;
+        let accepted =
+            connection.ask(Request::Hello { version: VERSION }, |line, id| accept(Hello::read(line, id)?))?;
         Ok((connection, accepted))
     }
 

@@ -7,9 +7,9 @@ use quorate_core::{Capabilities, ConfigError, Instant, Timing};
 use serde::{Deserialize, Serialize};
 use serde_json::Number;
 
-use super::Answer;
+use super::{Answer, VERSION};
 
-/// The answer to `hello`. It is read loosely, so that a later version is refused for its number and not for its fields.
+/// The answer to `hello`, which may have fields that are unknown here.
 #[derive(Serialize, Deserialize)]
 pub(in crate::bridge) struct Hello {
     pub(in crate::bridge) id: u64,
@@ -130,6 +130,22 @@ impl From<Instant> for Micros {
 impl From<Micros> for Instant {
     fn from(micros: Micros) -> Self {
         Self::from_micros(micros.0)
+    }
+}
+
+impl Hello {
+    /// The version is read first, so that a later one is refused for its number and not for its fields.
+    pub(in crate::bridge) fn read(line: &[u8], id: u64) -> Result<Self, String> {
+        #[derive(Deserialize)]
+        struct Head {
+            version: u32,
+        }
+        match serde_json::from_slice(line) {
+            Ok(Head { version }) if version != VERSION => {
+                Err(format!("it speaks version {version}, and this release speaks version {VERSION}"))
+            }
+            _ => super::read(line, id),
+        }
     }
 }
 

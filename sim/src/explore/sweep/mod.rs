@@ -5,6 +5,7 @@ mod in_order;
 mod merge;
 mod plan;
 mod summary;
+mod tally;
 
 use std::borrow::Cow;
 use std::num::NonZeroUsize;
@@ -13,7 +14,8 @@ use std::ops::{ControlFlow, Range};
 pub use determinism::{Divergence, check_determinism};
 pub use merge::MergeError;
 pub use plan::Shard;
-pub use summary::{Summary, Tally, Totals};
+pub use summary::Summary;
+pub use tally::{Tally, Totals};
 
 use self::plan::Plan;
 use super::Hunt;

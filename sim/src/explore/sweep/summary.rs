@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::plan::{Plan, Shard};
+use super::tally::{Tally, Totals};
 use crate::scenario::Settings;
 use crate::{Design, Outcome, Verdict};
 
@@ -32,41 +33,6 @@ pub(super) struct Document {
     marks: BTreeMap<String, u64>,
     unreached_marks: Vec<String>,
     stats: Totals,
-}
-
-/// The verdicts on one invariant.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Tally {
-    /// Runs that broke it.
-    pub violated: u64,
-    /// Runs that judged and kept it.
-    pub held: u64,
-    /// Runs to which it did not apply.
-    pub not_judged: u64,
-    /// The lowest seed that broke it.
-    pub first_seed: Option<u64>,
-    /// What happened in that run.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub first_violation: Option<String>,
-    /// The lowest seed that did not judge it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub not_judged_seed: Option<u64>,
-    /// Why that run did not.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub not_judged_because: Option<String>,
-}
-
-/// The [`Stats`](crate::Stats) of all runs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Totals {
-    /// Simulated time, in whole milliseconds for each run.
-    pub simulated_ms: u64,
-    /// Frames delivered.
-    pub frames: u64,
-    /// Frames, ticks and steps handled.
-    pub events: u64,
 }
 
 impl Summary {
@@ -234,48 +200,5 @@ impl Summary {
             Some(sum) => *sum = sum.saturating_add(count),
             None => drop(self.0.marks.insert(mark.to_owned(), count)),
         }
-    }
-}
-
-impl Tally {
-    fn record(&mut self, name: &str, verdict: &Verdict, outcome: &Outcome) {
-        match verdict {
-            Verdict::Held => self.held += 1,
-            Verdict::Violated => {
-                self.violated += 1;
-                if self.first_seed.is_none() {
-                    let first = outcome.violations.iter().find(|violation| violation.invariant == name);
-                    self.first_seed = Some(outcome.seed);
-                    self.first_violation = first.map(|violation| violation.message.clone());
-                }
-            }
-            Verdict::NotJudged(reason) => {
-                self.not_judged += 1;
-                if self.not_judged_seed.is_none() {
-                    (self.not_judged_seed, self.not_judged_because) = (Some(outcome.seed), Some(reason.clone()));
-                }
-            }
-        }
-    }
-
-    fn absorb(&mut self, other: &Self) {
-        let earlier = |theirs: Option<u64>, ours: Option<u64>| theirs.unwrap_or(u64::MAX) < ours.unwrap_or(u64::MAX);
-        self.violated = self.violated.saturating_add(other.violated);
-        self.held = self.held.saturating_add(other.held);
-        self.not_judged = self.not_judged.saturating_add(other.not_judged);
-        if earlier(other.first_seed, self.first_seed) {
-            (self.first_seed, self.first_violation) = (other.first_seed, other.first_violation.clone());
-        }
-        if earlier(other.not_judged_seed, self.not_judged_seed) {
-            (self.not_judged_seed, self.not_judged_because) = (other.not_judged_seed, other.not_judged_because.clone());
-        }
-    }
-}
-
-impl Totals {
-    fn add(&mut self, other: Self) {
-        self.simulated_ms = self.simulated_ms.saturating_add(other.simulated_ms);
-        self.frames = self.frames.saturating_add(other.frames);
-        self.events = self.events.saturating_add(other.events);
     }
 }

@@ -45,6 +45,7 @@ impl Protocol for Probe {
     }
 
     fn step(&mut self, now: Now, input: Input<Node, Vec<Node>>, out: &mut Effects<Node, Vec<Node>>) {
+        assert!(self.config.on_leave != "panic-at-once");
         let mut heard = self.id.address;
         match input {
             Input::Tick if now.monotonic >= self.next && self.config.on_leave != "spinning" => {

@@ -120,3 +120,11 @@ fn a_run_stops_at_its_limit_of_events() {
         Err(RunError::TooManyEvents { limit: 1000, .. })
     ));
 }
+
+#[test]
+fn a_panic_while_the_cluster_forms_has_the_same_time_watched_or_not() {
+    let simulation = probe(r#"{"nodes": 2, "settings": {"on-leave": "panic-at-once"}}"#);
+    let outcome = simulation.run(1).unwrap();
+    assert!(outcome.violates("no-panic"));
+    assert_eq!(outcome, tape(&simulation).0);
+}
