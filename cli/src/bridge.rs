@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 
 use quorate_sim::Design;
 use quorate_sim::bridge::{Program, Server};
-use quorate_sim::scenario::unknown_name;
+use quorate_sim::internal::unknown_name;
 
 use crate::exit::{Error, Result, Status};
 use crate::input::flag;
@@ -21,7 +21,7 @@ pub(crate) fn start(command: &str) -> Result<Design> {
         Some(text) => flag::duration(&text.to_string_lossy())
             .and_then(|timeout| if timeout.is_zero() { Err("it must be above 0".to_owned()) } else { Ok(timeout) })
             .map_err(|cause| Error::usage(format!("{TIMEOUT_VARIABLE}: {cause}")))?,
-        None => Program::TIMEOUT,
+        None => Program::DEFAULT_TIMEOUT,
     };
     Program::new(command).with_timeout(timeout).start().map_err(Error::tool)
 }

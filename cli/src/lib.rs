@@ -1,4 +1,7 @@
 //! Quorate's command line as a library, so that every command also works on a protocol of your own.
+//!
+//! [`main`] is all of its API. The default feature `net` adds the commands that run and talk to a real member; without it,
+//! tokio is not built.
 
 mod bridge;
 mod exit;
@@ -21,7 +24,10 @@ use crate::input::Context;
 
 /// Runs the command in this process's arguments, and gives its exit status.
 ///
-/// `designs` join the built-in ones, and the first of them becomes the default.
+/// `designs` join the built-in ones, and the first of them becomes the default. One with a built-in design's name takes
+/// its place.
+///
+/// Call it once, as the whole of your `main`: it uses the standard streams, and may take over Ctrl-C.
 ///
 /// ```no_run
 /// # type MyProtocol = quorate_core::lww::Lww<quorate_sim::Node>;

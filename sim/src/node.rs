@@ -5,6 +5,8 @@ use std::str::FromStr;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::ReadError;
+
 /// A simulated machine's address: `n0`, `n1`, and so on, ordered by number.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Node(pub u32);
@@ -45,19 +47,19 @@ impl Debug for Node {
 }
 
 impl FromStr for Node {
-    type Err = String;
+    type Err = ReadError;
 
     /// Letter case and spaces do not matter.
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, ReadError> {
         let name: String = text.to_lowercase().split_whitespace().collect();
         let digits = name.strip_prefix('n').filter(|rest| !rest.is_empty() && rest.bytes().all(|b| b.is_ascii_digit()));
         match (name.as_str(), digits) {
             ("lease", _) => Ok(Self::LEASE),
             ("leader", _) => Ok(Self::LEADER),
-            (_, None) => Err(format!("{text:?} is not a node name such as n1")),
+            (_, None) => Err(ReadError(format!("{text:?} is not a node name such as n1"))),
             (_, Some(digits)) => match digits.parse() {
                 Ok(number) if number <= Self::MAX_NUMBER => Ok(Self(number)),
-                _ => Err(format!("{text:?} is beyond the highest node name, n{}", Self::MAX_NUMBER)),
+                _ => Err(ReadError(format!("{text:?} is beyond the highest node name, n{}", Self::MAX_NUMBER))),
             },
         }
     }

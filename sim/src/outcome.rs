@@ -48,7 +48,7 @@ impl Outcome {
     }
 }
 
-/// What a run says about one invariant.
+/// What a run says about one invariant. There will never be a fourth verdict.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
     /// It was judged, and kept.

@@ -32,6 +32,13 @@ pub enum SetupError {
         /// What is wrong.
         error: ConfigError,
     },
+    /// An invariant that was added to the design has a name that verdicts and checks could not tell it by.
+    #[error("the invariant {name:?} needs a name of its own, in lower case with hyphens")]
+    #[non_exhaustive]
+    Invariant {
+        /// The name.
+        name: &'static str,
+    },
 }
 
 /// Why a run could not be finished. A broken invariant is not one: it is in the [`Outcome`].
@@ -64,6 +71,9 @@ impl Simulation {
     /// Validates `scenario` and its settings. Its `protocol` field is not consulted.
     pub fn new(scenario: Scenario, design: &Design) -> Result<Self, SetupError> {
         scenario.validate()?;
+        if let Some(name) = design.misnamed_invariant() {
+            return Err(SetupError::Invariant { name });
+        }
         let capabilities =
             design.check(&scenario.settings).map_err(|error| SetupError::Setting { step: None, error })?;
         for (index, step) in scenario.steps.iter().enumerate() {
@@ -105,6 +115,9 @@ impl Simulation {
     }
 
     /// Runs and judges one seed.
+    ///
+    /// A panic in the protocol ends that process and breaks `no-panic`. To keep it off standard error, the first run
+    /// wraps this program's panic hook, which still gets every other panic.
     pub fn run(&self, seed: u64) -> Result<Outcome, RunError> {
         self.drive(seed, None)
     }
@@ -112,6 +125,19 @@ impl Simulation {
     /// The same run as [`run`](Self::run), with every observation passed to `observer`.
     pub fn observe(&self, seed: u64, observer: &mut dyn Observer) -> Result<Outcome, RunError> {
         self.drive(seed, Some(observer))
+    }
+
+    /// This scenario as a saved failure, which replays the run that came to `outcome`.
+    pub fn saved_failure(&self, outcome: &Outcome) -> Scenario {
+        Scenario {
+            protocol: Some(self.design.name().to_owned()),
+            seed: Some(outcome.seed),
+            digest: Some(outcome.digest.clone()),
+            quorate_version: Some(env!("CARGO_PKG_VERSION").to_owned()),
+            // They were written for other settings, and perhaps for more steps.
+            expect: Vec::new(),
+            ..self.scenario().clone()
+        }
     }
 
     fn drive(&self, seed: u64, observer: Option<&mut dyn Observer>) -> Result<Outcome, RunError> {

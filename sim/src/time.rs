@@ -23,7 +23,7 @@ impl Time {
     }
 
     /// Milliseconds from time zero, as JSON output gives them.
-    pub fn as_millis(self) -> f64 {
+    pub fn as_millis_f64(self) -> f64 {
         self.0 as f64 / 1000.0
     }
 

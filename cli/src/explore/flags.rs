@@ -4,7 +4,8 @@ use std::num::NonZeroUsize;
 use std::ops::{Range, RangeInclusive};
 
 use quorate_core::settings::normalize_name;
-use quorate_sim::scenario::{StepKind, limits, parse_whole, unknown_name};
+use quorate_sim::internal::{parse_whole, unknown_name};
+use quorate_sim::scenario::{StepKind, limits};
 
 use crate::input::flag;
 

@@ -27,7 +27,7 @@ pub(crate) struct Args {
     #[arg(long, conflicts_with = "budget")]
     no_shrink: bool,
     /// The most runs to spend on shrinking each failure
-    #[arg(long, value_name = "RUNS", value_parser = flags::budget, default_value_t = Shrinker::BUDGET)]
+    #[arg(long, value_name = "RUNS", value_parser = flags::budget, default_value_t = Shrinker::DEFAULT_BUDGET)]
     budget: u32,
     #[command(flatten)]
     options: Options,
@@ -40,7 +40,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Status> {
     }
     // An empty scenario takes the flags, so that they are checked and explained as everywhere else.
     let base = options.setup(context, &ScenarioFile::generated(Scenario::new(1)))?.simulation;
-    let (settings, nodes) = (&base.scenario().settings, args.nodes.unwrap_or(Hunt::NODES));
+    let (settings, nodes) = (&base.scenario().settings, args.nodes.unwrap_or(Hunt::DEFAULT_NODES));
     let hunt = Hunt::new(base.design(), settings.clone()).map_err(Error::usage)?;
     let hunt = hunt.with_nodes(nodes.clone()).with_faults(args.faults.iter().copied());
     let hunt = hunt.with_max_events(options.max_events.unwrap_or(Simulation::DEFAULT_MAX_EVENTS));
@@ -71,7 +71,7 @@ pub(super) fn one_seed(
     for (name, value) in settings {
         command = command.flag("--set", format_args!("{name}={value}"));
     }
-    if *nodes != Hunt::NODES {
+    if *nodes != Hunt::DEFAULT_NODES {
         command = command.flag("--nodes", format_args!("{}..{}", nodes.start(), nodes.end()));
     }
     if !faults.is_empty() {

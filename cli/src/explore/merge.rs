@@ -55,7 +55,7 @@ fn load(path: &Path) -> Result<Summary> {
 fn refusal(error: &MergeError, paths: &[PathBuf]) -> Error {
     let path = |part: &usize| paths[*part].display();
     Error::usage(match error {
-        MergeError::Mismatched { part, difference } => {
+        MergeError::Mismatched { part, difference, .. } => {
             format!("{} is from another sweep than {}: its {difference}", path(part), path(&0))
         }
         MergeError::Repeated { part, other, .. } => format!("{error}: in {} and in {}", path(other), path(part)),

@@ -22,7 +22,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "OUT.json")]
     out: Option<PathBuf>,
     /// The most runs to spend
-    #[arg(long, value_name = "RUNS", value_parser = flags::budget, default_value_t = Shrinker::BUDGET)]
+    #[arg(long, value_name = "RUNS", value_parser = flags::budget, default_value_t = Shrinker::DEFAULT_BUDGET)]
     budget: u32,
     #[command(flatten)]
     options: Options,

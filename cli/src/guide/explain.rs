@@ -1,7 +1,8 @@
 use std::path::{Path, PathBuf};
 
 use quorate_core::settings::{format_duration, normalize_name};
-use quorate_sim::scenario::{Builtin, Expectation, unknown_name};
+use quorate_sim::internal::unknown_name;
+use quorate_sim::scenario::{Builtin, Expectation};
 use quorate_sim::{Design, InvariantInfo, Scenario, SettingInfo};
 use serde_json::json;
 

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 
 use quorate_core::settings::normalize_name;
 use quorate_sim::Scenario;
-use quorate_sim::scenario::{Builtin, ParseError, Place, Source, limits, unknown_name};
+use quorate_sim::internal::{Place, Source, unknown_name};
+use quorate_sim::scenario::{Builtin, ParseError, limits};
 
 use crate::exit::{Error, Result};
 

@@ -57,14 +57,7 @@ impl FailureFile {
 }
 
 fn failure_json(simulation: &Simulation, outcome: &Outcome) -> String {
-    let mut failure = simulation.scenario().clone();
-    failure.protocol = Some(simulation.design().name().to_owned());
-    failure.seed = Some(outcome.seed);
-    failure.digest = Some(outcome.digest.clone());
-    failure.quorate_version = Some(env!("CARGO_PKG_VERSION").to_owned());
-    // They were written for other settings, and perhaps for more steps.
-    failure.expect.clear();
-    failure.to_json()
+    simulation.saved_failure(outcome).to_json()
 }
 
 /// Takes the first of `a.json`, `a-2.json` and so on that is free or already holds `json`.

@@ -91,7 +91,7 @@ impl<'a> RunJson<'a> {
 impl<'a> ViolationJson<'a> {
     fn of(violation: &'a Violation) -> Self {
         let Violation { invariant, at, nodes, message, .. } = violation;
-        Self { invariant, at_ms: at.as_millis(), nodes, message }
+        Self { invariant, at_ms: at.as_millis_f64(), nodes, message }
     }
 }
 

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use quorate_sim::explore::{Divergence, check_determinism};
-use quorate_sim::story::{Narrator, Story};
+use quorate_sim::internal::Narrator;
+use quorate_sim::story::Story;
 use quorate_sim::{Fact, Observation, Observer, Outcome, Simulation, trace};
 
 use super::{RunJson, print_report};

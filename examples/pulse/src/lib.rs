@@ -12,3 +12,16 @@ pub fn design() -> Design {
     Design::of::<Pulse>("pulse", "Everyone beats to everyone, and drops whoever falls silent.")
         .with_invariant(PromptRemoval::default)
 }
+
+/// The manual's Rust blocks, as doctests. They are here because a published crate cannot reach outside its folder.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../../docs/own-protocol.md")]
+    struct OwnProtocol;
+
+    #[doc = include_str!("../../../docs/scenarios.md")]
+    struct Scenarios;
+
+    #[doc = include_str!("../../../docs/hunting.md")]
+    struct Hunting;
+}

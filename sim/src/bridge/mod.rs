@@ -1,7 +1,7 @@
 //! Runs a protocol that lives in another process, in any language, over JSON lines on its standard input and output.
 //!
 //! [`Design::exec`](crate::Design::exec) is the simulator's end, and [`Server`] is the other end for a protocol in Rust.
-//! `docs/bridge.md` specifies the lines.
+//! The manual's page `docs/bridge.md` specifies the lines.
 #![allow(unexpected_cfgs, reason = "cargo-fuzz sets `fuzzing`")]
 
 mod host;

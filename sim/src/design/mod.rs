@@ -2,11 +2,12 @@
 
 mod builtin;
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use quorate_core::settings::Configure;
+use quorate_core::settings::{Configure, normalize_name};
 use quorate_core::{Capabilities, ConfigError, Protocol};
 
 use crate::judge::{self, Invariant, InvariantInfo, MakeInvariant};
@@ -58,7 +59,7 @@ impl Design {
         Self { name: name.into(), about: about.into(), driver: Arc::new(driver), extra_invariants: Vec::new() }
     }
 
-    /// This design, judged by one more invariant. `make` is called once for each run.
+    /// This design, judged by one more invariant. `make` gives a fresh one for each run, and to ask its name.
     pub fn with_invariant<I: Invariant + 'static>(mut self, make: impl Fn() -> I + Send + Sync + 'static) -> Self {
         self.extra_invariants.push(Arc::new(move || Box::new(make())));
         self
@@ -92,6 +93,16 @@ impl Design {
     /// What it offers with `settings`, unless it refuses them.
     pub fn check(&self, settings: &Settings) -> Result<Capabilities, ConfigError> {
         self.driver.check(settings)
+    }
+
+    /// The first invariant whose name is taken, or is not as files and flags spell it.
+    pub(crate) fn misnamed_invariant(&self) -> Option<&'static str> {
+        if self.extra_invariants.is_empty() {
+            return None;
+        }
+        // `"holds": "all"` has a meaning of its own.
+        let mut taken = BTreeSet::from(["", "all"]);
+        self.invariants().iter().map(|it| it.name).find(|name| normalize_name(name) != *name || !taken.insert(name))
     }
 
     pub(crate) fn driver(&self) -> &dyn Driver {

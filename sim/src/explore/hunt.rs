@@ -19,13 +19,13 @@ pub struct Hunt {
 
 impl Hunt {
     /// The sizes that clusters start with, unless [`with_nodes`](Self::with_nodes) says otherwise.
-    pub const NODES: RangeInclusive<u32> = 3..=9;
+    pub const DEFAULT_NODES: RangeInclusive<u32> = 3..=9;
 
     /// A hunt with every kind of step. Durations follow the thresholds in `settings`.
     pub fn new(design: &Design, settings: Settings) -> Result<Self, ConfigError> {
         let capabilities = design.check(&settings)?;
         let design = design.clone();
-        Ok(Self { design, settings, nodes: Self::NODES, faults: Vec::new(), capabilities, max_events: None })
+        Ok(Self { design, settings, nodes: Self::DEFAULT_NODES, faults: Vec::new(), capabilities, max_events: None })
     }
 
     /// Clusters start with this many nodes: at least one, and at most [`limits::NODES`].

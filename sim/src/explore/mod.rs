@@ -21,6 +21,7 @@ mod expect;
 mod generate;
 mod hunt;
 mod shrink;
+#[cfg(feature = "proptest")]
 mod strategy;
 mod sweep;
 

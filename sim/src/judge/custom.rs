@@ -3,9 +3,35 @@ use std::sync::Arc;
 use super::breaches::Breaches;
 use crate::{Observation, Time};
 
-/// An invariant of your own, over one run's observations. Add it with [`Design::with_invariant`](crate::Design::with_invariant).
+/// An invariant of your own, over one run's observations.
 ///
 /// An `Err` is a violation: say what happened in a sentence. The run goes on.
+///
+/// ```
+/// use std::collections::BTreeSet;
+/// use quorate_sim::testing::Test;
+/// use quorate_sim::{Design, Fact, Invariant, Observation, Process};
+///
+/// #[derive(Default)]
+/// struct PromotedOnce(BTreeSet<Process>);
+///
+/// impl Invariant for PromotedOnce {
+///     fn name(&self) -> &'static str {
+///         "promoted-once"
+///     }
+///
+///     fn observe(&mut self, observation: &Observation) -> Result<(), String> {
+///         match observation.fact {
+///             Fact::Promote { member, .. } if !self.0.insert(member) => {
+///                 Err(format!("{} was promoted again.", member.address))
+///             }
+///             _ => Ok(()),
+///         }
+///     }
+/// }
+///
+/// Test::new(Design::default().with_invariant(PromotedOnce::default)).run("quiet", 0);
+/// ```
 pub trait Invariant {
     /// Its name in verdicts, `expect` blocks and `--check`: lower case with hyphens, and unlike any other's.
     fn name(&self) -> &'static str;
@@ -18,8 +44,8 @@ pub trait Invariant {
     /// Takes the next observation. Those from the forming have negative times, and frames are left out.
     fn observe(&mut self, observation: &Observation) -> Result<(), String>;
 
-    /// Called at the end of the run.
-    fn finish(&mut self) -> Result<(), String> {
+    /// Called at the end of the run, with its time, to judge what should have happened by then.
+    fn finish(&mut self, _ended_at: Time) -> Result<(), String> {
         Ok(())
     }
 
@@ -51,7 +77,7 @@ impl Custom {
     }
 
     pub(super) fn finish(mut self, at: Time) -> (Breaches, Result<(), String>) {
-        if let Err(message) = self.invariant.finish() {
+        if let Err(message) = self.invariant.finish(at) {
             self.breaches.add_at_any_time(at, Vec::new(), message);
         }
         (self.breaches, self.invariant.not_judged().map_or(Ok(()), Err))

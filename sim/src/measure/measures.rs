@@ -1,6 +1,7 @@
 use std::time::Duration;
 
-use super::{Breakage, Meter, Traffic, Waits};
+use super::meter::Meter;
+use super::{Breakage, Traffic, Waits};
 use crate::{RunError, Simulation};
 
 /// What one run, or the sum of many, broke and cost. Everything counts from time zero.

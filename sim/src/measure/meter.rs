@@ -13,7 +13,7 @@ use crate::{Ending, Fact, Node, Observation, Observer, Outcome, Simulation, Time
 const HEALTHY_STAY: &str = "healthy-stay";
 
 /// Measures one run as it goes. Its memory grows with the processes and items, and not with time.
-pub struct Meter {
+pub(super) struct Meter {
     roster: Roster,
     membership: Membership,
     ownership: Ownership,
@@ -29,7 +29,7 @@ pub struct Meter {
 
 impl Meter {
     /// A meter for one run of `simulation`.
-    pub fn new(simulation: &Simulation) -> Self {
+    pub(super) fn new(simulation: &Simulation) -> Self {
         let work = &simulation.scenario().work;
         let items = if simulation.capabilities().work { work.singletons as usize + work.shards as usize } else { 0 };
         Self {
@@ -46,7 +46,7 @@ impl Meter {
     }
 
     /// The measures of the run that ended with `outcome`.
-    pub fn finish(mut self, outcome: &Outcome) -> Measures {
+    pub(super) fn finish(mut self, outcome: &Outcome) -> Measures {
         self.advance(outcome.ended_at);
         let verdicts = outcome.verdicts.iter();
         let losses = outcome.violations.iter().filter(|violation| violation.invariant == HEALTHY_STAY);

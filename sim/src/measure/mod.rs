@@ -1,26 +1,21 @@
-//! What a design costs: metrics over the observation stream, and designs side by side on the same runs.
+//! What a design costs: how long its changes take, how long work goes unowned, and what it sends.
 //!
 //! ```
-//! use quorate_sim::measure::{Comparison, Variant};
-//! use quorate_sim::{Design, Scenario};
+//! use quorate_sim::measure::Measures;
+//! use quorate_sim::{Design, Scenario, Simulation};
 //!
-//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
-//! let lww = Variant::new(Design::builtin("lww").unwrap());
-//! let handshake = lww.clone().named("handshake").with_setting("leave", "handshake");
-//! let scenario = Scenario::builtin("lost-leave-frame").unwrap();
-//!
-//! let mut comparison = Comparison::new([lww, handshake], 0..10);
-//! comparison.add(|variant| variant.simulation(scenario.clone()))?;
-//! let [before, after] = &comparison.run(|| {})?[0][..] else { unreachable!() };
-//!
-//! assert!(before.breakage("clean-leave").unwrap().violated > 0);
-//! assert_eq!(after.breakage("clean-leave").unwrap().violated, 0);
-//! # Ok(())
-//! # }
+//! let simulation = Simulation::new(Scenario::builtin("member-crash").unwrap(), &Design::default())?;
+//! let mut sum = Measures::default();
+//! for seed in 0..10 {
+//!     sum.merge(&Measures::of(&simulation, seed)?);
+//! }
+//! assert_eq!((sum.crash_removal.finished(), sum.failed), (10, 0));
+//! println!("a crashed member is removed in {:?}", sum.crash_removal.percentile(50));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod breakage;
-mod comparison;
+pub(crate) mod comparison;
 mod measures;
 mod membership;
 mod meter;
@@ -30,9 +25,7 @@ mod traffic;
 mod waits;
 
 pub use breakage::Breakage;
-pub use comparison::{Comparison, ComparisonError, Variant};
 pub use measures::Measures;
-pub use meter::Meter;
 pub use traffic::Traffic;
 pub use waits::Waits;
 

@@ -149,6 +149,7 @@ impl Action {
     ///
     /// # Panics
     /// If it is any other action.
+    #[track_caller]
     pub fn ending_after(mut self, window: Duration) -> Self {
         match &mut self {
             Self::Pause { lasting, .. } => *lasting = window,

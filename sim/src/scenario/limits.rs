@@ -5,11 +5,11 @@ use std::time::Duration;
 /// The size of a file.
 pub const FILE_BYTES: usize = 16 << 20;
 /// Lists and objects inside one another.
-pub const NESTING: usize = 64;
+pub(super) const NESTING: usize = 64;
 /// The entries of any one list or object.
-pub const ENTRIES: usize = 100_000;
+pub(super) const ENTRIES: usize = 100_000;
 /// The keys and values of a whole file. It bounds the memory that reading takes.
-pub const VALUES: usize = 4_000_000;
+pub(super) const VALUES: usize = 4_000_000;
 /// The initial nodes and those that steps start.
 pub const NODES: u32 = 10_000;
 /// Steps, with repeats expanded and `chaos` included.

@@ -3,12 +3,12 @@
 mod abridge;
 mod condense;
 mod ending;
-mod narrator;
+pub(crate) mod narrator;
 mod news;
 
 use std::fmt::{self, Display};
 
-pub use narrator::Narrator;
+use self::narrator::Narrator;
 
 use crate::{Outcome, RunError, Simulation, Time};
 
@@ -50,6 +50,7 @@ pub enum LineKind {
 
 impl LineKind {
     /// What marks such a line where there is no colour.
+    #[doc(hidden)]
     pub fn sign(self) -> char {
         match self {
             Self::Step => '>',
@@ -60,7 +61,7 @@ impl LineKind {
 }
 
 impl Story {
-    /// Runs one seed, and tells it. To observe the same run in other ways too, use a [`Narrator`].
+    /// Runs one seed, and tells it.
     pub fn of(simulation: &Simulation, seed: u64) -> Result<(Self, Outcome), RunError> {
         let mut narrator = Narrator::new(simulation.scenario());
         let outcome = simulation.observe(seed, &mut narrator)?;

@@ -66,14 +66,7 @@ fn shrink(simulation: &Simulation, seed: u64, name: &str, budget: u32) -> Result
     else {
         return Ok(None);
     };
-    let saved = Scenario {
-        protocol: Some(simulation.design().name().to_owned()),
-        seed: Some(outcome.seed),
-        digest: Some(outcome.digest),
-        quorate_version: Some(env!("CARGO_PKG_VERSION").to_owned()),
-        ..simulation.scenario().clone()
-    };
-    Ok(Some((Story::of(&simulation, outcome.seed)?.0, saved)))
+    Ok(Some((Story::of(&simulation, outcome.seed)?.0, simulation.saved_failure(&outcome))))
 }
 
 impl Display for Failure {

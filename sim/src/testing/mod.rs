@@ -28,7 +28,7 @@ use crate::scenario::{Settings, StepKind, limits, parse_whole, unknown_name};
 use crate::{Design, Node, Simulation};
 
 /// The environment variable that replays one seed.
-pub const SEED_VARIABLE: &str = "QUORATE_SEED";
+const SEED_VARIABLE: &str = "QUORATE_SEED";
 
 /// A design, its settings, and the invariants that it must keep.
 #[derive(Clone, Debug)]
@@ -46,7 +46,7 @@ impl Test {
     /// Tests `design`, which may have invariants of its own or be in another process.
     pub fn new(design: Design) -> Self {
         let (settings, checks, faults) = Default::default();
-        Self { design, settings, checks, nodes: Hunt::NODES, faults, shrink_budget: Shrinker::BUDGET }
+        Self { design, settings, checks, nodes: Hunt::DEFAULT_NODES, faults, shrink_budget: Shrinker::DEFAULT_BUDGET }
     }
 
     /// Tests the protocol `P`, under the name of its type.

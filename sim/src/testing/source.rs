@@ -23,16 +23,29 @@ impl From<Scenario> for ScenarioSource {
     }
 }
 
-/// A path if it has a `/` or a `.`, and otherwise a built-in scenario.
+/// A built-in scenario, as `name` or `group/name`. Anything else with a `/` or a `.` is a path.
 impl From<&str> for ScenarioSource {
     fn from(text: &str) -> Self {
-        Self(if text.contains(['/', '.']) { Source::File(text.into()) } else { Source::Name(text.to_owned()) })
+        let is_path = text.contains(['/', '.']) && Builtin::find(text).is_none();
+        Self(if is_path { Source::File(text.into()) } else { Source::Name(text.to_owned()) })
     }
 }
 
 impl From<&Path> for ScenarioSource {
     fn from(path: &Path) -> Self {
         Self(Source::File(path.to_owned()))
+    }
+}
+
+impl From<PathBuf> for ScenarioSource {
+    fn from(path: PathBuf) -> Self {
+        Self(Source::File(path))
+    }
+}
+
+impl From<&Scenario> for ScenarioSource {
+    fn from(scenario: &Scenario) -> Self {
+        scenario.clone().into()
     }
 }
 

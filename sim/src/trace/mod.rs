@@ -1,9 +1,8 @@
-//! Observations as JSON Lines: written for a simulated run, and read back from the logs of real nodes.
+//! Observations as JSON Lines, the format of `quorate run --trace` and of a real node's log.
 
 mod line;
-mod logs;
+pub(crate) mod logs;
 mod timeline;
 mod writer;
 
-pub use logs::{Judgement, LogError, Logs};
 pub use writer::Writer;

@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 use crate::{Ending, Fact, Observation, Observer, Scenario};
 
 /// An [`Observer`] that writes one line for each observation. Give it a buffered writer.
+#[derive(Debug)]
 pub struct Writer<W> {
     out: W,
     work: WorkPlan,
@@ -28,7 +29,7 @@ impl<W: Write> Writer<W> {
     fn line(&self, Observation { at, seq, fact }: &Observation) -> Map<String, Value> {
         let (kind, fields) = self.fields(fact);
         let mut line = Map::new();
-        line.extend(object(json!({ "at_ms": at.as_millis(), "type": kind, "seq": seq })));
+        line.extend(object(json!({ "at_ms": at.as_millis_f64(), "type": kind, "seq": seq })));
         if let Some(by) = fact.by() {
             line.extend(object(json!({ "node": by.address, "node_incarnation": by.incarnation })));
         }
@@ -77,7 +78,8 @@ impl<W: Write> Writer<W> {
                 _ => ("stop", json!({ "reason": ending.name() })),
             },
             Fact::Frame { from, to, kind, bytes, arrives } => {
-                let (fate, arrives_ms) = arrives.map_or(("dropped", None), |at| ("delivered", Some(at.as_millis())));
+                let (fate, arrives_ms) =
+                    arrives.map_or(("dropped", None), |at| ("delivered", Some(at.as_millis_f64())));
                 (
                     "frame",
                     json!({ "from": from, "to": to, "kind": kind, "bytes": bytes, "fate": fate, "arrives_ms": arrives_ms }),

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use quorate_core::lww::Lww;
 use quorate_sim::scenario::Action;
-use quorate_sim::testing::{SEED_VARIABLE, Test};
-use quorate_sim::{Design, Node, Scenario, Simulation};
+use quorate_sim::testing::Test;
+use quorate_sim::{Design, Invariant, Node, Observation, Scenario, Simulation, Time};
 
 fn lww() -> Test {
     Test::of::<Lww<Node>>().with_checks(["clean-leave"]).with_shrink_budget(60)
@@ -37,7 +37,42 @@ fn scenarios_come_from_names_code_and_files() {
     let scenario = Scenario::new(3).at(Duration::from_secs(1), Action::leave(Node(2)));
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, scenario.to_json()).unwrap();
-    assert_eq!(lww().run(file.path(), 4), lww().run(scenario, 4));
+    assert_eq!(lww().run(file.path(), 4), lww().run(&scenario, 4));
+    assert_eq!(lww().run(file.path().to_owned(), 4), lww().run(scenario, 4));
+    assert_eq!(lww().with_checks(["no-panic"]).run("field/flapping-member", 0).scenario(), Some("flapping-member"));
+}
+
+/// Broken at the end of every run.
+struct Never(&'static str);
+
+impl Invariant for Never {
+    fn name(&self) -> &'static str {
+        self.0
+    }
+
+    fn observe(&mut self, _: &Observation) -> Result<(), String> {
+        Ok(())
+    }
+
+    fn finish(&mut self, ended_at: Time) -> Result<(), String> {
+        Err(format!("it ended at {ended_at}"))
+    }
+}
+
+#[test]
+fn an_added_invariant_learns_when_the_run_ended() {
+    let design = Design::default().with_invariant(|| Never("never"));
+    let outcome = Simulation::new(Scenario::new(1), &design).unwrap().run(0).unwrap();
+    assert_eq!(outcome.violations[0].message, "it ended at 90.000s");
+}
+
+#[test]
+fn an_added_invariant_needs_a_plain_name_of_its_own() {
+    for name in ["no-panic", "mine", "Not_Plain", "all", ""] {
+        let design = Design::default().with_invariant(|| Never("mine")).with_invariant(move || Never(name));
+        let failure = Test::new(design).try_hunt(0..1).unwrap_err().to_string();
+        assert!(failure.contains(&format!("the invariant {name:?} needs a name of its own")), "{failure}");
+    }
 }
 
 #[test]
@@ -59,7 +94,7 @@ fn a_test_that_would_check_nothing_fails() {
 fn the_environment_picks_the_seed() {
     let replay = |seed| {
         let mut test = Command::new(std::env::current_exe().unwrap());
-        test.args(["a_hunt_panics_with_its_failure", "--nocapture"]).env(SEED_VARIABLE, seed);
+        test.args(["a_hunt_panics_with_its_failure", "--nocapture"]).env("QUORATE_SEED", seed);
         String::from_utf8(test.output().unwrap().stderr).unwrap()
     };
     let beyond = lww().with_checks(["single-owner"]).with_shrink_budget(0).try_hunt(1000..1200).unwrap_err();

@@ -3,8 +3,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use quorate_sim::internal::Logs;
 use quorate_sim::scenario::Settings;
-use quorate_sim::trace::Logs;
 use serde::Deserialize;
 
 use crate::exit::{Error, Result};

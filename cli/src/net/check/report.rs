@@ -1,6 +1,6 @@
 //! A judgement, with nodes named and times given as the logs have them.
 
-use quorate_sim::trace::Judgement;
+use quorate_sim::internal::Judgement;
 use quorate_sim::{Ending, Node, NodeState, Verdict};
 use serde_json::{Map, Value, json};
 
@@ -17,7 +17,7 @@ pub(super) fn json(judgement: &Judgement, design: &str) -> Value {
         }
     }
     let violations = judgement.violations.iter().map(|it| {
-        json!({ "invariant": it.invariant, "at_ms": it.at.as_millis(), "nodes": names(&it.nodes), "message": it.message })
+        json!({ "invariant": it.invariant, "at_ms": it.at.as_millis_f64(), "nodes": names(&it.nodes), "message": it.message })
     });
     let state = |state: &NodeState| match state {
         NodeState::Running(view) => json!({
@@ -52,7 +52,7 @@ pub(super) fn print(judgement: &Judgement, design: &str, failed: &[&str]) {
         };
         say!("  {:width$}  {}", plain(name), paint(if failed.contains(name) { style::BAD } else { look }, words));
         for violation in judgement.violations.iter().filter(|violation| violation.invariant == *name) {
-            say!("    at_ms {}: {}", violation.at.as_millis(), plain(&violation.message));
+            say!("    at_ms {}: {}", violation.at.as_millis_f64(), plain(&violation.message));
         }
     }
     if judgement.violations.iter().any(|violation| violation.invariant == "single-owner") {

@@ -7,8 +7,9 @@ use std::path::PathBuf;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use quorate_sim::Simulation;
 use quorate_sim::explore::Hunt;
-use quorate_sim::measure::{Comparison, Measures};
-use quorate_sim::scenario::{Builtin, StepKind, unknown_name};
+use quorate_sim::internal::{Comparison, unknown_name};
+use quorate_sim::measure::Measures;
+use quorate_sim::scenario::{Builtin, StepKind};
 
 use super::lineup::{Entrant, Lineup};
 use super::results::{Figures, Named, Results, ScenarioResults, VERSION, VariantResults};
@@ -85,7 +86,7 @@ impl Plan {
         study.add_files()?;
         if self.hunt {
             let hunt = Hunt::new(context.default_design(), Default::default()).map_err(Error::usage)?;
-            let hunt = hunt.with_nodes(self.nodes.clone().unwrap_or(Hunt::NODES));
+            let hunt = hunt.with_nodes(self.nodes.clone().unwrap_or(Hunt::DEFAULT_NODES));
             study.comparison.add_hunt(hunt.with_faults(self.faults.iter().copied()));
         }
         Ok(study)

@@ -29,11 +29,11 @@ pub struct ProgramError(String);
 
 impl Program {
     /// How long one answer may take, unless [`with_timeout`](Self::with_timeout) says otherwise.
-    pub const TIMEOUT: Duration = Duration::from_secs(10);
+    pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 
     /// `command` is for `sh -c`. Nothing runs yet.
     pub fn new(command: impl Into<String>) -> Self {
-        Self { command: command.into(), timeout: Self::TIMEOUT }
+        Self { command: command.into(), timeout: Self::DEFAULT_TIMEOUT }
     }
 
     /// Waits this long for each answer, the first included.

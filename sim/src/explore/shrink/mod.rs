@@ -38,11 +38,11 @@ pub struct Shrunk {
 
 impl Shrinker {
     /// The most runs that a search takes, unless [`with_budget`](Self::with_budget) says otherwise.
-    pub const BUDGET: u32 = 1500;
+    pub const DEFAULT_BUDGET: u32 = 1500;
 
     /// Keeps `invariant` broken.
     pub fn new(invariant: impl Into<String>) -> Self {
-        Self { invariant: invariant.into(), budget: Self::BUDGET }
+        Self { invariant: invariant.into(), budget: Self::DEFAULT_BUDGET }
     }
 
     /// Tries at most this many runs, after the one that confirms the failure.

@@ -14,15 +14,19 @@ pub enum MergeError {
     Empty,
     /// `part` is from another sweep than the first part.
     #[error("a shard is from another sweep: its {difference}")]
+    #[non_exhaustive]
     Mismatched { part: usize, difference: String },
     /// `part` and `other` are both `shard`.
     #[error("shard {shard} is given twice")]
+    #[non_exhaustive]
     Repeated { shard: Shard, part: usize, other: usize },
     /// `part` stopped after `runs` of its `planned` seeds.
     #[error("shard {shard} stopped early, after {runs} of its {planned} seeds")]
+    #[non_exhaustive]
     Incomplete { shard: Shard, part: usize, runs: u64, planned: u64 },
     /// `count` shards are missing, of which `first` is the lowest.
     #[error("shard {first} is missing{}", if *count > 1 { format!(", and {} more", count - 1) } else { String::new() })]
+    #[non_exhaustive]
     Missing { first: Shard, count: u32 },
 }
 

@@ -63,6 +63,7 @@ impl Subject {
 
 /// A range of seeds to run. Its memory does not grow with their number.
 #[derive(Clone, Debug)]
+#[must_use = "a sweep does nothing until `run` or `watch` is called"]
 pub struct Sweep {
     subject: Subject,
     seeds: Range<u64>,
@@ -91,7 +92,7 @@ pub struct SweepError {
 pub enum Cause {
     /// Its generated scenario is beyond a limit.
     #[error(transparent)]
-    Setup(#[from] Box<SetupError>),
+    Setup(#[from] SetupError),
     /// The run could not finish.
     #[error(transparent)]
     Run(#[from] RunError),
@@ -174,7 +175,7 @@ impl Sweep {
     }
 
     fn run_seed(&self, seed: u64) -> Result<Outcome, Cause> {
-        let simulation = self.subject.simulation(seed).map_err(Box::new)?;
+        let simulation = self.subject.simulation(seed)?;
         Ok(if self.determinism { determinism::run_twice(&simulation, seed)?? } else { simulation.run(seed)? })
     }
 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Subject, Sweep};
+use crate::ReadError;
 use crate::scenario::Settings;
 
 /// Everything that the shards of one sweep have in common.
@@ -114,20 +115,20 @@ impl Display for Shard {
 }
 
 impl FromStr for Shard {
-    type Err = String;
+    type Err = ReadError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, ReadError> {
         let numbers = text.split_once('/').and_then(|(i, n)| i.trim().parse().ok().zip(n.trim().parse().ok()));
-        let (index, count) = numbers.ok_or_else(|| format!("{text:?} is not a shard such as 2/8"))?;
+        let (index, count) = numbers.ok_or_else(|| ReadError(format!("{text:?} is not a shard such as 2/8")))?;
         Self::new(index, count)
-            .ok_or_else(|| format!("there is no shard {index}/{count}: in I/N, I counts from 1 to N"))
+            .ok_or_else(|| ReadError(format!("there is no shard {index}/{count}: in I/N, I counts from 1 to N")))
     }
 }
 
 impl TryFrom<String> for Shard {
-    type Error = String;
+    type Error = ReadError;
 
-    fn try_from(text: String) -> Result<Self, String> {
+    fn try_from(text: String) -> Result<Self, ReadError> {
         text.parse()
     }
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::plan::{Plan, Shard};
 use super::tally::{Tally, Totals};
 use crate::scenario::Settings;
-use crate::{Design, Outcome, Verdict};
+use crate::{Design, Outcome, ReadError, Verdict};
 
 const VERSION: u32 = 1;
 
@@ -52,6 +52,7 @@ impl Summary {
     }
 
     /// For a hunt, the sizes of its clusters, and the verbs that it was limited to.
+    #[doc(hidden)]
     pub fn hunt(&self) -> Option<(RangeInclusive<u32>, &[String])> {
         self.0.plan.hunt.as_ref().map(|hunt| (hunt.min_nodes..=hunt.max_nodes, hunt.faults.as_slice()))
     }
@@ -124,22 +125,24 @@ impl Summary {
     }
 
     /// Reads what [`to_json`](Self::to_json) wrote. The error says what is wrong, and where.
-    pub fn from_json(json: impl AsRef<[u8]>) -> Result<Self, String> {
+    pub fn from_json(json: impl AsRef<[u8]>) -> Result<Self, ReadError> {
         #[derive(Deserialize)]
         struct Head {
             version: u32,
         }
         // Some shells save a command's output with a byte-order mark, or as UTF-16.
         let (text, ..) = encoding_rs::UTF_8.decode(json.as_ref());
-        let unreadable = |error| format!("not the JSON result of a sweep or hunt: {error}");
+        let unreadable = |error| ReadError(format!("not the JSON result of a sweep or hunt: {error}"));
         let Head { version } = serde_json::from_str(&text).map_err(unreadable)?;
         if version != VERSION {
-            return Err(format!("this is a version {version} result, and this release reads version {VERSION}"));
+            return Err(ReadError(format!(
+                "this is a version {version} result, and this release reads version {VERSION}"
+            )));
         }
         let summary = Self(serde_json::from_str(&text).map_err(unreadable)?);
         let counted = |tally: &Tally| tally.violated.checked_add(tally.held)?.checked_add(tally.not_judged);
         if let Some((name, _)) = summary.invariants().find(|(_, tally)| counted(tally) != Some(summary.runs())) {
-            return Err(format!("the verdicts on {name} do not add up to its {} runs", summary.runs()));
+            return Err(ReadError(format!("the verdicts on {name} do not add up to its {} runs", summary.runs())));
         }
         Ok(summary)
     }

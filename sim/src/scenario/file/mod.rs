@@ -64,7 +64,7 @@ fn follow<'a>(from: Json<'a>, turn: &Turn) -> Option<Json<'a>> {
 }
 
 impl Scenario {
-    /// Reads and validates a file. To keep its positions for later, go through a [`Source`].
+    /// Reads and validates a file: JSON in UTF-8 or UTF-16, which may have comments and trailing commas.
     pub fn parse(bytes: &[u8]) -> Result<Self, ParseError> {
         Source::new(bytes)?.scenario()
     }

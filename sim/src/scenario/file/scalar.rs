@@ -8,8 +8,8 @@ use quorate_core::settings::{normalize_name, parse_duration, parse_ratio};
 
 use super::ParseError;
 use super::document::{Json, Kind};
-use crate::Node;
 use crate::scenario::{parse_whole, unknown_name};
+use crate::{Node, ReadError};
 
 /// No name, number or duration is longer, in bytes. Free text may be.
 const LONGEST_WORD: usize = 4_096;
@@ -95,7 +95,7 @@ impl<'a> Json<'a> {
 
     pub(super) fn node(self) -> Read<Node> {
         let word = self.word("a node such as \"n1\"")?;
-        word.parse().map_err(|cause: String| {
+        word.parse().map_err(|cause: ReadError| {
             let number = word.trim().trim_start_matches(|c: char| !c.is_ascii_digit());
             match format!("n{number}").parse::<Node>() {
                 Ok(node) => self.error(format!("{word:?} is not a node name: did you mean \"{node}\"?")),

@@ -13,7 +13,7 @@ use crate::Node;
 
 const DRIFT: RangeInclusive<Ratio> = Ratio::from_percent(10)..=Ratio::from_percent(1_000);
 
-/// Why a scenario cannot run.
+/// Why a scenario cannot run. As text it begins with the part to change, such as `steps[2].node`.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{place}: {message}")]
 pub struct Invalid {
@@ -23,11 +23,12 @@ pub struct Invalid {
 
 impl Invalid {
     /// The part to change.
+    #[doc(hidden)]
     pub fn place(&self) -> &Place {
         &self.place
     }
 
-    /// What is wrong with it.
+    /// What is wrong.
     pub fn message(&self) -> &str {
         &self.message
     }

@@ -1,5 +1,6 @@
 mod expectations;
 mod generator;
+#[cfg(feature = "proptest")]
 mod properties;
 mod shrinking;
 mod sweeps;

@@ -102,7 +102,7 @@ fn a_version_1_result_still_loads() {
     assert_eq!(summary.invariant("single-promoter").unwrap().first_seed, Some(1));
     assert_eq!(summary.to_json(), text.trim_end());
 
-    let altered = |from, to| Summary::from_json(text.replacen(from, to, 1)).unwrap_err();
+    let altered = |from, to| Summary::from_json(text.replacen(from, to, 1)).unwrap_err().to_string();
     assert!(altered(r#""version": 1"#, r#""version": 2"#).contains("version 2"));
     assert!(altered(r#""runs": 10"#, r#""runs": 11"#).contains("do not add up"));
     assert!(altered("2/2", "3/2").contains("no shard 3/2"));

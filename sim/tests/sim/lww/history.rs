@@ -143,7 +143,7 @@ impl History {
         );
         let (running, latencies) = (&self.running, &mut self.latencies);
         let seen_as = |node, status| running.values().all(|view| view.status(node) == status);
-        let mut record = |name, since: Time| latencies.push((name, at.as_millis() - since.as_millis()));
+        let mut record = |name, since: Time| latencies.push((name, at.as_millis_f64() - since.as_millis_f64()));
         if let Some((nodes, began)) = self.forming
             && running.len() == nodes
             && running.keys().all(|&node| seen_as(node, Some(Status::Up)))

@@ -2,7 +2,8 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use quorate_core::FrameKind;
-use quorate_sim::scenario::{Action, Builtin, Frames, Place, Source, StepKind};
+use quorate_sim::internal::{Place, Source};
+use quorate_sim::scenario::{Action, Builtin, Frames, StepKind};
 use quorate_sim::{Node, Scenario};
 
 use super::EVERYTHING;

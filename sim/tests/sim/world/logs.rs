@@ -1,6 +1,7 @@
 use quorate_sim::Verdict;
+use quorate_sim::internal::{Judgement, Logs};
 use quorate_sim::scenario::Settings;
-use quorate_sim::trace::{Judgement, Logs, Writer};
+use quorate_sim::trace::Writer;
 
 use super::*;
 

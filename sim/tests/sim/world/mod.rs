@@ -43,7 +43,7 @@ fn steps(tape: &[Observation]) -> Vec<(i64, String)> {
         Fact::Step { action, ignored, .. } => {
             let node = action.node().map(|node| format!(" {node}")).unwrap_or_default();
             Some((
-                observation.at.as_millis() as i64,
+                observation.at.as_millis_f64() as i64,
                 format!("{}{node}{}", action.kind().name(), ignored.map_or("", |_| " ignored")),
             ))
         }

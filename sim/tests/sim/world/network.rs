@@ -12,8 +12,8 @@ fn frames(json: &str) -> (Outcome, Vec<Frame>) {
     let (outcome, tape) = tape(&probe(json));
     let frame = |observation: Observation| match observation.fact {
         Fact::Frame { from, to, arrives, .. } => {
-            let sent = observation.at.as_millis();
-            Some(Frame { sent, link: (from.0, to.0), took: arrives.map(|at| at.as_millis() - sent) })
+            let sent = observation.at.as_millis_f64();
+            Some(Frame { sent, link: (from.0, to.0), took: arrives.map(|at| at.as_millis_f64() - sent) })
         }
         _ => None,
     };

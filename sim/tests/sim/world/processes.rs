@@ -30,7 +30,7 @@ fn steps_fire_by_time_and_then_in_file_order_and_do_nothing_to_a_stopped_node() 
 #[test]
 fn the_run_ends_settle_after_the_last_window() {
     let json = r#"{"nodes": 1, "settle": "5s", "steps": [{"at": "1s", "do": "drop", "for": "3s", "every": "10s", "times": 2}]}"#;
-    assert_eq!(probe(json).run(0).unwrap().ended_at.as_millis(), 19_000.0);
+    assert_eq!(probe(json).run(0).unwrap().ended_at.as_millis_f64(), 19_000.0);
 }
 
 #[test]
@@ -42,7 +42,7 @@ fn a_trigger_fires_once_after_the_first_report_and_extends_the_run() {
     );
     let (outcome, tape) = tape(&simulation);
     assert_eq!(steps(&tape), named(&[(1000, "down n3"), (2000, "down n3"), (8000, "crash n1")]));
-    assert_eq!((outcome.ended_at.as_millis(), outcome.unfired_steps.len()), (9000.0, 1));
+    assert_eq!((outcome.ended_at.as_millis_f64(), outcome.unfired_steps.len()), (9000.0, 1));
 }
 
 #[test]
@@ -55,7 +55,7 @@ fn overlapping_pauses_merge_and_commands_wait_for_their_end() {
         matches!(fact, Fact::Frame { from: Node(2), .. }) || fact.by().is_some_and(|by| by.address == Node(2))
     };
     let times: Vec<f64> =
-        tape.iter().filter(|o| by_n2(&o.fact)).map(|o| o.at.as_millis()).filter(|&at| at >= 1000.0).collect();
+        tape.iter().filter(|o| by_n2(&o.fact)).map(|o| o.at.as_millis_f64()).filter(|&at| at >= 1000.0).collect();
     assert!(!times.is_empty() && times.iter().all(|&at| at == 8000.0), "{times:?}");
 }
 
