@@ -109,6 +109,19 @@ fn a_version_1_result_still_loads() {
 }
 
 #[test]
+fn a_version_1_hunt_still_loads_and_merges() {
+    let text = include_str!("hunt-v1.json");
+    let summary = Summary::from_json(text).unwrap();
+    assert_eq!(summary.hunt(), Some((3..=4, &["leave", "partition"].map(String::from)[..])));
+    assert_eq!((summary.settings()["leave"].as_str(), summary.runs(), summary.failed()), ("handshake", 4, 3));
+    assert!(summary.decides("single-owner") && !summary.decides("no-panic"));
+    assert_eq!(Summary::merge(&[summary]).unwrap().to_json(), text.trim_end());
+
+    let later = Summary::from_json(r#"{"version": 2, "runs": []}"#).unwrap_err();
+    assert_eq!(later.to_string(), "this is a version 2 result, and this release reads version 1");
+}
+
+#[test]
 fn a_run_that_cannot_finish_names_its_seed() {
     let error = Sweep::new(hunt("lww").with_max_events(10), 4..9).run().unwrap_err();
     assert!(matches!(error.cause, Cause::Run(_)));

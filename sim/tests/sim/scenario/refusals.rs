@@ -38,6 +38,7 @@ fn broken_json_is_refused_where_it_breaks() {
 fn unclear_fields_are_refused_with_the_nearest_spelling() {
     assert_refused("^{}", "`nodes`");
     assert_refused(r#"{"new": 1, "version": ^2}"#, "not version 2");
+    assert_refused(r#"{"seed": [], "digest": {}, "quorate-version": "9.0.0", "version": ^2}"#, "not version 2");
     for (fields, cause) in [
         (r#"^"setle": "5s""#, "did you mean `settle`"),
         (r#"^"Nodes": 4"#, "repeated"),

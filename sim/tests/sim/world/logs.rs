@@ -55,6 +55,12 @@ fn a_simulated_trace_gets_the_verdicts_of_its_run() {
 }
 
 #[test]
+fn a_trace_of_the_first_release_is_still_judged() {
+    let judgement = judge(&[include_str!("trace-v1.jsonl")]);
+    assert_eq!(judgement.violations[0].message, "n2 started singleton-0 while n1 was still running it.");
+}
+
+#[test]
 fn an_overlap_across_logs_is_found_and_told_with_their_names() {
     let judgement = judge(&[&log("a:1", &[(10, "acquire", 1), (30, "revoke", 1)]), &log("b:1", &[(20, "acquire", 2)])]);
     assert_eq!(judgement.violations[0].message, "b:1 started cron while a:1 was still running it.");
