@@ -18,12 +18,12 @@ pub(super) struct Faults {
 }
 
 struct Fault {
-    step: usize,
     seq: u64,
     reach: Reach,
     harm: Harm,
     until: Micros,
-    matched: bool,
+    /// The steps that it stands for and that no frame has met yet, each with the end of its own window.
+    unmatched: Vec<(usize, Micros)>,
 }
 
 #[derive(PartialEq)]
@@ -55,13 +55,16 @@ impl Faults {
         let until = action.lasting().map_or(NEVER, |lasting| now.saturating_add(micros(lasting)));
         self.active.retain(|fault| now < fault.until);
         let blocks = self.active.partition_point(|fault| fault.harm == Harm::Block);
-        if harm != Harm::Block {
-            self.active.push(Fault { step, seq, reach, harm, until, matched: false });
-        } else if let Some(same) = self.active[..blocks].iter_mut().find(|f| f.step == step && f.reach == reach) {
-            same.until = until;
-        } else {
-            self.active.insert(blocks, Fault { step, seq, reach, harm, until, matched: false });
+        // Equal blocks become one, so that those which never end do not make every later frame dearer.
+        if harm == Harm::Block
+            && let Some(same) = self.active[..blocks].iter_mut().find(|fault| fault.reach == reach)
+        {
+            same.until = same.until.max(until);
+            same.unmatched.push((step, until));
+            return;
         }
+        let place = if harm == Harm::Block { blocks } else { self.active.len() };
+        self.active.insert(place, Fault { seq, reach, harm, until, unmatched: vec![(step, until)] });
     }
 
     pub(super) fn heal(&mut self) {
@@ -76,8 +79,8 @@ impl Faults {
             if now >= fault.until || !fault.reach.covers(from, to, kind) {
                 continue;
             }
-            if !std::mem::replace(&mut fault.matched, true) {
-                self.matched.insert(fault.step);
+            while let Some((step, until)) = fault.unmatched.pop() {
+                self.matched.extend((now < until).then_some(step));
             }
             match &mut fault.harm {
                 Harm::Block => delay = None,

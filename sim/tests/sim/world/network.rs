@@ -100,3 +100,16 @@ fn a_fast_clock_ticks_more_often() {
     let sent = |link| frames.iter().filter(|frame| frame.link == link).count();
     assert_eq!((sent((1, 3)), sent((2, 3))), (40, 20));
 }
+
+#[test]
+fn equal_cuts_keep_their_own_windows() {
+    let json = r#"{"nodes": 2, "settle": "1s", "steps": [
+        {"at": "1s", "do": "cut", "from": "n1", "to": "n2", "for": "2s"},
+        {"at": "2s", "do": "cut", "from": "n1", "to": "n2", "for": "500ms"},
+        {"at": "2s", "do": "cut", "from": "n1", "to": "n2", "for": 0}]}"#;
+    let simulation = probe(json);
+    let (outcome, tape) = tape(&simulation);
+    assert_eq!(outcome.unmatched_faults, simulation.scenario().steps[2..]);
+    let lost = tape.iter().filter(|it| matches!(it.fact, Fact::Frame { arrives: None, .. }));
+    assert_eq!(lost.count(), 20);
+}
