@@ -1,7 +1,7 @@
 //! Quorate's command line as a library, so that every command also works on a protocol of your own.
 //!
-//! [`main`] is all of its API. The default feature `net` adds the commands that run and talk to a real member; without it,
-//! tokio is not built.
+//! [`main`] is all of its API. The default feature `net` adds the commands that run and talk to a real member;
+//! without it, tokio is not built.
 
 mod bridge;
 mod exit;

@@ -1,8 +1,8 @@
 //! A seeded simulator that proves or breaks cluster membership protocols.
 //!
 //! A [`Scenario`] says what is done to a cluster, and a [`Design`] is the protocol that it runs: a built-in one, or any
-//! [`quorate_core::Protocol`] whose address is [`Node`]. Together they make a [`Simulation`], which turns a seed into an
-//! [`Outcome`] with a [`Verdict`] on each invariant.
+//! [`quorate_core::Protocol`] whose address is [`Node`]. Together they make a [`Simulation`], which turns a seed into
+//! an [`Outcome`] with a [`Verdict`] on each invariant.
 //!
 //! ```
 //! use quorate_sim::{Design, Scenario, Simulation};

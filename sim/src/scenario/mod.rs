@@ -1,8 +1,8 @@
 //! What a run starts with, and what is done to it.
 //!
 //! A [`Scenario`] comes from a file ([`parse`](Scenario::parse)), from the library ([`builtin`](Scenario::builtin)) or
-//! from code ([`new`](Scenario::new), then [`at`](Scenario::at)). These types will gain fields and variants, so make each
-//! with its constructor or `Default`, and then set its fields:
+//! from code ([`new`](Scenario::new), then [`at`](Scenario::at)). These types will gain fields and variants, so make
+//! each with its constructor or `Default`, and then set its fields:
 //!
 //! ```
 //! use quorate_core::Ratio;

@@ -17,7 +17,8 @@ pub(super) fn json(judgement: &Judgement, design: &str) -> Value {
         }
     }
     let violations = judgement.violations.iter().map(|it| {
-        json!({ "invariant": it.invariant, "at_ms": it.at.as_millis_f64(), "nodes": names(&it.nodes), "message": it.message })
+        let at_ms = it.at.as_millis_f64();
+        json!({ "invariant": it.invariant, "at_ms": at_ms, "nodes": names(&it.nodes), "message": it.message })
     });
     let state = |state: &NodeState| match state {
         NodeState::Running(view) => json!({
