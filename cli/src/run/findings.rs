@@ -1,7 +1,7 @@
 //! The JSON that a simulated run and the logs of real nodes have in common. `N` is how a node is named.
 
 use quorate_core::Status;
-use quorate_sim::trace::Judgement;
+use quorate_sim::internal::Judgement;
 use quorate_sim::{Ending, Node, NodeState, Outcome, Verdict, Violation};
 use serde::{Serialize, Serializer};
 
@@ -70,7 +70,7 @@ impl<'a, N> FindingsJson<'a, N> {
         });
         let violations = violations.iter().map(|Violation { invariant, at, nodes, message, .. }| ViolationJson {
             invariant,
-            at_ms: at.as_millis(),
+            at_ms: at.as_millis_f64(),
             nodes: nodes.iter().map(name).collect(),
             message,
         });

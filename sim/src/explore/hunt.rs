@@ -3,7 +3,7 @@ use std::ops::RangeInclusive;
 use quorate_core::{Capabilities, ConfigError};
 
 use super::generate;
-use crate::scenario::{Settings, StepKind};
+use crate::scenario::{Settings, StepKind, limits};
 use crate::{Design, Scenario, SetupError, Simulation};
 
 /// Gives each seed a scenario of its own, made to break one design.
@@ -19,22 +19,22 @@ pub struct Hunt {
 
 impl Hunt {
     /// The sizes that clusters start with, unless [`with_nodes`](Self::with_nodes) says otherwise.
-    pub const NODES: RangeInclusive<u32> = 3..=9;
+    pub const DEFAULT_NODES: RangeInclusive<u32> = 3..=9;
 
     /// A hunt with every kind of step. Durations follow the thresholds in `settings`.
     pub fn new(design: &Design, settings: Settings) -> Result<Self, ConfigError> {
         let capabilities = design.check(&settings)?;
         let design = design.clone();
-        Ok(Self { design, settings, nodes: Self::NODES, faults: Vec::new(), capabilities, max_events: None })
+        Ok(Self { design, settings, nodes: Self::DEFAULT_NODES, faults: Vec::new(), capabilities, max_events: None })
     }
 
-    /// Clusters start with this many nodes, and at least one.
+    /// Clusters start with this many nodes: at least one, and at most [`limits::NODES`].
     pub fn with_nodes(self, nodes: RangeInclusive<u32>) -> Self {
-        let fewest = (*nodes.start()).max(1);
-        Self { nodes: fewest..=fewest.max(*nodes.end()), ..self }
+        let fewest = (*nodes.start()).clamp(1, limits::NODES);
+        Self { nodes: fewest..=(*nodes.end()).clamp(fewest, limits::NODES), ..self }
     }
 
-    /// Only these kinds of step are used. None means all.
+    /// Only these kinds of step are used. An empty list means all.
     pub fn with_faults(self, faults: impl IntoIterator<Item = StepKind>) -> Self {
         let mut faults: Vec<StepKind> = faults.into_iter().collect();
         faults.sort();

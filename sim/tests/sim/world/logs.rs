@@ -1,6 +1,7 @@
 use quorate_sim::Verdict;
+use quorate_sim::internal::{Judgement, Logs};
 use quorate_sim::scenario::Settings;
-use quorate_sim::trace::{Judgement, Logs, Writer};
+use quorate_sim::trace::Writer;
 
 use super::*;
 
@@ -51,6 +52,12 @@ fn a_simulated_trace_gets_the_verdicts_of_its_run() {
         };
         assert_eq!(broken(&judgement.verdicts), broken(&outcome.verdicts));
     }
+}
+
+#[test]
+fn a_trace_of_the_first_release_is_still_judged() {
+    let judgement = judge(&[include_str!("trace-v1.jsonl")]);
+    assert_eq!(judgement.violations[0].message, "n2 started singleton-0 while n1 was still running it.");
 }
 
 #[test]

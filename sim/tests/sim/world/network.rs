@@ -12,8 +12,8 @@ fn frames(json: &str) -> (Outcome, Vec<Frame>) {
     let (outcome, tape) = tape(&probe(json));
     let frame = |observation: Observation| match observation.fact {
         Fact::Frame { from, to, arrives, .. } => {
-            let sent = observation.at.as_millis();
-            Some(Frame { sent, link: (from.0, to.0), took: arrives.map(|at| at.as_millis() - sent) })
+            let sent = observation.at.as_millis_f64();
+            Some(Frame { sent, link: (from.0, to.0), took: arrives.map(|at| at.as_millis_f64() - sent) })
         }
         _ => None,
     };
@@ -99,4 +99,17 @@ fn a_fast_clock_ticks_more_often() {
     let (_, frames) = with_steps(r#"{"at": "0s", "do": "drift", "node": "n1", "rate": 2}"#);
     let sent = |link| frames.iter().filter(|frame| frame.link == link).count();
     assert_eq!((sent((1, 3)), sent((2, 3))), (40, 20));
+}
+
+#[test]
+fn equal_cuts_keep_their_own_windows() {
+    let json = r#"{"nodes": 2, "settle": "1s", "steps": [
+        {"at": "1s", "do": "cut", "from": "n1", "to": "n2", "for": "2s"},
+        {"at": "2s", "do": "cut", "from": "n1", "to": "n2", "for": "500ms"},
+        {"at": "2s", "do": "cut", "from": "n1", "to": "n2", "for": 0}]}"#;
+    let simulation = probe(json);
+    let (outcome, tape) = tape(&simulation);
+    assert_eq!(outcome.unmatched_faults, simulation.scenario().steps[2..]);
+    let lost = tape.iter().filter(|it| matches!(it.fact, Fact::Frame { arrives: None, .. }));
+    assert_eq!(lost.count(), 20);
 }
