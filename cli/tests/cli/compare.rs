@@ -89,6 +89,7 @@ fn bad_flags_are_named() {
         ("--check single-ownr", "single-owner"),
         ("--seeds 5..", "an end"),
         ("--json --markdown", "one place"),
+        ("--markdown out --html ./out", "one place"),
         ("--html missing/out.html", "cannot write"),
     ] {
         sandbox.quorate(&format!("compare quiet {flags}")).exits(2).complains(cause);

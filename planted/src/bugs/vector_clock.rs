@@ -34,7 +34,7 @@ pub(super) const BUGS: &[Bug] = &[
     Bug {
         name: "status-omits-seen-digest",
         rule: "Members with equal clocks still exchange who has seen the version.",
-        settings: &[],
+        settings: &["watchers=1"],
         edits: &[Edit {
             file: "gossip.rs",
             find: "match (theirs.seen_digest ==",

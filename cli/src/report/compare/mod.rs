@@ -44,12 +44,13 @@ pub(crate) fn run(Args { mut plan, json, mut markdown, mut html }: Args, context
         plan.paths.push(std::mem::replace(path, STDOUT.into()));
     }
     let printed = [&markdown, &html].into_iter().flatten().filter(|path| *path == STDOUT).count() + usize::from(json);
-    if printed > 1 || (markdown.is_some() && markdown == html) {
-        return Err(Error::usage("two of --json, --markdown and --html would go to one place: give each its own file"));
-    }
     let study = plan.study(context)?;
     let markdown = markdown.as_deref().map(OutputFile::reserve).transpose()?;
     let html = html.as_deref().map(OutputFile::reserve).transpose()?;
+    if printed > 1 || markdown.as_ref().zip(html.as_ref()).is_some_and(|(markdown, html)| markdown.collides_with(html))
+    {
+        return Err(Error::usage("two of --json, --markdown and --html would go to one place: give each its own file"));
+    }
 
     let results = study.run()?;
     let (title, blocks) = (sections::title(&results), sections::blocks(&study, &results, plan.takes_the_basics()));

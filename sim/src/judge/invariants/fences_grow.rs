@@ -9,9 +9,9 @@ use crate::judge::{Cluster, Source};
 pub(super) const RULE: Rule = Rule {
     name: "fences-grow",
     about: "Each new owner of an item gets a greater fence.",
-    details: "Broken when an item is acquired with a fence lower than an earlier one, or equal to one that another \
-        incarnation used. The same owner may acquire again with the same fence. In the logs of a real deployment, fences \
-        must also grow from one cluster to the next.",
+    details: "Broken when an item is acquired with no fence, with one lower than an earlier one, or with one that \
+        another incarnation used. The same owner may acquire again with the same fence. In the logs of a real \
+        deployment, fences must also grow from one cluster to the next.",
     begin: |terms| terms.need_fences().map(|()| Box::new(FencesGrow::default()) as _),
 };
 
@@ -22,7 +22,12 @@ struct FencesGrow {
 
 impl Check for FencesGrow {
     fn observe(&mut self, &Seen { at, ref change, ledger }: &Seen<'_>, breaches: &mut Breaches) {
-        let &Change::Acquire { by, item, fence: Some(fence) } = change else { return };
+        let &Change::Acquire { by, item, fence } = change else { return };
+        let Some(fence) = fence else {
+            return breaches.add(at, ledger, &[by], || {
+                format!("{} started {} with no fence.", ledger.name(by), ledger.terms.item_name(item))
+            });
+        };
         let scope = ledger[by].home().filter(|_| matches!(ledger.terms.source, Source::Simulation { .. }));
         let highest = self.highest.entry((scope, item)).or_insert((fence, by));
         let (earlier, owner) = *highest;
@@ -39,7 +44,7 @@ impl Check for FencesGrow {
 
 #[cfg(test)]
 mod tests {
-    use crate::WorkAction::Revoke;
+    use crate::WorkAction::{Acquire, Revoke};
     use crate::judge::test_history::History;
 
     fn revoked() -> History {
@@ -51,6 +56,11 @@ mod tests {
         revoked().acquire(1, 4).breaks("fences-grow", "fence 1.4, though n1 had already used 1.5");
         revoked().acquire(2, 5).breaks("fences-grow", "n2 started");
         revoked().crash(1).start(1).acquire(1, 5).breaks("fences-grow", "n1 (process 2)");
+    }
+
+    #[test]
+    fn leaving_the_fence_out_is_no_way_round_it() {
+        History::formed(2).work(1, Acquire).breaks("fences-grow", "n1 started singleton-0 with no fence");
     }
 
     #[test]
