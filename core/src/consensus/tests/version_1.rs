@@ -69,6 +69,7 @@ fn bodies() -> Vec<(&'static str, Body<SocketAddr>)> {
         ("goodbye", Body::Goodbye),
         ("census", Body::Census),
         ("present", Body::Present { has_quorum: true }),
+        ("volunteer", Body::Volunteer),
     ]
 }
 
