@@ -1,7 +1,7 @@
 //! Runs a protocol that lives in another process, in any language, over JSON lines on its standard input and output.
 //!
 //! [`Design::exec`](crate::Design::exec) is the simulator's end, and [`Server`] is the other end for a protocol in Rust.
-//! `docs/bridge.md` specifies the lines.
+//! The manual's page `docs/bridge.md` specifies the lines.
 #![allow(unexpected_cfgs, reason = "cargo-fuzz sets `fuzzing`")]
 
 mod host;
@@ -15,7 +15,7 @@ pub use serve::Server;
 #[cfg(any(fuzzing, test))]
 #[doc(hidden)]
 pub fn parse_line(line: &[u8]) {
-    let _ = lines::read::<lines::Hello>(line, 1).map(host::Declaration::new);
+    let _ = lines::Hello::read(line, 1).map(host::Declaration::new);
     let _ = lines::read::<lines::Configured>(line, 1).map(lines::Configured::into_result);
     if let Ok(stepped) = lines::read::<lines::Stepped<&serde_json::value::RawValue>>(line, 1) {
         let bounds = lines::Bounds { incarnations: true, items: 8, marks: &["mark"] };

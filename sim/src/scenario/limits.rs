@@ -5,15 +5,17 @@ use std::time::Duration;
 /// The size of a file.
 pub const FILE_BYTES: usize = 16 << 20;
 /// Lists and objects inside one another.
-pub const NESTING: usize = 64;
+pub(super) const NESTING: usize = 64;
 /// The entries of any one list or object.
-pub const ENTRIES: usize = 100_000;
+pub(super) const ENTRIES: usize = 100_000;
 /// The keys and values of a whole file. It bounds the memory that reading takes.
-pub const VALUES: usize = 4_000_000;
+pub(super) const VALUES: usize = 4_000_000;
 /// The initial nodes and those that steps start.
 pub const NODES: u32 = 10_000;
 /// Steps, with repeats expanded and `chaos` included.
 pub const STEPS: u32 = 100_000;
+/// The names of nodes and roles in all steps, with repeats expanded. A step of `chaos` counts as naming every node.
+pub const NAMES: u64 = 4_000_000;
 /// Singletons and shards together.
 pub const WORK_ITEMS: u32 = 100_000;
 /// From time zero until the run ends.

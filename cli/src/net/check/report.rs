@@ -1,6 +1,6 @@
 //! A judgement, with nodes named and times given as the logs have them.
 
-use quorate_sim::trace::Judgement;
+use quorate_sim::internal::Judgement;
 use serde::Serialize;
 
 use crate::input::Checks;
@@ -25,7 +25,7 @@ pub(super) fn print(judgement: &Judgement, design: &str, checks: &Checks, failed
     for (name, line) in verdict_lines(&judgement.verdicts, checks) {
         say!("{line}");
         for violation in judgement.violations.iter().filter(|violation| violation.invariant == name) {
-            say!("    at_ms {}: {}", violation.at.as_millis(), plain(&violation.message));
+            say!("    at_ms {}: {}", violation.at.as_millis_f64(), plain(&violation.message));
         }
     }
     if judgement.violations.iter().any(|violation| violation.invariant == "single-owner") {

@@ -5,6 +5,7 @@ mod in_order;
 mod merge;
 mod plan;
 mod summary;
+mod tally;
 
 use std::borrow::Cow;
 use std::num::NonZeroUsize;
@@ -13,7 +14,8 @@ use std::ops::{ControlFlow, Range};
 pub use determinism::{Divergence, check_determinism};
 pub use merge::MergeError;
 pub use plan::Shard;
-pub use summary::{Summary, Tally, Totals};
+pub use summary::Summary;
+pub use tally::{Tally, Totals};
 
 use self::plan::Plan;
 use super::Hunt;
@@ -61,6 +63,7 @@ impl Subject {
 
 /// A range of seeds to run. Its memory does not grow with their number.
 #[derive(Clone, Debug)]
+#[must_use = "a sweep does nothing until `run` or `watch` is called"]
 pub struct Sweep {
     subject: Subject,
     seeds: Range<u64>,
@@ -89,7 +92,7 @@ pub struct SweepError {
 pub enum Cause {
     /// Its generated scenario is beyond a limit.
     #[error(transparent)]
-    Setup(#[from] Box<SetupError>),
+    Setup(#[from] SetupError),
     /// The run could not finish.
     #[error(transparent)]
     Run(#[from] RunError),
@@ -172,7 +175,7 @@ impl Sweep {
     }
 
     fn run_seed(&self, seed: u64) -> Result<Outcome, Cause> {
-        let simulation = self.subject.simulation(seed).map_err(Box::new)?;
+        let simulation = self.subject.simulation(seed)?;
         Ok(if self.determinism { determinism::run_twice(&simulation, seed)?? } else { simulation.run(seed)? })
     }
 }

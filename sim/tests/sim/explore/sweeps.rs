@@ -102,10 +102,23 @@ fn a_version_1_result_still_loads() {
     assert_eq!(summary.invariant("single-promoter").unwrap().first_seed, Some(1));
     assert_eq!(summary.to_json(), text.trim_end());
 
-    let altered = |from, to| Summary::from_json(text.replacen(from, to, 1)).unwrap_err();
+    let altered = |from, to| Summary::from_json(text.replacen(from, to, 1)).unwrap_err().to_string();
     assert!(altered(r#""version": 1"#, r#""version": 2"#).contains("version 2"));
     assert!(altered(r#""runs": 10"#, r#""runs": 11"#).contains("do not add up"));
     assert!(altered("2/2", "3/2").contains("no shard 3/2"));
+}
+
+#[test]
+fn a_version_1_hunt_still_loads_and_merges() {
+    let text = include_str!("hunt-v1.json");
+    let summary = Summary::from_json(text).unwrap();
+    assert_eq!(summary.hunt(), Some((3..=4, &["leave", "partition"].map(String::from)[..])));
+    assert_eq!((summary.settings()["leave"].as_str(), summary.runs(), summary.failed()), ("handshake", 4, 3));
+    assert!(summary.decides("single-owner") && !summary.decides("no-panic"));
+    assert_eq!(Summary::merge(&[summary]).unwrap().to_json(), text.trim_end());
+
+    let later = Summary::from_json(r#"{"version": 2, "runs": []}"#).unwrap_err();
+    assert_eq!(later.to_string(), "this is a version 2 result, and this release reads version 1");
 }
 
 #[test]
