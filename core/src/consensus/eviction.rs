@@ -174,7 +174,10 @@ impl<A: Address> Replica<A> {
         }
         let was_late = leader.peers[index].silence.is_late(cx);
         leader.follow_pong(cx, index, pinged);
-        leader.heard(cx, index);
+        // Pongs to a new leader's early pings must not hide that no round gets through, or no detour would begin.
+        if was_late || leader.peers[index].answered > 0 {
+            leader.heard(cx, index);
+        }
         if was_late {
             let news = leader.peers[index].missing_news(&self.view, &self.last_delta);
             leader.repeat_round(cx, &self.view, sender, news);
