@@ -65,3 +65,18 @@ impl Breaches {
         self.found
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::judge::test_history::{History, Status::*};
+
+    #[test]
+    fn violations_beyond_those_kept_are_counted() {
+        for (resurrections, omitted) in [(16, None), (19, Some(&3))] {
+            let history = (2..2 + resurrections).fold(History::formed(20), |h, n| h.sees(1, n, Removed).sees(1, n, Up));
+            let findings = history.findings();
+            assert_eq!(findings.violations.iter().filter(|it| it.invariant == "no-resurrection").count(), 16);
+            assert_eq!(findings.omitted.get("no-resurrection"), omitted);
+        }
+    }
+}

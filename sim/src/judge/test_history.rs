@@ -6,7 +6,7 @@ use std::time::Duration;
 pub(super) use quorate_core::Status;
 use quorate_core::{Capabilities, Fence, Founding, Incarnation, Item, Ratio, Refusal, StopReason, WorkPlan};
 
-use super::{Judge, Terms};
+use super::{Findings, Judge, Terms};
 use crate::scenario::Action;
 use crate::{Ending, Fact, Node, Observation, Process, Scenario, Time, Verdict, WorkAction};
 
@@ -159,7 +159,7 @@ impl History {
         (1..=self.scenario.nodes).fold(self, |history, by| history.sees(by, node, Status::Removed)).stop(node)
     }
 
-    pub(super) fn judge(self, invariant: &str) -> (Verdict, String) {
+    pub(super) fn findings(self) -> Findings {
         let mut capabilities = Capabilities::default();
         (capabilities.leader, capabilities.graceful_leave, capabilities.incarnations) = (true, true, true);
         (capabilities.work, capabilities.fences, capabilities.max_drift) = (true, true, Some(Ratio::from_percent(10)));
@@ -169,7 +169,11 @@ impl History {
             step.iter().for_each(|observation| judge.observe(observation));
             judge.end_step();
         }
-        let findings = judge.finish(self.now + self.scenario.settle);
+        judge.finish(self.now + self.scenario.settle)
+    }
+
+    pub(super) fn judge(self, invariant: &str) -> (Verdict, String) {
+        let findings = self.findings();
         let messages: Vec<_> =
             findings.violations.into_iter().filter(|v| v.invariant == invariant).map(|v| v.message).collect();
         (findings.verdicts.into_iter().find(|(name, _)| *name == invariant).unwrap().1, messages.join(" "))

@@ -2,6 +2,8 @@
 
 mod cluster;
 mod hostile;
+mod lease;
 mod model;
+mod quorum;
 mod rules;
 mod version_1;

@@ -68,4 +68,19 @@ mod tests {
         leaving().settle(5.0).not_judged("clean-leave", "ends before");
         leaving().left(3).settle(5.0).holds("clean-leave");
     }
+
+    #[test]
+    fn a_leave_is_under_way_until_the_leaver_has_stopped_and_nobody_lists_it() {
+        leaving().stop(3).settle(5.0).not_judged("clean-leave", "ends before");
+        let removed = (1..=5).fold(leaving(), |history, by| history.sees(by, 3, Removed));
+        removed.settle(5.0).not_judged("clean-leave", "ends before");
+        leaving().settle(32.9).not_judged("clean-leave", "ends before");
+        leaving().settle(33.0).holds("clean-leave");
+    }
+
+    #[test]
+    fn a_fault_at_the_instant_of_a_late_flaw_excuses_it() {
+        leaving().at(36.0).crash(5).unreachable(2, 3).holds("clean-leave");
+        leaving().at(40.0).crash(5).unreachable(2, 3).holds("clean-leave");
+    }
 }

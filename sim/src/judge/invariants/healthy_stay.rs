@@ -113,4 +113,9 @@ mod tests {
         let torn = History::formed(2).found(3).start(4).sees(1, 4, Joining).sees(3, 4, Up).sees(4, 3, Up);
         torn.sees(1, 4, Removed).holds("healthy-stay");
     }
+
+    #[test]
+    fn a_blow_while_the_cluster_formed_hides_no_later_one() {
+        History::formed(3).at(-1.0).sees(1, 3, Down).at(1.0).stop(3).breaks("healthy-stay", "n3 stopped");
+    }
 }

@@ -68,4 +68,12 @@ mod tests {
         History::formed(5).start(6).step(r#""do": "drop", "to": "n6""#).holds("join-completes");
         History::formed(3).start(4).crash(1).holds("join-completes");
     }
+
+    #[test]
+    fn a_joiner_that_belongs_somewhere_is_judged_only_there() {
+        let admitted_by =
+            |n| History::formed(3).found(4).start(5).sees(n, 5, Joining).sees(5, n, Up).sees(5, 5, Joining);
+        admitted_by(1).breaks("join-completes", "n5 is still joining");
+        admitted_by(4).holds("join-completes");
+    }
 }

@@ -245,6 +245,8 @@ fn recover_voids_safety_only_if_it_leaves_a_running_member_out() {
     two_owners(History::formed(3).step(recover).at(10.0).step(split)).not_judged("single-owner", "recover");
     let paused = History::formed(3).step(r#""do": "pause", "node": "n3", "for": "5s""#).step(recover);
     two_owners(paused).not_judged("single-owner", "while n3 still ran");
+    let resurrects = History::formed(3).step(split).step(recover).sees(1, 2, Status::Removed).at(30.0);
+    resurrects.sees(1, 2, Status::Up).not_judged("no-resurrection", "recover");
 
     two_owners(History::formed(3).step(split).at(21.0).step(recover)).breaks("single-owner", "n2");
     two_owners(History::formed(3).step(recover).at(10.1).step(split)).breaks("single-owner", "n2");
