@@ -24,11 +24,7 @@ impl<A: Address> Replica<A> {
         for member in removed.chain(unled).filter(|&member| member != cx.me()).collect::<Vec<_>>() {
             cx.send(&view, member, Body::News(News::Delta(Arc::clone(&delta))));
         }
-        let hands_over = view.leader != self.view.leader && view.leader != cx.me();
         self.install(cx, view, Source::Decided(delta));
-        if hands_over {
-            self.requests.herald(cx);
-        }
     }
 
     pub(super) fn learn(&mut self, cx: &mut Context<'_, A>, news: News<A>) {
@@ -86,6 +82,9 @@ impl<A: Address> Replica<A> {
             Role::Follower(follower) if same_leader => follower.forget_campaign(),
             role => {
                 *role = Role::Follower(Follower::new(cx));
+                if old.is_some() {
+                    self.requests.herald(cx);
+                }
                 self.reporter.leader(cx, Some(view.leader));
             }
         }

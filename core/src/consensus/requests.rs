@@ -11,7 +11,7 @@ pub(super) struct Requests<A> {
     send_at: Option<Instant>,
     /// Members that an operator has declared down here.
     downs: Vec<MemberId<A>>,
-    /// This process decided a view that names another leader, who may not know yet.
+    /// The view names a new leader, who may not know yet: its link to whoever decided that may be broken.
     heralds: bool,
 }
 
