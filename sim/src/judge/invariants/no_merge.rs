@@ -67,4 +67,12 @@ mod tests {
     fn a_joiner_that_both_consider_keeps_it() {
         History::formed(2).found(3).start(4).sees(1, 4, Joining).sees(3, 4, Up).sees(4, 3, Up).holds("no-merge");
     }
+
+    /// The joiner cannot tell these runs apart, so the checkers must not either.
+    #[test]
+    fn a_welcome_counts_whether_its_sender_dies_before_or_after_it_arrives() {
+        let welcomed = || History::formed(3).found(4).start(5).sees(1, 5, Joining);
+        welcomed().sees(5, 1, Up).crash(1).sees(5, 4, Up).breaks("no-merge", "n5 lists n4");
+        welcomed().crash(1).sees(5, 1, Up).sees(5, 4, Up).breaks("no-merge", "n5 lists n4");
+    }
 }

@@ -1,6 +1,8 @@
 //! Clusters are the world's, not the protocol's. Each founding starts one, and a process belongs to the cluster of the
 //! first node that lists it and that it lists in turn.
 
+use std::collections::BTreeSet;
+
 use quorate_core::{Founding, Status};
 
 use super::{Ledger, Pid};
@@ -16,6 +18,8 @@ pub(super) struct Clusters {
     /// It called itself up in this step. Whether it is alone shows only once the step has reported its members.
     maybe_founder: Option<Pid>,
     newly_affiliated: Vec<Pid>,
+    /// Ended processes, each with a newcomer that it listed. Its last frames may still reach that newcomer.
+    invitations: BTreeSet<(Pid, Pid)>,
 }
 
 impl Ledger {
@@ -56,6 +60,13 @@ impl Ledger {
         }
     }
 
+    /// `pid` is ending, and its view is about to be dropped.
+    pub(super) fn remember_invitations(&mut self, pid: Pid) {
+        let newcomers = self[pid].listed().map(|(other, _)| other).filter(|&other| self[other].cluster.is_none());
+        let invitations: Vec<_> = newcomers.map(|newcomer| (pid, newcomer)).collect();
+        self.clusters.invitations.extend(invitations);
+    }
+
     fn found(&mut self, at: Time, pid: Pid) {
         self.clusters.founded += 1;
         self.affiliate(at, pid, Cluster(self.clusters.founded - 1));
@@ -80,6 +91,7 @@ impl Ledger {
     fn has_listed(&self, by: Pid, member: Pid) -> bool {
         let listed = |member: Pid| self[by].sees(member).status().is_some();
         listed(member)
+            || self.clusters.invitations.contains(&(by, member))
             || !self.terms.capabilities.incarnations
                 && self.processes_at(self[member].id.address).iter().any(|&other| self[by].sees(other).is_listed())
     }

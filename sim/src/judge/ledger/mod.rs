@@ -257,6 +257,7 @@ impl Ledger {
         for &item in &held {
             self.let_go(by, item);
         }
+        self.remember_invitations(by);
         let view = std::mem::take(&mut self[by].view);
         self.up_pairs -= view.iter().filter(|entry| entry.is_up_and_reachable()).count() as u64;
         self[by].ended = Some((at, ending.clone()));
