@@ -82,3 +82,17 @@ fn a_renewal_with_another_fence_restarts_the_item() {
     effects(|out| custody.advance(at(2000), out));
     assert_eq!(effects(|out| custody.answer(grant(2, 9), at(2010), out)), [Effect::Revoke(ITEM), acquire(9)]);
 }
+
+#[test]
+fn a_slow_answer_counts_although_the_request_has_been_repeated() {
+    let mut custody = asking();
+    assert!(matches!(effects(|out| custody.advance(at(500), out))[..], [Effect::Lease(_)]));
+    assert_eq!(effects(|out| custody.answer(grant(1, 7), at(600), out)), [acquire(7)]);
+}
+
+#[test]
+fn a_lapsed_lease_asks_for_no_tick_in_the_past() {
+    let mut custody = holding();
+    effects(|out| custody.advance(at(5400), out));
+    assert!(custody.wake_at() > at(5400));
+}

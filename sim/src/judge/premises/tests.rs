@@ -256,3 +256,90 @@ fn recover_voids_safety_only_if_it_leaves_a_running_member_out() {
     two_owners(History::formed(3).step(split).step(recover).refuse(1, Refusal::InProgress))
         .not_judged("single-owner", "recover");
 }
+
+#[test]
+fn a_recover_is_reckless_if_any_fault_may_hide_a_member_that_ran() {
+    let recover = |history: History| history.step(r#""do": "recover", "node": "n1""#);
+    let verdict = |history: History| history.at(30.0).acquire(1, 1).acquire(2, 2).judge("single-owner").0.name();
+    let network = |loss, latency| {
+        History::formed_with(3, |scenario| {
+            scenario.network.loss = Ratio::from_millionths(loss);
+            scenario.network.latency = Duration::ZERO..=Duration::from_millis(latency);
+        })
+    };
+    let with = |step| History::formed(3).step(step);
+    for reckless in [
+        recover(network(50_001, 5)),
+        recover(network(0, 250)),
+        recover(with(r#""do": "cut", "from": "n1", "to": "n3""#)),
+        recover(with(r#""do": "cut", "from": "n3", "to": "n1""#)),
+        recover(History::formed(3)).at(1.0).crash(3),
+    ] {
+        assert_eq!(verdict(reckless), "not-judged");
+    }
+    let cut_off_newcomer = r#""do": "drop", "to": "n4""#;
+    for careful in [
+        recover(network(50_000, 249)),
+        recover(with(r#""do": "cut", "from": "n2", "to": "n3""#)),
+        recover(with(r#""do": "drop", "from": "n3", "rate": 0.01"#)),
+        recover(History::formed(3).crash(3)),
+        recover(with(cut_off_newcomer)).at(1.0).join(4),
+        recover(with(cut_off_newcomer).found(4)),
+    ] {
+        assert_eq!(verdict(careful), "violated");
+    }
+}
+
+#[test]
+fn a_reckless_recover_voids_only_the_leaves_that_it_precedes_or_interrupts() {
+    let reckless = |history: History| {
+        let cut = r#""do": "cut", "from": "n1", "to": "n2", "for": "1ms""#;
+        history.step(cut).step(r#""do": "recover", "node": "n1""#)
+    };
+    reckless(History::formed(5)).at(100.0).leave(3).left(3).not_judged("clean-leave", "recover");
+    reckless(History::formed(5).leave(3).left(3).at(35.0)).holds("clean-leave");
+}
+
+#[test]
+fn blips_and_lost_leave_frames_count_only_near_the_leave_and_as_they_add_up() {
+    let blip = r#""do": "pause", "node": "n1", "for": "500ms""#;
+    History::formed(5).step(blip).at(60.0).step(blip).leave(3).left(3).at(95.0).step(blip).holds("clean-leave");
+    let some = r#""do": "drop", "kind": "leave", "rate": 0.29"#;
+    assert_eq!(leave_after(&[some, some]), Verdict::Held);
+    assert_eq!(leave_after(&[some, some, some]).name(), "not-judged");
+    assert_eq!(leave_after(&[r#""do": "drop", "kind": "leave", "rate": 0.9, "count": 3"#]), Verdict::Held);
+    assert_eq!(leave_after(&[r#""do": "drop", "kind": "leave", "for": "900ms""#]), Verdict::Held);
+}
+
+#[test]
+fn a_cut_between_unequal_sets_that_leaves_someone_out_cuts_off_both() {
+    for (from, to) in [(r#""n1""#, r#"["n2", "n3"]"#), (r#"["n2", "n3"]"#, r#""n1""#)] {
+        assert_eq!(
+            doubtful(7, |history| history.step(&format!(r#""do": "cut", "from": {from}, "to": {to}"#))),
+            [1, 2, 3]
+        );
+    }
+}
+
+#[test]
+fn the_side_that_a_partition_spares_is_chosen_by_its_sound_processes_alone() {
+    let split = r#""do": "partition", "groups": [["n1", "n2", "n3", "n4"], ["n5", "n6", "n7"]]"#;
+    let pause = |node| format!(r#""do": "pause", "node": "n{node}", "for": "2s""#);
+    let history = History::formed(7).step(&pause(1)).step(&pause(2)).at(100.0).step(split);
+    history.not_judged("healthy-stay", "3 sound against 4 in doubt");
+}
+
+#[test]
+fn overlapping_doubts_about_one_process_count_once() {
+    let pause = r#""do": "pause", "node": "n3", "for": "2s""#;
+    History::formed(3).step(pause).at(5.0).step(pause).holds("healthy-stay");
+    no_majority(History::formed(4).step(pause).at(100.0).step(pause).at(200.0).step(pause).crash(4));
+    History::formed(4).step(pause).at(100.0).crash(4).at(200.0).step(pause).holds("healthy-stay");
+}
+
+#[test]
+fn a_newcomer_counts_from_its_start_unless_it_was_kept_waiting() {
+    let admitted_at = |at| History::formed(2).start(3).at(at).sees(1, 3, Status::Up).sees(3, 1, Status::Up);
+    admitted_at(44.0).at(46.0).crash(2).holds("healthy-stay");
+    no_majority(admitted_at(50.0).at(52.0).crash(2));
+}
