@@ -19,6 +19,8 @@ const CHUNK: usize = 64 << 10;
 const GRACE: Duration = Duration::from_millis(500);
 /// How often to look whether a silent program has exited, while a child of its own keeps the pipe open.
 const GLANCE: Duration = Duration::from_millis(100);
+/// How long to stay awake for an answer. Waking an idle core takes longer than most steps do.
+const EAGER: Duration = Duration::from_micros(100);
 
 pub(super) struct Child {
     process: process::Child,
@@ -109,8 +111,12 @@ impl Child {
                 return Err(Silence::TimedOut);
             }
             // One more look after the deadline, in case it was we who were suspended.
-            overdue = began.elapsed() >= self.timeout;
-            self.take_output(!request.is_empty())?;
+            let waited = began.elapsed();
+            overdue = waited >= self.timeout;
+            if waited < EAGER {
+                std::thread::yield_now();
+            }
+            self.take_output(!request.is_empty(), if waited < EAGER { Duration::ZERO } else { GLANCE })?;
         }
     }
 
@@ -129,13 +135,13 @@ impl Child {
         }
     }
 
-    /// Waits a moment for output, or for room to write.
-    fn take_output(&mut self, writing: bool) -> Result<(), Silence> {
+    /// Waits up to `limit` for output, or for room to write.
+    fn take_output(&mut self, writing: bool, limit: Duration) -> Result<(), Silence> {
         let mut pipes = Vec::with_capacity(3);
         pipes.push(PollFd::new(&self.stdout, PollFlags::IN));
         pipes.extend(self.stderr.as_ref().map(|stderr| PollFd::new(stderr, PollFlags::IN)));
         pipes.extend(self.stdin.as_ref().filter(|_| writing).map(|stdin| PollFd::new(stdin, PollFlags::OUT)));
-        let any = wait(&mut pipes, GLANCE);
+        let fell_silent = !wait(&mut pipes, limit) && !limit.is_zero();
         let is_ready = |index: usize| !pipes[index].revents().is_empty();
         let (has_output, has_stderr) = (is_ready(0), self.stderr.is_some() && is_ready(1));
         if has_stderr {
@@ -146,7 +152,10 @@ impl Child {
                 Ok(0) | Err(_) => return Err(Silence::Closed),
                 Ok(count) => self.output.extend_from_slice(&self.chunk[..count]),
             }
-        } else if !any && self.has_exited() && !wait(&mut [PollFd::new(&self.stdout, PollFlags::IN)], Duration::ZERO) {
+        } else if fell_silent
+            && self.has_exited()
+            && !wait(&mut [PollFd::new(&self.stdout, PollFlags::IN)], Duration::ZERO)
+        {
             return Err(Silence::Closed);
         }
         Ok(())
