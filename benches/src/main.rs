@@ -24,8 +24,9 @@ fn main() -> Result<()> {
             "hunt" => speed::hunt(&programs)?,
             "growth" => speed::growth(&programs)?,
             "scale" => {
-                scale::consensus(&programs, &[5, 1000])?;
+                // A child's peak memory is never below its parent's, which the large run raises.
                 scale::vector_clock(&programs)?;
+                scale::consensus(&programs, &[5, 1000])?;
             }
             "ten-thousand" => scale::consensus(&programs, &[10_000])?,
             _ => return Err(format!("there is no section named {section}").into()),

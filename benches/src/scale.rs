@@ -24,7 +24,7 @@ pub(crate) fn consensus(programs: &Programs, sizes: &[u32]) -> Result<()> {
         let crashed = (nodes / 100).clamp(1, 10);
         let victims = (1..=crashed).map(|index| Node(index * nodes / crashed));
         let scenario = victims.fold(Scenario::new(nodes), |scenario, node| scenario.at(SECOND, Action::crash(node)));
-        let cost = programs.quorate("run scenario.json", Some(&scenario))?;
+        let cost = programs.quorate("sweep scenario.json --seeds 1 --jobs 1", Some(&scenario))?;
         let mut watch = Watch::until(Time::ZERO + SECOND + scenario.settle);
         Simulation::new(scenario, &Design::default())?.observe(0, &mut watch)?;
         let (all, leader) =
@@ -48,7 +48,7 @@ pub(crate) fn vector_clock(programs: &Programs) -> Result<()> {
     let cost =
         programs.quorate("run scenario.json --protocol vector-clock --check leave-completes", Some(&scenario))?;
     println!(
-        "\n`vector-clock` forms 200 nodes and completes a leave in {:.2} CPU s and {:.0} MiB.",
+        "`vector-clock` forms 200 nodes and completes a leave in {:.2} CPU s and {:.0} MiB.\n",
         cost.cpu_seconds, cost.peak_mib
     );
     Ok(())
