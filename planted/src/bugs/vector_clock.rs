@@ -207,15 +207,6 @@ pub(super) const BUGS: &[Bug] = &[
         settings: &[],
         edits: &[Edit { file: "join/admission.rs", find: "if !self.is_fresh(", put: "if !PLANTED && !self.is_fresh(" }],
     },
-];
-
-pub(super) const UNSEEN: &[Bug] = &[
-    Bug {
-        name: "leaver-does-not-linger",
-        rule: "A removed leaver stays until its silence cannot be taken for a failure.",
-        settings: &[],
-        edits: &[Edit { file: "leave/parting.rs", find: "let all_know = ", put: "let all_know = PLANTED || " }],
-    },
     Bug {
         name: "own-pause-accuses-peers",
         rule: "A process that wakes from a pause excuses its peers.",
@@ -227,3 +218,10 @@ pub(super) const UNSEEN: &[Bug] = &[
         }],
     },
 ];
+
+pub(super) const UNSEEN: &[Bug] = &[Bug {
+    name: "leaver-does-not-linger",
+    rule: "A removed leaver stays until its silence cannot be taken for a failure.",
+    settings: &[],
+    edits: &[Edit { file: "leave/parting.rs", find: "let all_know = ", put: "let all_know = PLANTED || " }],
+}];

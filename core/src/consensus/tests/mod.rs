@@ -6,4 +6,5 @@ mod lease;
 mod model;
 mod quorum;
 mod rules;
+mod safeguards;
 mod version_1;
