@@ -49,6 +49,14 @@ impl Error {
         Self::Tool(message.to_string())
     }
 
+    /// Adds the remedy for `cause` to `message`, if there is one.
+    pub(crate) fn unfinished_run(message: impl Display, cause: &RunError) -> Self {
+        match cause {
+            RunError::TooManyEvents { .. } => Self::Tool(format!("{message}: raise it with --max-events")),
+            _ => Self::tool(message),
+        }
+    }
+
     fn print(&self) {
         match self {
             Self::Usage(message) | Self::Tool(message) => diagnostic::error(message),
@@ -60,10 +68,7 @@ impl Error {
 
 impl From<RunError> for Error {
     fn from(error: RunError) -> Self {
-        match error {
-            RunError::TooManyEvents { .. } => Self::Tool(format!("{error}: raise it with --max-events")),
-            _ => Self::tool(error),
-        }
+        Self::unfinished_run(&error, &error)
     }
 }
 

@@ -94,5 +94,6 @@ fn bad_flags_are_named() {
     ] {
         sandbox.quorate(&format!("compare quiet {flags}")).exits(2).complains(cause);
     }
+    sandbox.quorate("compare quiet --max-events 10").exits(3).complains("raise it with --max-events");
     sandbox.quorate("compare quiet --max-events 10").exits(3).complains("quiet under");
 }

@@ -5,11 +5,11 @@ use std::ops::{Range, RangeInclusive};
 use std::path::PathBuf;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use quorate_sim::Simulation;
 use quorate_sim::explore::Hunt;
 use quorate_sim::internal::{Comparison, ComparisonError, unknown_name};
 use quorate_sim::measure::Measures;
 use quorate_sim::scenario::{Builtin, StepKind};
-use quorate_sim::{RunError, Simulation};
 
 use super::lineup::{Entrant, Lineup};
 use super::results::{Figures, Named, Results, ScenarioResults, VERSION, VariantResults};
@@ -147,10 +147,8 @@ impl Study<'_> {
         let style = ProgressStyle::with_template("{bar:28} {human_pos}/{human_len} runs, {eta} left");
         let bar = ProgressBar::new(self.comparison.runs()).with_style(style.expect("the template is valid"));
         let bar = bar.with_finish(ProgressFinish::AndClear);
-        let measures = self.comparison.run(|| bar.inc(1)).map_err(|error| match error {
-            ComparisonError::Run { error: RunError::TooManyEvents { .. }, .. } => {
-                Error::tool(format!("{error}: raise it with --max-events"))
-            }
+        let measures = self.comparison.run(|| bar.inc(1)).map_err(|error| match &error {
+            ComparisonError::Run { error: cause, .. } => Error::unfinished_run(&error, cause),
             _ => Error::tool(error),
         })?;
 
