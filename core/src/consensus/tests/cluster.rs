@@ -148,6 +148,11 @@ impl Cluster {
         self.processes[usize::from(at)] = Shared::new(Process { node, clock });
     }
 
+    /// Lets `span` pass on the clock of process `at` with no tick, as if it were frozen, and then wakes it.
+    pub(super) fn pause(&mut self, at: u8, span: Duration, watch: &mut impl FnMut(&Process, &[Report])) {
+        self.step_at(at, self.processes[usize::from(at)].clock + span, Input::Tick, watch);
+    }
+
     /// Lets `span` pass everywhere, on a perfect network.
     pub(super) fn run(&mut self, span: Duration) {
         for _ in 0..10 {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::cluster::{Cluster, Frame, Report, id};
 use crate::consensus::ballots::Ballot;
 use crate::consensus::message::{Body, Message};
-use crate::{Command, Effect, Incarnation, Input, Status, WorkPlan};
+use crate::{Command, Effect, Event, Incarnation, Input, Status, WorkPlan};
 
 /// Lets `millis` pass for the processes that are `awake`, losing the frames that do not pass. Gives all reports.
 fn run(cluster: &mut Cluster, awake: &[u8], millis: u64, passes: impl Fn(&Frame) -> bool) -> Vec<Report> {
@@ -105,4 +105,27 @@ fn after_a_recovery_work_waits_for_every_old_lease() {
     // The poll takes 2 s, and the failover wait 7.3 s.
     assert!(!acquires(run(&mut cluster, &[2], 9300, |_| true)));
     assert!(acquires(run(&mut cluster, &[2], 100, |_| true)));
+}
+
+#[test]
+fn silence_during_a_blackout_does_not_count_towards_eviction() {
+    let mut cluster = settled(3, &WorkPlan::default());
+    let is_member = |cluster: &Cluster| cluster.processes[0].replica().unwrap().view.members.contains(id(2));
+    // Too short for the leader to resign. With the rest, process 2 is silent for longer than `down-after`.
+    run(&mut cluster, &[0], 1700, |_| false);
+    run(&mut cluster, &[0, 1], 3800, |_| true);
+    assert!(is_member(&cluster));
+    run(&mut cluster, &[0, 1], 1000, |_| true);
+    assert!(!is_member(&cluster));
+}
+
+#[test]
+fn a_leader_that_wakes_from_a_pause_accuses_nobody_of_its_own_silence() {
+    let mut cluster = settled(3, &WorkPlan::default());
+    let accuses = |reports: &[Report]| {
+        reports.iter().any(|report| matches!(report, Effect::Event(Event::Reachability { reachable: false, .. })))
+    };
+    cluster.pause(0, Duration::from_secs(3), &mut |_, reports| assert!(!accuses(reports)));
+    assert!(!accuses(&run(&mut cluster, &[0], 1000, |_| false)));
+    assert!(accuses(&run(&mut cluster, &[0], 2000, |_| false)));
 }

@@ -97,3 +97,20 @@ fn commands_that_cannot_be_carried_out_say_why() {
         assert_eq!(cluster.input(node, Input::Command(command)), [Effect::Refused(refusal)]);
     }
 }
+
+#[test]
+fn a_removed_leaver_stays_until_everybody_knows() {
+    for seed in 0..20 {
+        let mut cluster = Cluster::formed(seed);
+        cluster.input(3, Input::Command(Command::Leave));
+        for _ in 0..40 {
+            if cluster.processes.contains_key(&3) {
+                cluster.run(1);
+            }
+        }
+        assert!(!cluster.processes.contains_key(&3), "seed {seed}");
+        for node in [0, 1, 2, 4] {
+            assert_eq!(statuses(&cluster, node), all_up([0, 1, 2, 4]), "seed {seed}");
+        }
+    }
+}
