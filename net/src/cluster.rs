@@ -49,7 +49,7 @@ impl Cluster {
 
     /// The singletons and shard groups that it was started with.
     pub fn plan(&self) -> &WorkPlan {
-        self.0.node.desk.plan()
+        self.0.node.registry.plan()
     }
 
     /// Where the HTTP port is bound, if there is one.
@@ -93,7 +93,7 @@ impl Cluster {
 
     /// Waits for the next singleton or shard to run here, or returns `None` once the node has stopped. Safe to cancel.
     pub async fn next_work(&self) -> Option<Work> {
-        self.0.node.desk.next_work().await
+        self.0.node.registry.next_work().await
     }
 
     /// Hands all work over, leaves the cluster, and says how that ended. It takes at most `leave-deadline`.

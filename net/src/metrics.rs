@@ -43,7 +43,7 @@ pub(crate) fn render(node: &Node) -> String {
         ("has_leader", "1 if this node has a reachable leader.", leader.is_some_and(|leader| leader.reachable).into()),
         ("epoch", "The number of this node's view.", state.view.epoch().unwrap_or(0)),
         ("unreachable_members", "Members that are silent.", unreachable as u64),
-        ("work_items", "Singletons and shards that this node holds.", node.desk.held().len() as u64),
+        ("work_items", "Singletons and shards that this node holds.", node.registry.held().len() as u64),
     ] {
         page.family(name, "gauge", help, [(String::new(), value)]);
     }

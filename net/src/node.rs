@@ -7,12 +7,12 @@ use quorate_core::{Command, Refusal, Status};
 use tokio::sync::{Notify, RwLock, mpsc, oneshot, watch};
 
 use crate::metrics::Metrics;
-use crate::work::Desk;
+use crate::work::WorkRegistry;
 use crate::{Exit, MemberId, View, clock};
 
 pub(crate) struct Node {
     pub(crate) state: watch::Sender<State>,
-    pub(crate) desk: Arc<Desk>,
+    pub(crate) registry: Arc<WorkRegistry>,
     pub(crate) metrics: Arc<Metrics>,
     pub(crate) abort: Notify,
     /// Read-locked by whoever still owes an operator a reply, which the driver waits for before it closes the ports.
@@ -45,12 +45,12 @@ impl State {
 }
 
 impl Node {
-    pub(crate) fn new(id: MemberId, desk: Arc<Desk>) -> (Arc<Self>, mpsc::Receiver<Order>) {
+    pub(crate) fn new(id: MemberId, registry: Arc<WorkRegistry>) -> (Arc<Self>, mpsc::Receiver<Order>) {
         let (orders, inbox) = mpsc::channel(16);
         let state =
             watch::Sender::new(State { id, view: Arc::default(), was_listed: false, exit: None, closed: false });
         let (metrics, abort, replies) = Default::default();
-        (Arc::new(Self { state, desk, metrics, abort, replies, orders }), inbox)
+        (Arc::new(Self { state, registry, metrics, abort, replies, orders }), inbox)
     }
 
     pub(crate) fn state(&self) -> State {

@@ -1,8 +1,8 @@
 //! Steps a protocol with real time and real frames. It decides nothing about membership itself.
 
 mod log;
-mod outlet;
 mod process;
+mod publisher;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -14,8 +14,8 @@ use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
-pub(crate) use outlet::Outlet;
 use process::Process;
+pub(crate) use publisher::Publisher;
 
 use crate::node::{Node, Order};
 use crate::seeds::Seeds;
@@ -39,7 +39,7 @@ impl<P> Networked for P where
 /// Everything that outlives an incarnation.
 pub(crate) struct Driver {
     pub(crate) node: Arc<Node>,
-    pub(crate) outlet: Outlet,
+    pub(crate) publisher: Publisher,
     pub(crate) outbound: Outbound,
     pub(crate) frames: mpsc::Receiver<Frame>,
     pub(crate) orders: mpsc::Receiver<Order>,
@@ -97,7 +97,7 @@ impl Driver {
     }
 
     async fn close(mut self, exit: Exit) {
-        self.outlet.finish(exit.clone());
+        self.publisher.finish(exit.clone());
         drop(self.orders);
         if exit != Exit::Aborted {
             self.outbound.flush().await;

@@ -75,11 +75,11 @@ impl<P: Networked> Process<P> {
     }
 
     pub(super) async fn run(&mut self, driver: &mut Driver) -> Exit {
-        driver.outlet.begin(self.id);
+        driver.publisher.begin(self.id);
         let _ = self.step(Input::Tick, driver);
         let mut alarm = pin!(sleep(Duration::ZERO));
         loop {
-            driver.outlet.send_events();
+            driver.publisher.send_events();
             if let Some(exit) = &self.exit {
                 return exit.clone();
             }
@@ -96,7 +96,7 @@ impl<P: Networked> Process<P> {
                 }
                 Some(frame) = driver.frames.recv() => self.receive(&frame, driver),
                 Some(order) = driver.orders.recv() => self.obey(order, driver),
-                () = driver.node.desk.returned() => self.finish_releases(driver),
+                () = driver.node.registry.returned() => self.finish_releases(driver),
                 seeds = driver.seeds.changed(), if self.joining => {
                     let _ = self.step(Input::Command(Command::Seeds(seeds)), driver);
                 }
@@ -128,7 +128,7 @@ impl<P: Networked> Process<P> {
     /// Each release is a step. Taken one a turn, those of many shards would overrun every reader of events.
     fn finish_releases(&mut self, driver: &mut Driver) {
         for _ in 0..RELEASES_PER_TURN {
-            let Some(item) = driver.node.desk.take_return().filter(|_| self.exit.is_none()) else { return };
+            let Some(item) = driver.node.registry.take_return().filter(|_| self.exit.is_none()) else { return };
             self.changes.push(Change::Work { item, action: WorkAction::Released, fence: None });
             let _ = self.step(Input::Command(Command::Released(item)), driver);
         }
@@ -164,7 +164,7 @@ impl<P: Networked> Process<P> {
         if self.changes.iter().any(moves_view) || now.monotonic >= self.view_built + REFRESH_VIEW_EVERY {
             self.refresh_view(now.monotonic, driver);
         }
-        driver.outlet.publish(now.wall, &mut self.changes, self.protocol.lease_expiry(), self.exit.clone());
+        driver.publisher.publish(now.wall, &mut self.changes, self.protocol.lease_expiry(), self.exit.clone());
 
         // Frames go last: one may tell a peer that work has stopped here.
         for (to, message) in frames {
@@ -189,7 +189,7 @@ impl<P: Networked> Process<P> {
         // Another survivor's recovery may have overtaken this one, and then that survivor leads.
         let survived = view.member(self.id).is_some();
         let recovered = self.recovery.take_if(|recovery| survived && view.generation() != recovery.from_generation);
-        driver.outlet.show(view);
+        driver.publisher.show(view);
         if let Some(recovery) = recovered {
             let _ = recovery.reply.send(Ok(()));
         }

@@ -9,11 +9,11 @@ use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
 use super::{Builder, StartError, address, resolve_one};
-use crate::driver::{self, Driver, Networked, Outlet};
+use crate::driver::{self, Driver, Networked, Publisher};
 use crate::node::Node;
 use crate::seeds::Seeds;
 use crate::transport::{Inbound, Outbound};
-use crate::work::Desk;
+use crate::work::WorkRegistry;
 use crate::{Cluster, Key, clock, control, http};
 
 /// Below this, a busy machine would look like a stalled connection.
@@ -35,7 +35,7 @@ impl Builder {
         start.generation = self.generation.unwrap_or_else(clock::generation);
         (start.profile, start.work) = (self.profile, self.work.clone());
 
-        let (node, orders) = Node::new(start.id, Desk::new(self.work));
+        let (node, orders) = Node::new(start.id, WorkRegistry::new(self.work));
         let (mut services, http_address) = (JoinSet::new(), http.as_ref().map(|(_, bound)| *bound));
         if let Some(path) = self.control_socket {
             let socket = control::listen_locally(&path, node.clone());
@@ -55,8 +55,8 @@ impl Builder {
         let patience = LEAST_PATIENCE.max(2 * P::capabilities(&config).timing.heartbeat);
         let outbound = Outbound::new(key, address, patience, node.metrics.clone());
         let cluster = Cluster::new(node.clone(), self.feed.downgrade(), http_address);
-        let outlet = Outlet::new(node.clone(), self.feed);
-        let driver = Driver { node, outbound, frames, orders, seeds, services, rejoin: self.rejoin, outlet };
+        let publisher = Publisher::new(node.clone(), self.feed);
+        let driver = Driver { node, outbound, frames, orders, seeds, services, rejoin: self.rejoin, publisher };
         driver.spawn::<P>(config, start)?;
         Ok(cluster)
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use quorate_core::{Fence, Item};
 use tokio::sync::watch;
 
-use super::Desk;
+use super::WorkRegistry;
 use crate::clock;
 
 /// Lets a wait for a lease that never ends use the same timer as any other.
@@ -27,7 +27,7 @@ pub enum WorkEnd {
 /// as after a panic, the item is offered again a second later.
 #[must_use = "dropping the guard says that the item does not run"]
 pub struct Work {
-    desk: Arc<Desk>,
+    registry: Arc<WorkRegistry>,
     item: Item,
     name: String,
     fence: Option<Fence>,
@@ -38,12 +38,12 @@ pub struct Work {
 
 impl Work {
     pub(super) fn new(
-        desk: Arc<Desk>,
+        registry: Arc<WorkRegistry>,
         item: Item,
         fence: Option<Fence>,
         end: watch::Receiver<Option<WorkEnd>>,
     ) -> Self {
-        Self { name: desk.plan().name(item), desk, item, fence, end, lapsed: AtomicBool::new(false) }
+        Self { name: registry.plan().name(item), registry, item, fence, end, lapsed: AtomicBool::new(false) }
     }
 
     /// The singleton or shard.
@@ -65,8 +65,8 @@ impl Work {
     ///
     /// It reads the clock, so it is right even after a pause of the process, or while the node's task is starved.
     pub fn is_held(&self) -> bool {
-        // The lease is read first: the desk revokes before it stores a lease that is not meant for this guard.
-        if clock::monotonic() >= self.desk.lease_expiry() {
+        // The lease is read first: the registry revokes before it stores a lease that is not meant for this guard.
+        if clock::monotonic() >= self.registry.lease_expiry() {
             self.lapsed.store(true, Ordering::SeqCst);
         }
         !self.lapsed.load(Ordering::SeqCst) && *self.end.borrow() != Some(WorkEnd::Revoked)
@@ -92,7 +92,7 @@ impl Work {
             if let Some(told) = told.filter(|_| wanted(&told)) {
                 return told;
             }
-            let left = self.desk.lease_expiry().since(clock::monotonic());
+            let left = self.registry.lease_expiry().since(clock::monotonic());
             let _ = tokio::time::timeout(left.min(LONGEST_WAIT), end.changed()).await;
         }
     }
@@ -100,7 +100,7 @@ impl Work {
 
 impl Drop for Work {
     fn drop(&mut self) {
-        self.desk.guard_dropped(self.item);
+        self.registry.guard_dropped(self.item);
     }
 }
 

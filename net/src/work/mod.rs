@@ -1,9 +1,9 @@
 //! Singletons and shards on their way between the protocol and the application.
 
-mod desk;
 mod guard;
+mod registry;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use desk::Desk;
 pub use guard::{Work, WorkEnd};
+pub(crate) use registry::WorkRegistry;

@@ -12,15 +12,15 @@ use crate::{Change, clock};
 const ITEM: Item = Item(0);
 const FENCE: Option<Fence> = Some(Fence { generation: 7, epoch: 3 });
 
-fn granted() -> Arc<Desk> {
-    let desk = Desk::new(WorkPlan::numbered(1, 0, None).unwrap());
-    apply(&desk, Acquire);
-    desk
+fn granted() -> Arc<WorkRegistry> {
+    let registry = WorkRegistry::new(WorkPlan::numbered(1, 0, None).unwrap());
+    apply(&registry, Acquire);
+    registry
 }
 
-fn apply(desk: &Desk, action: WorkAction) -> Vec<Change> {
+fn apply(registry: &WorkRegistry, action: WorkAction) -> Vec<Change> {
     let mut changes = vec![Change::Work { item: ITEM, action, fence: FENCE.filter(|_| action == Acquire) }];
-    desk.apply(&mut changes, None);
+    registry.apply(&mut changes, None);
     changes
 }
 
@@ -30,64 +30,64 @@ fn waits(future: impl Future) -> bool {
 
 #[tokio::test]
 async fn a_release_is_done_only_when_the_guard_is_dropped() {
-    let desk = granted();
-    let work = desk.next_work().await.unwrap();
+    let registry = granted();
+    let work = registry.next_work().await.unwrap();
     assert_eq!((work.name(), work.fence()), ("singleton-0", FENCE));
     assert!(waits(work.ended()));
 
-    assert_eq!(apply(&desk, Release), [Change::Work { item: ITEM, action: Release, fence: FENCE }]);
+    assert_eq!(apply(&registry, Release), [Change::Work { item: ITEM, action: Release, fence: FENCE }]);
     assert_eq!(work.ended().await, WorkEnd::Release);
-    assert!(work.is_held() && waits(work.revoked()) && waits(desk.returned()));
+    assert!(work.is_held() && waits(work.revoked()) && waits(registry.returned()));
 
     drop(work);
-    desk.returned().await;
-    assert_eq!(desk.take_return(), Some(ITEM));
-    apply(&desk, Released);
-    assert_eq!(apply(&desk, Revoke), []);
+    registry.returned().await;
+    assert_eq!(registry.take_return(), Some(ITEM));
+    apply(&registry, Released);
+    assert_eq!(apply(&registry, Revoke), []);
 }
 
 #[tokio::test]
 async fn work_that_nobody_picked_up_is_released_at_once() {
-    let desk = granted();
-    apply(&desk, Release);
-    assert!(waits(desk.next_work()));
-    desk.returned().await;
-    assert_eq!(desk.take_return(), Some(ITEM));
+    let registry = granted();
+    apply(&registry, Release);
+    assert!(waits(registry.next_work()));
+    registry.returned().await;
+    assert_eq!(registry.take_return(), Some(ITEM));
 }
 
 #[tokio::test]
 async fn a_guard_sees_its_lease_run_out_with_no_driver_and_stays_lost() {
-    let desk = granted();
-    let work = desk.next_work().await.unwrap();
+    let registry = granted();
+    let work = registry.next_work().await.unwrap();
     let expiry = clock::monotonic() + Duration::from_millis(30);
-    desk.apply(&mut Vec::new(), Some(expiry));
+    registry.apply(&mut Vec::new(), Some(expiry));
     assert_eq!(work.ended().await, WorkEnd::Revoked);
     assert!(clock::monotonic() >= expiry);
 
-    desk.apply(&mut Vec::new(), Some(Instant::MAX));
+    registry.apply(&mut Vec::new(), Some(Instant::MAX));
     assert!(!work.is_held());
     drop(work);
-    assert!(desk.next_work().await.unwrap().is_held());
+    assert!(registry.next_work().await.unwrap().is_held());
 }
 
 #[tokio::test]
 async fn a_new_grant_waits_for_the_revoked_guard_to_go() {
-    let desk = granted();
-    let old = desk.next_work().await.unwrap();
-    apply(&desk, Revoke);
-    apply(&desk, Acquire);
-    assert!(!old.is_held() && waits(desk.next_work()));
+    let registry = granted();
+    let old = registry.next_work().await.unwrap();
+    apply(&registry, Revoke);
+    apply(&registry, Acquire);
+    assert!(!old.is_held() && waits(registry.next_work()));
     drop(old);
-    assert!(!waits(desk.next_work()));
+    assert!(!waits(registry.next_work()));
 }
 
 #[tokio::test]
 async fn a_finished_release_does_not_answer_a_later_one() {
-    let desk = granted();
+    let registry = granted();
     for action in [Release, Revoke, Acquire] {
-        apply(&desk, action);
+        apply(&registry, action);
     }
-    let _work = desk.next_work().await.unwrap();
-    apply(&desk, Release);
-    assert!(waits(desk.returned()));
+    let _work = registry.next_work().await.unwrap();
+    apply(&registry, Release);
+    assert!(waits(registry.returned()));
 }

@@ -13,16 +13,16 @@ use crate::{Change, WorkAction, clock};
 const REOFFER_AFTER: Duration = Duration::from_secs(1);
 
 /// Where the driver leaves grants and the application picks up guards. Neither ever waits for the other.
-pub(crate) struct Desk {
+pub(crate) struct WorkRegistry {
     plan: WorkPlan,
-    books: Mutex<Books>,
+    entries: Mutex<Entries>,
     lease_expiry: AtomicU64,
     offered: Notify,
     returned: Notify,
 }
 
 #[derive(Default)]
-struct Books {
+struct Entries {
     grants: BTreeMap<Item, Grant>,
     /// The guards that the application has, revoked ones included.
     guards: BTreeMap<Item, watch::Sender<Option<WorkEnd>>>,
@@ -39,10 +39,10 @@ struct Grant {
     offer_at: Instant,
 }
 
-impl Desk {
+impl WorkRegistry {
     pub(crate) fn new(plan: WorkPlan) -> Arc<Self> {
         let (offered, returned) = Default::default();
-        Arc::new(Self { plan, books: Mutex::default(), lease_expiry: AtomicU64::new(0), offered, returned })
+        Arc::new(Self { plan, entries: Mutex::default(), lease_expiry: AtomicU64::new(0), offered, returned })
     }
 
     pub(crate) fn plan(&self) -> &WorkPlan {
@@ -50,47 +50,47 @@ impl Desk {
     }
 
     pub(crate) fn held(&self) -> Vec<Item> {
-        self.books().grants.keys().copied().collect()
+        self.entries().grants.keys().copied().collect()
     }
 
     /// Carries out the work among one step's `changes`, and fills in their fences.
     pub(crate) fn apply(&self, changes: &mut Vec<Change>, lease_expiry: Option<Instant>) {
-        let mut books = self.books();
+        let mut entries = self.entries();
         changes.retain_mut(|change| match change {
-            Change::Work { item, action, fence } => books.apply(*item, *action, fence),
+            Change::Work { item, action, fence } => entries.apply(*item, *action, fence),
             _ => true,
         });
         // After the revocations, and before the lock lets anyone take a new guard.
         self.lease_expiry.store(lease_expiry.unwrap_or(Instant::MAX).as_micros(), Ordering::SeqCst);
-        self.wake(&books);
+        self.wake(&entries);
     }
 
     /// Waits until the application has finished a release.
     pub(crate) async fn returned(&self) {
         tokio::task::coop::consume_budget().await;
-        while self.books().returns.is_empty() {
+        while self.entries().returns.is_empty() {
             self.returned.notified().await;
         }
     }
 
     /// A finished release, which the driver must apply as `Released` in its next step.
     pub(crate) fn take_return(&self) -> Option<Item> {
-        self.books().returns.pop_first()
+        self.entries().returns.pop_first()
     }
 
-    /// Waits for a grant that has no guard, or for the desk to close.
+    /// Waits for a grant that has no guard, or for the registry to close.
     pub(crate) async fn next_work(self: &Arc<Self>) -> Option<Work> {
         loop {
             let offered = self.offered.notified();
             let due = {
-                let mut books = self.books();
-                match books.offers.first().copied() {
-                    _ if books.closed => return None,
+                let mut entries = self.entries();
+                match entries.offers.first().copied() {
+                    _ if entries.closed => return None,
                     Some((at, item)) if at <= clock::monotonic() => {
-                        books.offers.pop_first();
+                        entries.offers.pop_first();
                         let (teller, end) = watch::channel(None);
-                        books.guards.insert(item, teller);
-                        return Some(Work::new(self.clone(), item, books.grants[&item].fence, end));
+                        entries.guards.insert(item, teller);
+                        return Some(Work::new(self.clone(), item, entries.grants[&item].fence, end));
                     }
                     first => first.map(|(at, _)| at),
                 }
@@ -103,7 +103,7 @@ impl Desk {
     }
 
     pub(crate) fn close(&self) {
-        self.books().closed = true;
+        self.entries().closed = true;
         self.offered.notify_waiters();
     }
 
@@ -112,36 +112,36 @@ impl Desk {
     }
 
     pub(super) fn guard_dropped(&self, item: Item) {
-        let mut books = self.books();
-        let revoked = books.guards.remove(&item).is_some_and(|teller| *teller.borrow() == Some(WorkEnd::Revoked));
-        match books.grants.get_mut(&item) {
-            Some(Grant { releasing: true, .. }) => _ = books.returns.insert(item),
+        let mut entries = self.entries();
+        let revoked = entries.guards.remove(&item).is_some_and(|teller| *teller.borrow() == Some(WorkEnd::Revoked));
+        match entries.grants.get_mut(&item) {
+            Some(Grant { releasing: true, .. }) => _ = entries.returns.insert(item),
             Some(grant) => {
                 grant.offer_at = if revoked { Instant::ZERO } else { clock::monotonic() + REOFFER_AFTER };
                 let offer = (grant.offer_at, item);
-                books.offers.insert(offer);
+                entries.offers.insert(offer);
             }
             None => {}
         }
-        self.wake(&books);
+        self.wake(&entries);
     }
 
-    fn wake(&self, books: &Books) {
-        if !books.offers.is_empty() {
+    fn wake(&self, entries: &Entries) {
+        if !entries.offers.is_empty() {
             self.offered.notify_waiters();
         }
-        if !books.returns.is_empty() {
+        if !entries.returns.is_empty() {
             self.returned.notify_one();
         }
     }
 
-    fn books(&self) -> MutexGuard<'_, Books> {
+    fn entries(&self) -> MutexGuard<'_, Entries> {
         // Guards are dropped while panics unwind, and must still be written off.
-        self.books.lock().unwrap_or_else(PoisonError::into_inner)
+        self.entries.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl Books {
+impl Entries {
     /// False if the item is not held, as when a step revokes what the application has just released.
     fn apply(&mut self, item: Item, action: WorkAction, fence: &mut Option<Fence>) -> bool {
         let guard = self.guards.get(&item);

@@ -40,7 +40,7 @@ fn main() -> ExitCode {
 }
 
 fn repository() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("this package is a folder of the repository")
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("this package is in testbed/")
 }
 
 /// Prints a table for each design. True if every bug was caught.

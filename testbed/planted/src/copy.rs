@@ -101,7 +101,9 @@ mod tests {
     #[test]
     fn every_text_to_find_occurs_exactly_once() {
         if let Err(error) = plant(repository()) {
-            panic!("a planted bug no longer fits the protocol; bring it up to date in planted/src/bugs.\n{error}");
+            panic!(
+                "a planted bug no longer fits the protocol; bring it up to date in testbed/planted/src/bugs.\n{error}"
+            );
         }
     }
 

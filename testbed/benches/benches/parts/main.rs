@@ -2,7 +2,7 @@
 
 mod cluster;
 // The queue is private to the simulator, and this is the same file.
-#[path = "../../../sim/src/world/queue.rs"]
+#[path = "../../../../sim/src/world/queue.rs"]
 #[allow(unused_imports, dead_code, reason = "its tests and some methods are not used here")]
 mod queue;
 

@@ -10,7 +10,7 @@ use crate::events::Feed;
 use crate::node::Node;
 use crate::{Change, Event, Exit, MemberId, View, WorkAction, clock};
 
-pub(crate) struct Outlet {
+pub(crate) struct Publisher {
     node: Arc<Node>,
     feed: Feed,
     /// The incarnation that has started and not yet stopped.
@@ -19,7 +19,7 @@ pub(crate) struct Outlet {
     unsent: Vec<Event>,
 }
 
-impl Outlet {
+impl Publisher {
     pub(crate) fn new(node: Arc<Node>, feed: Feed) -> Self {
         Self { node, feed, running: None, seq: 0, unsent: Vec::new() }
     }
@@ -49,19 +49,19 @@ impl Outlet {
         let Some(node) = self.running else { return };
         if let Some(exit) = exit {
             let revoke = |item| Change::Work { item, action: WorkAction::Revoke, fence: None };
-            changes.extend(self.node.desk.held().into_iter().map(revoke));
+            changes.extend(self.node.registry.held().into_iter().map(revoke));
             changes.push(Change::Stopped(exit));
             self.show(View::default());
             self.running = None;
         }
-        self.node.desk.apply(changes, lease);
+        self.node.registry.apply(changes, lease);
         self.seq += 1;
         if changes.is_empty() {
             return;
         }
         let revoked = changes.iter().filter(|change| matches!(change, Change::Work { action: WorkAction::Revoke, .. }));
         self.node.metrics.revocations.fetch_add(revoked.count() as u64, Relaxed);
-        log::step(node, changes, self.node.desk.plan());
+        log::step(node, changes, self.node.registry.plan());
         let (at, seq) = (clock::system_time(at), self.seq);
         self.unsent.extend(changes.drain(..).map(|change| Event { at, seq, node, change }));
     }
@@ -78,13 +78,13 @@ impl Outlet {
     pub(super) fn finish(&mut self, exit: Exit) {
         self.publish(clock::now().wall, &mut Vec::new(), None, Some(exit.clone()));
         self.send_events();
-        self.node.desk.close();
+        self.node.registry.close();
         self.node.state.send_modify(|state| _ = state.exit.get_or_insert(exit));
     }
 }
 
 /// However the driver's task ends, even by a panic or with its runtime, no guard stays held and nobody waits for ever.
-impl Drop for Outlet {
+impl Drop for Publisher {
     fn drop(&mut self) {
         self.finish(Exit::Aborted);
         self.node.state.send_modify(|state| state.closed = true);

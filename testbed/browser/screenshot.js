@@ -7,5 +7,5 @@ await page.setViewportSize({ width: 1440, height: 744 });
 await page.evaluate(() => (location.hash = "#at=0&from=0&to=20000"));
 await page.reload();
 await page.locator("#verdicts button", { hasText: "single-promoter" }).dispatchEvent("click");
-await page.screenshot({ path: "../docs/timeline.png" });
+await page.screenshot({ path: "../../docs/timeline.png" });
 await session.close();

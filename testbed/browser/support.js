@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 
-const QUORATE = process.env.QUORATE ?? fileURLToPath(new URL("../target/debug/quorate", import.meta.url));
+const QUORATE = process.env.QUORATE ?? fileURLToPath(new URL("../../target/debug/quorate", import.meta.url));
 const CHROMIUM = process.env.CHROMIUM ?? spawnSync("which", ["chromium"], { encoding: "utf8" }).stdout.trim();
 
 export async function launch() {
