@@ -19,6 +19,7 @@
 //! | to | use |
 //! |---|---|
 //! | test a protocol in a `#[test]` | [`testing::Test`] |
+//! | pause, step or copy a run | [`Run`] |
 //! | add an invariant | [`Invariant`] |
 //! | read or build a scenario | [`scenario`] |
 //! | sweep seeds, generate scenarios or shrink a failure | [`explore`] |
@@ -36,7 +37,9 @@
 
 pub mod bridge;
 mod design;
+mod error;
 pub mod explore;
+mod generate;
 #[doc(hidden)]
 pub mod internal;
 mod judge;
@@ -45,7 +48,7 @@ mod node;
 mod observation;
 mod outcome;
 mod reach;
-mod read_error;
+mod run;
 pub mod scenario;
 mod simulation;
 pub mod story;
@@ -55,12 +58,13 @@ pub mod trace;
 mod world;
 
 pub use design::{Design, SettingInfo};
+pub use error::{ReadError, RunError};
 pub use judge::{Invariant, InvariantInfo};
 pub use node::Node;
 pub use observation::{Ending, Fact, Observation, Observer, Process, WorkAction};
 pub use outcome::{FinalView, NodeState, Outcome, Stats, Verdict, Violation};
-pub use read_error::ReadError;
+pub use run::Run;
 #[doc(inline)]
 pub use scenario::Scenario;
-pub use simulation::{RunError, SetupError, Simulation};
+pub use simulation::{SetupError, Simulation};
 pub use time::Time;

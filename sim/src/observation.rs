@@ -129,6 +129,11 @@ pub trait Observer {
     fn wants_frames(&self) -> bool {
         false
     }
+
+    /// Whether to report the frames before time zero too. They wait in memory until that moment is known.
+    fn wants_forming_frames(&self) -> bool {
+        self.wants_frames()
+    }
 }
 
 /// Keeps everything but frames.

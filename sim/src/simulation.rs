@@ -1,11 +1,10 @@
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use quorate_core::{Capabilities, ConfigError};
 
-use crate::scenario::{Action, Invalid, Step};
-use crate::world::Run;
-use crate::{Design, Observer, Outcome, Scenario, explore};
+use crate::scenario::{Action, Invalid};
+use crate::world::Setup;
+use crate::{Design, Observer, Outcome, Run, RunError, Scenario, generate};
 
 /// A scenario and a design, checked against each other and ready to run with any seed. Cheap to clone.
 #[derive(Clone, Debug)]
@@ -39,29 +38,6 @@ pub enum SetupError {
         /// The name.
         name: &'static str,
     },
-}
-
-/// Why a run could not be finished. A broken invariant is not one: it is in the [`Outcome`].
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum RunError {
-    /// The run was longer than [`Simulation::with_max_events`] allows.
-    #[error("the run exceeded the limit of {limit} events")]
-    #[non_exhaustive]
-    TooManyEvents {
-        /// The limit.
-        limit: u64,
-    },
-    /// The protocol sent frames faster than they arrived.
-    #[error("the run flooded the queue: more than {limit} frames were waiting at once")]
-    #[non_exhaustive]
-    Flooded {
-        /// The limit.
-        limit: u64,
-    },
-    /// A process could not be started, or a bridged program failed.
-    #[error("{0}")]
-    Driver(String),
 }
 
 impl Simulation {
@@ -119,12 +95,19 @@ impl Simulation {
     /// A panic in the protocol ends that process and breaks `no-panic`. To keep it off standard error, the first run
     /// wraps this program's panic hook, which still gets every other panic.
     pub fn run(&self, seed: u64) -> Result<Outcome, RunError> {
-        self.drive(seed, None)
+        self.start(seed)?.finish()
     }
 
     /// The same run as [`run`](Self::run), with every observation passed to `observer`.
     pub fn observe(&self, seed: u64, observer: &mut dyn Observer) -> Result<Outcome, RunError> {
-        self.drive(seed, Some(observer))
+        let (with_frames, with_forming_frames) = (observer.wants_frames(), observer.wants_forming_frames());
+        Run::start(&self.design, Setup { with_frames, with_forming_frames, ..self.setup(seed) })?
+            .finish_observed(Some(observer))
+    }
+
+    /// The same run as [`run`](Self::run), paused at time zero.
+    pub fn start(&self, seed: u64) -> Result<Run, RunError> {
+        Run::start(&self.design, self.setup(seed))
     }
 
     /// This scenario as a saved failure, which replays the run that came to `outcome`.
@@ -140,19 +123,11 @@ impl Simulation {
         }
     }
 
-    fn drive(&self, seed: u64, observer: Option<&mut dyn Observer>) -> Result<Outcome, RunError> {
-        let mut steps: Cow<'_, [Step]> = Cow::Borrowed(&self.scenario.steps);
-        if let Some(chaos) = &self.scenario.chaos {
-            steps.to_mut().extend(explore::chaos_steps(&self.scenario, chaos, &self.capabilities, seed));
-        }
-        self.design.driver().run(Run {
-            scenario: &self.scenario,
-            steps: &steps,
-            capabilities: &self.capabilities,
-            extra_invariants: self.design.extra_invariants(),
-            seed,
-            max_events: self.max_events,
-            observer: observer.map(|observer| observer as &mut dyn Observer),
-        })
+    fn setup(&self, seed: u64) -> Setup {
+        let Self { scenario, capabilities, max_events, .. } = self.clone();
+        let chaos =
+            scenario.chaos.iter().flat_map(|chaos| generate::chaos_steps(&scenario, chaos, &capabilities, seed));
+        let steps = scenario.steps.iter().cloned().chain(chaos).collect();
+        Setup { scenario, steps, capabilities, seed, max_events, with_frames: false, with_forming_frames: false }
     }
 }

@@ -11,12 +11,15 @@ impl Design {
     /// The designs that Quorate ships, from the status quo to its own.
     pub fn builtins() -> Vec<Self> {
         vec![
-            Self::of::<Lww<Node>>(
+            Self::of_cloneable::<Lww<Node>>(
                 "lww",
                 "The status quo: the higher version wins, and leaders act on their local view.",
             ),
-            Self::of::<SeenSet<Node>>("seen-set", "lww, but leaders act only on records that a quorum has echoed."),
-            Self::of::<VectorClock<Node>>(
+            Self::of_cloneable::<SeenSet<Node>>(
+                "seen-set",
+                "lww, but leaders act only on records that a quorum has echoed.",
+            ),
+            Self::of_cloneable::<VectorClock<Node>>(
                 "vector-clock",
                 "The Akka and Pekko model: leaders act once gossip has converged.",
             ),
@@ -34,6 +37,9 @@ impl Design {
 /// `consensus`.
 impl Default for Design {
     fn default() -> Self {
-        Self::of::<Consensus<Node>>("consensus", "Quorate's own: each view is decided by a quorum of the one before.")
+        Self::of_cloneable::<Consensus<Node>>(
+            "consensus",
+            "Quorate's own: each view is decided by a quorum of the one before.",
+        )
     }
 }

@@ -4,7 +4,6 @@ mod builtin;
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Debug};
-use std::marker::PhantomData;
 use std::sync::Arc;
 
 use quorate_core::settings::{Configure, normalize_name};
@@ -12,8 +11,8 @@ use quorate_core::{Capabilities, ConfigError, Protocol};
 
 use crate::judge::{self, Invariant, InvariantInfo, MakeInvariant};
 use crate::scenario::Settings;
-use crate::world::{self, Run};
-use crate::{Node, Outcome, RunError};
+use crate::world::{AnyWorld, Binding, Cloner, Setup, World};
+use crate::{Node, RunError};
 
 /// A protocol that the simulator can run: a built-in design, or your own. Cheap to clone.
 #[derive(Clone)]
@@ -43,7 +42,7 @@ pub(crate) trait Driver: Send + Sync {
     fn settings(&self) -> Vec<SettingInfo>;
     fn marks(&self) -> &[&'static str];
     fn check(&self, settings: &Settings) -> Result<Capabilities, ConfigError>;
-    fn run(&self, run: Run<'_>) -> Result<Outcome, RunError>;
+    fn start(&self, setup: Setup) -> Result<Box<dyn AnyWorld>, RunError>;
 }
 
 impl Design {
@@ -52,7 +51,16 @@ impl Design {
     where
         P: Protocol<Address = Node, Config: Configure> + 'static,
     {
-        Self::with_driver(name, about, InProcess::<P>(PhantomData))
+        Self::with_driver(name, about, InProcess::<P>(None))
+    }
+
+    /// The same as [`of`](Self::of), for a protocol whose runs [`Run::try_clone`](crate::Run::try_clone) can copy.
+    /// A clone of a process must share nothing that changes with the original.
+    pub fn of_cloneable<P>(name: &str, about: &str) -> Self
+    where
+        P: Protocol<Address = Node, Config: Configure> + Clone + 'static,
+    {
+        Self::with_driver(name, about, InProcess::<P>(Some(World::clone)))
     }
 
     pub(crate) fn with_driver(name: &str, about: &str, driver: impl Driver + 'static) -> Self {
@@ -120,7 +128,7 @@ impl Debug for Design {
     }
 }
 
-struct InProcess<P>(PhantomData<fn() -> P>);
+struct InProcess<P: Protocol<Address = Node>>(Option<Cloner<P>>);
 
 impl<P: Protocol<Address = Node, Config: Configure> + 'static> Driver for InProcess<P> {
     fn settings(&self) -> Vec<SettingInfo> {
@@ -139,8 +147,8 @@ impl<P: Protocol<Address = Node, Config: Configure> + 'static> Driver for InProc
         configure(settings).map(|config| P::capabilities(&config))
     }
 
-    fn run(&self, run: Run<'_>) -> Result<Outcome, RunError> {
-        world::run::<P>(run, &configure)
+    fn start(&self, setup: Setup) -> Result<Box<dyn AnyWorld>, RunError> {
+        World::start(setup, Binding { configure: Box::new(configure), health: Box::new(|| Ok(())), clone: self.0 })
     }
 }
 

@@ -2,9 +2,8 @@ use std::ops::RangeInclusive;
 
 use quorate_core::{Capabilities, ConfigError};
 
-use super::generate;
 use crate::scenario::{Settings, StepKind, limits};
-use crate::{Design, Scenario, SetupError, Simulation};
+use crate::{Design, Scenario, SetupError, Simulation, generate};
 
 /// Gives each seed a scenario of its own, made to break one design.
 #[derive(Clone, Debug)]

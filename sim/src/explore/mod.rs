@@ -16,9 +16,7 @@
 //! # }
 //! ```
 
-mod edit;
 mod expect;
-mod generate;
 mod hunt;
 mod shrink;
 #[cfg(feature = "proptest")]
@@ -26,7 +24,6 @@ mod strategy;
 mod sweep;
 
 pub use expect::{Audit, Unmet};
-pub(crate) use generate::chaos_steps;
 pub use hunt::Hunt;
 pub use shrink::{Shrinker, Shrunk};
 pub use sweep::{

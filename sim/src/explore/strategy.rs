@@ -2,8 +2,9 @@
 
 use proptest::prelude::*;
 
-use super::{Hunt, edit};
+use super::Hunt;
 use crate::Scenario;
+use crate::scenario::edit;
 use crate::scenario::{Network, Work, limits};
 
 /// How many steps proptest may take out. Generated scenarios seldom have half as many.

@@ -15,18 +15,15 @@ mod test_history;
 
 use std::collections::BTreeMap;
 
-use quorate_core::{Fence, Item};
-
 use self::breaches::Breaches;
 use self::custom::Custom;
 use self::invariants::{Begun, Closing, RULES, Seen};
-use self::ledger::{Change, Ledger};
+use self::ledger::{Change, Cluster, Ledger};
 use self::premises::Premises;
-use crate::{Node, NodeState, Observation, Process, Time, Verdict, Violation};
+use crate::{Node, NodeState, Observation, Observer, Time, Verdict, Violation};
 
 pub use custom::Invariant;
 pub(crate) use custom::MakeInvariant;
-pub(crate) use ledger::Cluster;
 pub(crate) use premises::GRACE;
 pub(crate) use terms::{Source, Terms};
 
@@ -68,31 +65,18 @@ pub(crate) struct Judge {
     /// The note on the first item that ran in two clusters.
     rivals: Option<String>,
     now: Time,
+    /// The step whose observations are coming in.
+    seq: Option<u64>,
 }
 
 impl Judge {
     pub(crate) fn new(terms: Terms, extra: &[MakeInvariant]) -> Self {
         let checks = RULES.iter().map(|rule| ((rule.begin)(&terms), Breaches::new(rule.name))).collect();
         let custom = extra.iter().map(Custom::new).collect();
-        Self { ledger: Ledger::new(terms), checks, custom, rivals: None, now: Time::MIN }
+        Self { ledger: Ledger::new(terms), checks, custom, rivals: None, now: Time::MIN, seq: None }
     }
 
-    pub(crate) fn observe(&mut self, observation: &Observation) {
-        self.now = observation.at;
-        if let Some(change) = self.ledger.apply(observation) {
-            if let (Change::Acquire { by, item, .. }, None) = (&change, &self.rivals) {
-                self.rivals = notes::rival_clusters(&self.ledger, self.now, *by, *item);
-            }
-            self.show(change);
-        }
-        self.show_affiliations();
-        for custom in &mut self.custom {
-            custom.observe(observation);
-        }
-    }
-
-    /// Called after the last observation with one `seq`.
-    pub(crate) fn end_step(&mut self) {
+    fn end_step(&mut self) {
         self.ledger.end_step(self.now);
         self.show_affiliations();
         self.show(Change::EndOfStep);
@@ -113,7 +97,10 @@ impl Judge {
         }
     }
 
-    pub(crate) fn finish(self, ended_at: Time) -> Findings {
+    pub(crate) fn finish(mut self, ended_at: Time) -> Findings {
+        if self.seq.is_some() {
+            self.end_step();
+        }
         let premises = Premises::weigh(&self.ledger, ended_at);
         let closing = Closing { at: ended_at, ledger: &self.ledger, premises: &premises };
         let built_in = self.checks.into_iter().map(|(check, mut breaches)| {
@@ -136,25 +123,26 @@ impl Judge {
         findings
     }
 
-    /// Whether the initial nodes all see each other up, and all work is placed.
-    pub(crate) fn is_formed(&self) -> bool {
-        self.ledger.is_formed()
-    }
-
     pub(crate) fn never_formed(&mut self) {
         self.ledger.never_formed = true;
     }
+}
 
-    /// The running node that most running nodes follow, and the lowest of those.
-    pub(crate) fn leader(&self) -> Option<Node> {
-        self.ledger.most_followed()
-    }
-
-    pub(crate) fn cluster_of(&self, process: Process) -> Option<Cluster> {
-        self.ledger[self.ledger.find(process)?].home()
-    }
-
-    pub(crate) fn fence_of(&self, process: Process, item: Item) -> Option<Fence> {
-        self.ledger[self.ledger.find(process)?].held.get(&item)?.fence
+impl Observer for Judge {
+    fn observe(&mut self, observation: &Observation) {
+        if self.seq.replace(observation.seq).is_some_and(|seq| seq != observation.seq) {
+            self.end_step();
+        }
+        self.now = observation.at;
+        if let Some(change) = self.ledger.apply(observation) {
+            if let (Change::Acquire { by, item, .. }, None) = (&change, &self.rivals) {
+                self.rivals = notes::rival_clusters(&self.ledger, self.now, *by, *item);
+            }
+            self.show(change);
+        }
+        self.show_affiliations();
+        for custom in &mut self.custom {
+            custom.observe(observation);
+        }
     }
 }

@@ -8,7 +8,7 @@ use quorate_core::{Capabilities, Fence, Founding, Incarnation, Item, Ratio, Refu
 
 use super::{Findings, Judge, Terms};
 use crate::scenario::Action;
-use crate::{Ending, Fact, Node, Observation, Process, Scenario, Time, Verdict, WorkAction};
+use crate::{Ending, Fact, Node, Observation, Observer, Process, Scenario, Time, Verdict, WorkAction};
 
 pub(super) struct History {
     scenario: Scenario,
@@ -165,10 +165,7 @@ impl History {
         (capabilities.work, capabilities.fences, capabilities.max_drift) = (true, true, Some(Ratio::from_percent(10)));
         let work = WorkPlan::numbered(1, 0, self.scenario.work.role.as_deref()).unwrap();
         let mut judge = Judge::new(Terms::of(&self.scenario, &capabilities, &work), &[]);
-        for step in self.observations.chunk_by(|a, b| a.seq == b.seq) {
-            step.iter().for_each(|observation| judge.observe(observation));
-            judge.end_step();
-        }
+        self.observations.iter().for_each(|observation| judge.observe(observation));
         judge.finish(self.now + self.scenario.settle)
     }
 

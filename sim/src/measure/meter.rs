@@ -148,4 +148,8 @@ impl Observer for Meter {
     fn wants_frames(&self) -> bool {
         true
     }
+
+    fn wants_forming_frames(&self) -> bool {
+        false
+    }
 }

@@ -20,6 +20,7 @@
 mod builtin;
 mod compose;
 mod describe;
+pub(crate) mod edit;
 pub(crate) mod file;
 pub mod limits;
 mod model;

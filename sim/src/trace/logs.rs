@@ -8,7 +8,7 @@ use super::line::Names;
 use super::timeline;
 use crate::judge::{Findings, Judge, Source, Terms};
 use crate::scenario::{Network, Settings};
-use crate::{Design, Node, NodeState, Observation, Time, Verdict, Violation};
+use crate::{Design, Node, NodeState, Observation, Observer, Time, Verdict, Violation};
 
 const LONGEST_LINE: u64 = 1 << 20;
 
@@ -106,10 +106,7 @@ impl Logs {
         };
         let mut judge = Judge::new(terms, design.extra_invariants());
         let stream = timeline::merge(self.lines, self.settled);
-        for step in stream.chunk_by(|one, next| one.seq == next.seq) {
-            step.iter().for_each(|observation| judge.observe(observation));
-            judge.end_step();
-        }
+        stream.iter().for_each(|observation| judge.observe(observation));
         let Findings { verdicts, violations, notes, nodes, .. } =
             judge.finish(stream.last().map_or(Time::ZERO, |last| last.at));
         Ok(Judgement { verdicts, violations, notes, nodes, names })

@@ -10,17 +10,17 @@ use super::World;
 use crate::{Node, Process};
 
 /// For each address, how many of its processes the sender of a frame can know of.
-pub(super) type News = Rc<BTreeMap<Node, usize>>;
+pub(super) type KnownStarts = Rc<BTreeMap<Node, usize>>;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Attribution {
     started: BTreeMap<Node, Vec<Process>>,
     reporters: BTreeMap<Node, Reporter>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Reporter {
-    news: News,
+    known_starts: KnownStarts,
     listed: BTreeMap<Node, Listing>,
     leader: Option<Process>,
 }
@@ -36,19 +36,19 @@ impl Attribution {
     pub(super) fn start(&mut self, process: Process) {
         let started = self.started.entry(process.address).or_default();
         started.push(process);
-        let news = Rc::new(BTreeMap::from([(process.address, started.len())]));
-        self.reporters.insert(process.address, Reporter { news, ..Reporter::default() });
+        let known_starts = Rc::new(BTreeMap::from([(process.address, started.len())]));
+        self.reporters.insert(process.address, Reporter { known_starts, ..Reporter::default() });
     }
 
-    pub(super) fn news_from(&self, sender: Node) -> News {
-        self.reporters.get(&sender).map(|reporter| reporter.news.clone()).unwrap_or_default()
+    pub(super) fn known_to(&self, sender: Node) -> KnownStarts {
+        self.reporters.get(&sender).map(|reporter| reporter.known_starts.clone()).unwrap_or_default()
     }
 
-    pub(super) fn hear(&mut self, receiver: Node, news: &News) {
+    pub(super) fn hear(&mut self, receiver: Node, known_starts: &KnownStarts) {
         let Some(reporter) = self.reporters.get_mut(&receiver) else { return };
-        for (&node, &count) in news.iter() {
-            if reporter.news.get(&node).is_none_or(|&known| known < count) {
-                Rc::make_mut(&mut reporter.news).insert(node, count);
+        for (&node, &count) in known_starts.iter() {
+            if reporter.known_starts.get(&node).is_none_or(|&known| known < count) {
+                Rc::make_mut(&mut reporter.known_starts).insert(node, count);
             }
         }
     }
@@ -119,12 +119,12 @@ fn removal(member: Process) -> Event<Node> {
 /// With no news at all, as of a seed listed at the start, it is what it already lists there or the newest process.
 fn latest_known(started: &BTreeMap<Node, Vec<Process>>, reporter: &Reporter, node: Node) -> Process {
     let processes = started.get(&node).map_or(&[][..], Vec::as_slice);
-    let heard = reporter.news.get(&node).and_then(|count| processes.get(count - 1));
+    let heard = reporter.known_starts.get(&node).and_then(|count| processes.get(count - 1));
     let listed = reporter.listed.get(&node).map(|listing| &listing.process);
     heard.or(listed).or(processes.last()).copied().unwrap_or(Process::new(node, Incarnation(0)))
 }
 
-impl<P: Protocol<Address = Node>> World<'_, P> {
+impl<P: Protocol<Address = Node>> World<P> {
     /// Called at the end of the run, before views are compared.
     pub(super) fn settle_attribution(&mut self) {
         let Some(mut attribution) = self.attribution.take() else { return };

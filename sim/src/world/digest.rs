@@ -6,6 +6,7 @@ use crate::{Fact, Node, Process};
 const BUFFER: usize = 1024;
 
 /// XXH3 over explicit little-endian words, so that it is the same on every platform.
+#[derive(Clone)]
 pub(super) struct Digest {
     hasher: Xxh3Default,
     buffer: [u8; BUFFER],
@@ -63,7 +64,7 @@ impl Digest {
         self.filled = 0;
     }
 
-    pub(super) fn finish(mut self, ended_at: Micros) -> String {
+    pub(super) fn finish(&mut self, ended_at: Micros) -> String {
         self.words(ended_at, 0);
         self.flush();
         format!("{:016x}", self.hasher.digest())

@@ -8,6 +8,7 @@ use crate::reach::Reach;
 use crate::scenario::Action;
 
 /// The partitions, cuts, drops and delays in force.
+#[derive(Clone)]
 pub(super) struct Faults {
     /// Partitions and cuts come first, so that a `count` is not spent on frames that they block anyway.
     active: Vec<Fault>,
@@ -17,6 +18,7 @@ pub(super) struct Faults {
     spent: Vec<u64>,
 }
 
+#[derive(Clone)]
 struct Fault {
     seq: u64,
     reach: Reach,
@@ -26,7 +28,7 @@ struct Fault {
     unmatched: Vec<(usize, Micros)>,
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 enum Harm {
     Block,
     Drop { left: Option<u32>, rate: Option<quorate_core::Ratio> },

@@ -8,9 +8,10 @@ use crate::scenario::Launch;
 use crate::{Node, Process};
 
 /// One machine. Its clock outlives its processes.
-pub(super) struct Host<P: Protocol> {
+#[derive(Clone)]
+pub(super) struct Host<P, M> {
     pub(super) clock: Clock,
-    pub(super) process: Option<Box<Running<P>>>,
+    pub(super) process: Option<Box<Running<P, M>>>,
     /// The stream of the latest process.
     pub(super) rng: Box<Rng>,
     /// The one entry in the tick heap that counts. Others for this node are stale.
@@ -20,7 +21,7 @@ pub(super) struct Host<P: Protocol> {
     pub(super) latest: Option<Box<(Process, Launch)>>,
 }
 
-impl<P: Protocol> Host<P> {
+impl<P, M> Host<P, M> {
     pub(super) fn new(origins: &mut Rng) -> Self {
         let clock = Clock::new(origins.below(86_400 * SECOND));
         Self { clock, process: None, rng: Box::new(origins.clone()), tick_queued: NEVER, starts: 0, latest: None }
@@ -28,14 +29,15 @@ impl<P: Protocol> Host<P> {
 }
 
 /// A live process, with the simulated application around it.
-pub(super) struct Running<P: Protocol> {
+#[derive(Clone)]
+pub(super) struct Running<P, M> {
     pub(super) id: Process,
     pub(super) protocol: P,
     pub(super) next_tick: Option<Instant>,
     /// The time of the last tick, and how many came at that time.
     pub(super) ticks_at: (Micros, u32),
     pub(super) paused_until: Option<Micros>,
-    pub(super) backlog: Vec<Waiting<P::Message>>,
+    pub(super) backlog: Vec<Waiting<M>>,
     /// The ticket of each release under way. A revoked item's ticket is void.
     pub(super) releasing: BTreeMap<Item, u64>,
     pub(super) tickets: u64,
@@ -43,12 +45,13 @@ pub(super) struct Running<P: Protocol> {
 }
 
 /// What queues up during a pause.
+#[derive(Clone)]
 pub(super) enum Waiting<M> {
     Input(Input<Node, M>),
     Released { item: Item, ticket: u64 },
 }
 
-impl<P: Protocol> Running<P> {
+impl<P, M> Running<P, M> {
     pub(super) fn new(id: Process, protocol: P) -> Self {
         Self {
             id,
@@ -64,9 +67,9 @@ impl<P: Protocol> Running<P> {
     }
 }
 
-impl<P: Protocol<Address = Node>> World<'_, P> {
+impl<P: Protocol<Address = Node>> World<P> {
     #[inline]
-    pub(super) fn running(&mut self, node: Node) -> Option<&mut Running<P>> {
+    pub(super) fn running(&mut self, node: Node) -> Option<&mut Running<P, P::Message>> {
         self.hosts.get_mut(node.index())?.process.as_deref_mut()
     }
 

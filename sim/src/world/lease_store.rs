@@ -2,19 +2,20 @@ use std::collections::BTreeMap;
 
 use quorate_core::{LeaseAnswer, LeaseName, LeaseOperation, LeaseOutcome, LeaseRequest, Rng};
 
+use super::cluster_state::ClusterId;
 use super::streams::Stream;
 use super::{Micros, micros};
 use crate::Process;
-use crate::judge::Cluster;
 
 /// Leases as Kubernetes keeps them: one holder each, until it lets go or its time runs out on the store's clock.
+#[derive(Clone)]
 pub(super) struct LeaseStore {
-    leases: BTreeMap<(Option<Cluster>, LeaseName), Lease>,
+    leases: BTreeMap<(Option<ClusterId>, LeaseName), Lease>,
     latest_request: BTreeMap<(Process, LeaseName), u64>,
     pub(super) rng: Rng,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Lease {
     holder: Option<Process>,
     expires: Micros,
@@ -30,7 +31,7 @@ impl LeaseStore {
     pub(super) fn serve(
         &mut self,
         now: Micros,
-        cluster: Option<Cluster>,
+        cluster: Option<ClusterId>,
         asker: Process,
         request: LeaseRequest,
     ) -> Option<LeaseAnswer> {

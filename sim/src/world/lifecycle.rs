@@ -2,14 +2,14 @@
 
 use quorate_core::{Founding, Incarnation, Input, Profile, Protocol, Start};
 
-use super::agenda::Task;
 use super::host::{Running, Waiting};
 use super::streams::Stream;
+use super::tasks::Task;
 use super::{Micros, World, micros, panics};
 use crate::scenario::{Action, Launch};
 use crate::{Ending, Fact, Node, Process, RunError};
 
-impl<P: Protocol<Address = Node>> World<'_, P> {
+impl<P: Protocol<Address = Node>> World<P> {
     /// Starts an initial node: n1 founds the cluster, and the others join through it.
     pub(super) fn boot(&mut self, node: Node) {
         let founder = Node(1);
@@ -36,21 +36,23 @@ impl<P: Protocol<Address = Node>> World<'_, P> {
         let config = if launch.settings.is_empty() {
             self.config.clone()
         } else {
-            (self.configure)(&self.scenario.settings.clone().into_iter().chain(launch.settings.clone()).collect())?
+            (self.binding.configure)(
+                &self.setup.scenario.settings.clone().into_iter().chain(launch.settings.clone()).collect(),
+            )?
         };
         let generation = self.generation();
         let host = &mut self.hosts[node.index()];
-        *host.rng = Stream::Process { node, nth: host.starts }.of(self.seed);
+        *host.rng = Stream::Process { node, nth: host.starts }.of(self.setup.seed);
         host.starts += 1;
         let id = Process::new(node, Incarnation(host.rng.word()));
         host.latest = Some(Box::new((id, launch.clone())));
 
-        let roles = launch.roles.as_ref().or(self.scenario.roles.get(&node)).cloned().unwrap_or_default();
+        let roles = launch.roles.as_ref().or(self.setup.scenario.roles.get(&node)).cloned().unwrap_or_default();
         let mut start = Start::new(id);
         start.seeds = match (&launch.seeds, launch.founding) {
             (Some(seeds), _) => seeds.clone(),
             (None, Founding::Alone) => Vec::new(),
-            (None, _) => self.scenario.initial_nodes().filter(|&seed| seed != node).collect(),
+            (None, _) => self.setup.scenario.initial_nodes().filter(|&seed| seed != node).collect(),
         };
         start.founding = launch.founding;
         start.profile = roles.iter().try_fold(Profile::default(), Profile::with_role)?;
@@ -82,11 +84,11 @@ impl<P: Protocol<Address = Node>> World<'_, P> {
     pub(super) fn end_process(&mut self, node: Node, ending: Ending) {
         let Some(process) = self.hosts[node.index()].process.take() else { return };
         self.backlog -= process.backlog.len();
-        if let Some(wait) = self.scenario.supervise
+        if let Some(wait) = self.setup.scenario.supervise
             && ending != Ending::Crashed
             && !process.asked_to_leave
         {
-            self.agenda.add(self.now.saturating_add(micros(wait)), Task::Supervise(process.id));
+            self.tasks.add(self.now.saturating_add(micros(wait)), Task::Supervise(process.id));
         }
         self.recorder.record(self.now, Fact::Stop { by: process.id, ending });
         // A protocol that panicked may panic again as it is dropped.
@@ -102,7 +104,7 @@ impl<P: Protocol<Address = Node>> World<'_, P> {
         let founding = if launch.founding == Founding::Alone { Founding::Never } else { launch.founding };
         let action = Action::Restart(Launch { founding, ..launch.clone() });
         if self.now >= self.zero {
-            self.end = self.end.max(self.now.saturating_add(micros(self.scenario.settle)));
+            self.end = self.end.max(self.now.saturating_add(micros(self.setup.scenario.settle)));
         }
         self.perform(None, action);
     }
@@ -111,7 +113,7 @@ impl<P: Protocol<Address = Node>> World<'_, P> {
         let Some(process) = self.running(node) else { return };
         process.paused_until = process.paused_until.max(Some(until));
         let id = process.id;
-        self.agenda.add(until, Task::Resume(id));
+        self.tasks.add(until, Task::Resume(id));
     }
 
     pub(super) fn resume(&mut self, id: Process) {

@@ -1,14 +1,15 @@
 //! The simulated world: machines, their clocks, the network between them, and the loop that moves time.
 //!
-//! At one instant, the agenda (steps first, in file order) goes before ticks (by node), and ticks go before frames
+//! At one instant, tasks (steps first, in file order) go before ticks (by node), and ticks go before frames
 //! (in the order that they were sent).
 
-mod agenda;
 mod attribution;
 mod clock;
+mod cluster_state;
 mod digest;
 mod faults;
 mod host;
+mod journal;
 mod lease_store;
 mod lifecycle;
 mod panics;
@@ -17,25 +18,29 @@ mod recorder;
 mod script;
 mod stepping;
 mod streams;
+mod tasks;
 mod transit;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
+use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use quorate_core::{Capabilities, ConfigError, Effects, Protocol, WorkPlan};
 
-use self::agenda::{Agenda, Task};
 use self::attribution::Attribution;
+use self::cluster_state::ClusterState;
 use self::host::Host;
+use self::journal::Journal;
 use self::lease_store::LeaseStore;
 use self::recorder::Recorder;
 use self::script::Script;
 use self::streams::Stream;
+use self::tasks::{Task, TaskQueue};
 use self::transit::Transit;
-use crate::judge::{Judge, MakeInvariant, Terms};
 use crate::scenario::{Settings, Step};
-use crate::{Node, Observer, Outcome, RunError, Scenario, Stats};
+use crate::{Node, RunError, Scenario, Stats, Time};
 
 /// True time, in microseconds since the world began. Time zero comes later.
 type Micros = u64;
@@ -44,49 +49,64 @@ const SECOND: Micros = 1_000_000;
 const NEVER: Micros = Micros::MAX;
 const FORMING_LIMIT: Micros = 300 * SECOND;
 const FLOOD_LIMIT: usize = 4_000_000;
+/// The journal entries that may wait for time zero, which take about 2 GB.
+const FORMING_JOURNAL_LIMIT: usize = 24_000_000;
 
 fn micros(duration: Duration) -> Micros {
     Micros::try_from(duration.as_micros()).unwrap_or(NEVER)
 }
 
 /// Everything about one run but the protocol.
-pub(crate) struct Run<'a> {
-    pub(crate) scenario: &'a Scenario,
+#[derive(Clone)]
+pub(crate) struct Setup {
+    pub(crate) scenario: Arc<Scenario>,
     /// The scenario's steps, and those that `chaos` added.
-    pub(crate) steps: &'a [Step],
-    pub(crate) capabilities: &'a Capabilities,
-    pub(crate) extra_invariants: &'a [MakeInvariant],
+    pub(crate) steps: Rc<[Step]>,
+    pub(crate) capabilities: Capabilities,
     pub(crate) seed: u64,
     pub(crate) max_events: u64,
-    pub(crate) observer: Option<&'a mut dyn Observer>,
+    pub(crate) with_frames: bool,
+    pub(crate) with_forming_frames: bool,
 }
 
-/// Turns a process's settings into its configuration.
-pub(crate) type Configurer<'a, P> = &'a dyn Fn(&Settings) -> Result<<P as Protocol>::Config, ConfigError>;
+type Configurer<C> = dyn Fn(&Settings) -> Result<C, ConfigError>;
+pub(crate) type Cloner<P> = fn(&World<P>) -> World<P>;
 
-/// Forms the cluster, plays the steps and judges the result.
-pub(crate) fn run<'a, P: Protocol<Address = Node>>(
-    run: Run<'a>,
-    configure: Configurer<'a, P>,
-) -> Result<Outcome, RunError> {
-    // Times count from a moment that is known only once the cluster has formed. Forming it twice gives observers
-    // exact times without keeping everything that happened until then.
-    let mut zero = None;
-    if run.observer.is_some() || !run.extra_invariants.is_empty() {
-        let rehearsal = Run { observer: None, extra_invariants: &[], ..run };
-        zero = Some(World::<P>::new(rehearsal, configure, None)?.form()?);
-    }
-    let mut world = World::<P>::new(run, configure, zero)?;
-    let zero = world.form()?;
-    world.play(zero)?;
-    Ok(world.finish())
+/// What the world needs of a protocol beyond its trait.
+pub(crate) struct Binding<P: Protocol<Address = Node>> {
+    pub(crate) configure: Box<Configurer<P::Config>>,
+    /// A bridged program can fail in ways that its processes cannot report.
+    pub(crate) health: Box<dyn Fn() -> Result<(), RunError>>,
+    pub(crate) clone: Option<Cloner<P>>,
 }
 
-struct World<'a, P: Protocol<Address = Node>> {
-    scenario: &'a Scenario,
-    seed: u64,
+/// A world with the type of its protocol erased.
+pub(crate) trait AnyWorld {
+    fn setup(&self) -> (&Setup, &WorkPlan);
+    fn now(&self) -> Time;
+    /// Handles what is due by `until`. True if it stopped because it had handled that many `events`.
+    fn advance(&mut self, until: Time, events: u64) -> Result<bool, RunError>;
+    fn journal(&mut self) -> &mut Journal;
+    fn try_clone(&self) -> Option<Box<dyn AnyWorld>>;
+    /// Called once, when nothing is left to handle. It may add to the journal.
+    fn end(&mut self) -> End;
+}
+
+/// What only the world knows of a finished run.
+pub(crate) struct End {
+    pub(crate) formed: bool,
+    pub(crate) digest: String,
+    pub(crate) unmatched_faults: Vec<Step>,
+    pub(crate) unfired_steps: Vec<Step>,
+    pub(crate) marks: BTreeMap<&'static str, u64>,
+    pub(crate) stats: Stats,
+}
+
+#[derive(Clone)]
+pub(crate) struct World<P: Protocol<Address = Node>> {
+    setup: Setup,
+    binding: Rc<Binding<P>>,
     config: P::Config,
-    configure: Configurer<'a, P>,
     work: WorkPlan,
 
     now: Micros,
@@ -95,11 +115,12 @@ struct World<'a, P: Protocol<Address = Node>> {
     /// The loop runs until here. Steps and the end of the forming move it.
     end: Micros,
     forming: bool,
+    formed: bool,
 
-    hosts: Vec<Host<P>>,
+    hosts: Vec<Host<P, P::Message>>,
     ticks: BinaryHeap<Reverse<(Micros, Node)>>,
-    agenda: Agenda,
-    script: Script<'a>,
+    tasks: TaskQueue,
+    script: Script,
     transit: Transit<P::Message>,
     lease_store: LeaseStore,
     /// Only for a protocol that knows no incarnations.
@@ -108,91 +129,94 @@ struct World<'a, P: Protocol<Address = Node>> {
     /// Inputs that wait for a paused process.
     backlog: usize,
 
-    recorder: Recorder<'a>,
+    recorder: Recorder,
     marks: BTreeMap<&'static str, u64>,
     stats: Stats,
-    max_events: u64,
     failure: Option<RunError>,
 }
 
-impl<'a, P: Protocol<Address = Node>> World<'a, P> {
-    fn new(run: Run<'a>, configure: Configurer<'a, P>, zero: Option<Micros>) -> Result<Self, RunError> {
-        let Run { scenario, steps, seed, .. } = run;
+impl<P: Protocol<Address = Node> + 'static> World<P> {
+    /// A world at time zero.
+    pub(crate) fn start(setup: Setup, binding: Binding<P>) -> Result<Box<dyn AnyWorld>, RunError> {
+        let Setup { ref scenario, ref steps, ref capabilities, seed, .. } = setup;
         let work = WorkPlan::numbered(scenario.work.singletons, scenario.work.shards, scenario.work.role.as_deref())
             .map_err(|error| RunError::Driver(error.to_string()))?;
-        let judge = Judge::new(Terms::of(scenario, run.capabilities, &work), run.extra_invariants);
         let named = steps.iter().filter_map(|step| step.action.node()).filter(|node| node.is_machine());
         let highest = named.map(|node| node.0).fold(scenario.nodes, u32::max);
         let mut origins = Stream::Clocks.of(seed);
-        Ok(Self {
-            scenario,
-            seed,
-            config: configure(&scenario.settings).map_err(|error| RunError::Driver(error.to_string()))?,
-            configure,
-            work,
+        let mut world = Box::new(Self {
+            config: (binding.configure)(&scenario.settings).map_err(|error| RunError::Driver(error.to_string()))?,
+            binding: Rc::new(binding),
             now: 0,
             zero: NEVER,
             end: FORMING_LIMIT,
             forming: true,
+            formed: false,
             hosts: (0..=highest).map(|_| Host::new(&mut origins)).collect(),
             ticks: BinaryHeap::new(),
-            agenda: Agenda::default(),
-            script: Script::new(steps),
+            tasks: TaskQueue::default(),
+            script: Script::new(steps.clone()),
             transit: Transit::new(&scenario.network, seed),
             lease_store: LeaseStore::new(seed),
-            attribution: (!run.capabilities.incarnations).then(Attribution::default),
+            attribution: (!capabilities.incarnations).then(Attribution::default),
             effects: Effects::default(),
             backlog: 0,
-            recorder: Recorder::new(judge, run.observer, zero),
+            recorder: Recorder::new(ClusterState::new(scenario, capabilities, work.len()), setup.with_forming_frames),
             marks: BTreeMap::new(),
             stats: Stats::default(),
-            max_events: run.max_events,
             failure: None,
-        })
+            work,
+            setup,
+        });
+        world.form()?;
+        Ok(world)
     }
 
     /// Runs until the initial nodes are one cluster, and a seeded moment longer. That is time zero.
-    fn form(&mut self) -> Result<Micros, RunError> {
-        let mut moments = Stream::Forming.of(self.seed);
+    fn form(&mut self) -> Result<(), RunError> {
+        let mut moments = Stream::Forming.of(self.setup.seed);
         let offset = moments.below(SECOND);
-        for node in self.scenario.initial_nodes() {
-            self.agenda.add(moments.below(SECOND), Task::Boot(node));
+        for node in self.setup.scenario.initial_nodes() {
+            self.tasks.add(moments.below(SECOND), Task::Boot(node));
         }
         self.notice_forming();
-        self.advance()?;
-        if std::mem::take(&mut self.forming) {
-            self.recorder.judge_mut().never_formed();
+        for longer in [0, offset] {
+            self.end += longer;
+            while self.advance(Time::MAX, 1024)? {
+                if self.recorder.journal.len() > FORMING_JOURNAL_LIMIT {
+                    return Err(RunError::TooManyObservations { limit: FORMING_JOURNAL_LIMIT as u64 });
+                }
+            }
+            self.forming = false;
         }
-        self.end += offset;
-        self.advance()?;
-        Ok(self.end)
-    }
-
-    fn notice_forming(&mut self) {
-        if self.forming && self.recorder.judge().is_formed() {
-            (self.forming, self.end) = (false, self.now);
-        }
-    }
-
-    fn play(&mut self, zero: Micros) -> Result<(), RunError> {
-        (self.now, self.zero) = (zero, zero);
-        self.recorder.set_zero(zero);
-        self.transit.begin_noise(&self.scenario.network);
+        self.zero = self.now;
+        self.recorder.set_zero(self.zero);
+        self.recorder.wants_frames = self.setup.with_frames;
+        self.transit.begin_noise(&self.setup.scenario.network);
         self.schedule_steps();
-        self.advance()?;
-        self.now = self.end;
         Ok(())
     }
+}
 
-    /// Handles everything that is due until `end`.
-    fn advance(&mut self) -> Result<(), RunError> {
+impl<P: Protocol<Address = Node>> World<P> {
+    fn notice_forming(&mut self) {
+        if self.forming && self.recorder.cluster.is_formed() {
+            (self.forming, self.formed, self.end) = (false, true, self.now);
+        }
+    }
+
+    /// The inner loop. True if it stopped because the count of events had reached `last_event`.
+    fn handle_due(&mut self, until: Micros, last_event: u64) -> Result<bool, RunError> {
+        let limit = self.setup.max_events;
+        let last_event = last_event.min(limit.saturating_add(1));
         loop {
-            let task_at = self.agenda.next_at();
+            let task_at = self.tasks.next_at();
             let tick_at = self.ticks.peek().map_or(NEVER, |Reverse((at, _))| *at);
             let frame_at = self.transit.next_at();
             let at = task_at.min(tick_at).min(frame_at);
-            if at > self.end {
-                return self.failure.take().map_or(Ok(()), Err);
+            if at > self.end.min(until) {
+                self.now = self.now.max(self.end.min(until));
+                return Ok(false);
             }
             self.now = at;
             if at == task_at {
@@ -202,18 +226,18 @@ impl<'a, P: Protocol<Address = Node>> World<'a, P> {
             } else {
                 self.deliver_next_frame();
             }
-            if self.stats.events > self.max_events {
-                return Err(RunError::TooManyEvents { limit: self.max_events });
-            }
             if self.transit.len() + self.backlog > FLOOD_LIMIT {
                 return Err(RunError::Flooded { limit: FLOOD_LIMIT as u64 });
+            }
+            if self.stats.events >= last_event {
+                return if self.stats.events > limit { Err(RunError::TooManyEvents { limit }) } else { Ok(true) };
             }
         }
     }
 
     fn run_next_task(&mut self) {
         self.stats.events += 1;
-        match self.agenda.pop() {
+        match self.tasks.pop() {
             Some(Task::Boot(node)) => self.boot(node),
             Some(Task::Step { index, repeats_left }) => self.fire(index, repeats_left),
             Some(Task::Resume(process)) => self.resume(process),
@@ -222,23 +246,41 @@ impl<'a, P: Protocol<Address = Node>> World<'a, P> {
             None => {}
         }
     }
+}
 
-    fn finish(mut self) -> Outcome {
+impl<P: Protocol<Address = Node> + 'static> AnyWorld for World<P> {
+    fn setup(&self) -> (&Setup, &WorkPlan) {
+        (&self.setup, &self.work)
+    }
+
+    fn now(&self) -> Time {
+        self.recorder.time(self.now)
+    }
+
+    fn advance(&mut self, until: Time, events: u64) -> Result<bool, RunError> {
+        self.failure.clone().map_or(Ok(()), Err)?;
+        let until = self.zero.saturating_add_signed(until.as_micros());
+        let handled = self.handle_due(until, self.stats.events.saturating_add(events));
+        self.failure = (self.binding.health)().err().or(self.failure.take()).or(handled.clone().err());
+        self.failure.clone().map_or(handled, Err)
+    }
+
+    fn journal(&mut self) -> &mut Journal {
+        &mut self.recorder.journal
+    }
+
+    fn try_clone(&self) -> Option<Box<dyn AnyWorld>> {
+        Some(Box::new(self.binding.clone?(self)))
+    }
+
+    fn end(&mut self) -> End {
         self.settle_attribution();
-        let ended_at = self.recorder.time(self.now);
-        let (digest, findings) = self.recorder.finish(ended_at);
-        Outcome {
-            seed: self.seed,
-            digest,
-            verdicts: findings.verdicts,
-            violations: findings.violations,
-            omitted_violations: findings.omitted,
-            notes: findings.notes,
-            nodes: findings.nodes,
+        End {
+            formed: self.formed,
+            digest: self.recorder.digest.finish(self.now),
             unmatched_faults: self.script.fired_but(|index| self.transit.faults().has_matched(index)),
             unfired_steps: self.script.unfired(),
-            marks: self.marks,
-            ended_at,
+            marks: std::mem::take(&mut self.marks),
             stats: Stats { simulated: Duration::from_micros(self.now), ..self.stats },
         }
     }

@@ -11,6 +11,7 @@ const WORDS: usize = BUCKETS / 64;
 ///
 /// Most frames arrive within milliseconds, and those go on a timing wheel, which needs no comparisons. The rest go in
 /// a heap.
+#[derive(Clone)]
 pub(super) struct Queue<T> {
     slots: Vec<Slot<T>>,
     free: Vec<u32>,
@@ -26,6 +27,7 @@ pub(super) struct Queue<T> {
     far_pushes: u64,
 }
 
+#[derive(Clone)]
 struct Slot<T> {
     item: Option<T>,
     next: u32,

@@ -1,18 +1,20 @@
 //! The scenario's steps: when they fire, and what they do.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 use std::time::Duration;
 
 use quorate_core::{Command, Input, Protocol, Status};
 
-use super::agenda::Task;
+use super::tasks::Task;
 use super::{Micros, NEVER, World, micros};
 use crate::reach::Reach;
 use crate::scenario::{Action, Step, Trigger};
 use crate::{Ending, Fact, Node};
 
-pub(super) struct Script<'a> {
-    steps: &'a [Step],
+#[derive(Clone)]
+pub(super) struct Script {
+    steps: Rc<[Step]>,
     /// The steps that wait for a report, with the wait after it.
     waiting: BTreeMap<(Node, Status), Vec<(usize, Duration)>>,
     fired: BTreeSet<usize>,
@@ -20,8 +22,8 @@ pub(super) struct Script<'a> {
     planned_end: Micros,
 }
 
-impl<'a> Script<'a> {
-    pub(super) fn new(steps: &'a [Step]) -> Self {
+impl Script {
+    pub(super) fn new(steps: Rc<[Step]>) -> Self {
         Self { steps, waiting: BTreeMap::new(), fired: BTreeSet::new(), planned_end: NEVER }
     }
 
@@ -41,12 +43,12 @@ impl<'a> Script<'a> {
     }
 }
 
-impl<P: Protocol<Address = Node>> World<'_, P> {
+impl<P: Protocol<Address = Node>> World<P> {
     /// Called at time zero.
     pub(super) fn schedule_steps(&mut self) {
-        self.end = self.now.saturating_add(micros(self.scenario.settle));
+        self.end = self.now.saturating_add(micros(self.setup.scenario.settle));
         self.script.planned_end = self.end;
-        for (index, step) in self.script.steps.iter().enumerate() {
+        for (index, step) in self.script.steps.clone().iter().enumerate() {
             match step.trigger {
                 Trigger::At(after) => self.schedule(index, after),
                 Trigger::When { node, is, after } => {
@@ -71,17 +73,17 @@ impl<P: Protocol<Address = Node>> World<'_, P> {
         let (every, repeats_left) =
             step.repeat.map_or((0, 0), |repeat| (micros(repeat.every), repeat.times.saturating_sub(1)));
         let first = self.now.saturating_add(micros(after));
-        let tail = micros(step.action.lasting().unwrap_or_default() + self.scenario.settle);
+        let tail = micros(step.action.lasting().unwrap_or_default() + self.setup.scenario.settle);
         let end = first.saturating_add(every.saturating_mul(u64::from(repeats_left))).saturating_add(tail);
         self.script.planned_end = self.script.planned_end.max(end);
         self.end = self.end.max(end);
-        self.agenda.add(first, Task::Step { index, repeats_left });
+        self.tasks.add(first, Task::Step { index, repeats_left });
     }
 
     pub(super) fn fire(&mut self, index: usize, repeats_left: u32) {
         let step = &self.script.steps[index];
         if let Some((repeat, repeats_left)) = step.repeat.zip(repeats_left.checked_sub(1)) {
-            self.agenda.add(self.now + micros(repeat.every), Task::Step { index, repeats_left });
+            self.tasks.add(self.now + micros(repeat.every), Task::Step { index, repeats_left });
         }
         self.script.fired.insert(index);
         self.perform(Some(index), step.action.clone());
@@ -90,7 +92,7 @@ impl<P: Protocol<Address = Node>> World<'_, P> {
     /// `index` is the step's place in the scenario, unless the supervisor made it up.
     pub(super) fn perform(&mut self, index: Option<usize>, mut action: Action) {
         let ignored = self.aim_at_leader(&mut action).err().or_else(|| self.reason_to_ignore(&action));
-        let seq = self.recorder.seq();
+        let seq = self.recorder.seq;
         self.recorder.record(self.now, Fact::Step { action: Box::new(action.clone()), ignored });
         self.recorder.end_step();
         if ignored.is_some() {
@@ -133,7 +135,7 @@ impl<P: Protocol<Address = Node>> World<'_, P> {
         if !action.nodes_mut().into_iter().any(|node| *node == Node::LEADER) {
             return Ok(());
         }
-        let leader = self.recorder.judge().leader().ok_or("no running node is followed as leader")?;
+        let leader = self.recorder.cluster.leader().ok_or("no running node is followed as leader")?;
         if let Action::Partition { groups, .. } = action {
             groups.iter_mut().for_each(|group| group.retain(|&node| node != leader));
             groups.retain(|group| !group.is_empty());

@@ -4,15 +4,15 @@ use std::cmp::Reverse;
 
 use quorate_core::{Command, Effect, Event, Fence, Input, Item, Protocol};
 
-use super::agenda::Task;
 use super::host::Waiting;
+use super::tasks::Task;
 use super::transit::{Payload, Rare};
 use super::{NEVER, World, micros, panics};
 use crate::{Ending, Fact, Node, Process, WorkAction};
 
 const SPIN_LIMIT: u32 = 10_000;
 
-impl<P: Protocol<Address = Node>> World<'_, P> {
+impl<P: Protocol<Address = Node>> World<P> {
     /// Steps the process on `node`, or queues the input while it is paused.
     pub(super) fn offer(&mut self, node: Node, input: Input<Node, P::Message>) {
         match self.running(node) {
@@ -115,8 +115,12 @@ impl<P: Protocol<Address = Node>> World<'_, P> {
     fn carry_out(&mut self, by: Process, effect: Effect<Node, P::Message>) {
         match effect {
             Effect::Send { to, message } => {
-                let news = self.attribution.as_ref().map(|attribution| attribution.news_from(by.address));
-                self.send(by.address, to, Rare::MessageWithNews(message, news.unwrap_or_default()).into());
+                let known_starts = self.attribution.as_ref().map(|attribution| attribution.known_to(by.address));
+                self.send(
+                    by.address,
+                    to,
+                    Rare::MessageWithKnownStarts(message, known_starts.unwrap_or_default()).into(),
+                );
             }
             Effect::Event(event) => match &mut self.attribution {
                 Some(attribution) => {
@@ -153,21 +157,21 @@ impl<P: Protocol<Address = Node>> World<'_, P> {
 
     fn record_work(&mut self, by: Process, item: Item, action: WorkAction, fence: Option<Fence>) {
         let fence =
-            fence.or_else(|| (action != WorkAction::Acquire).then(|| self.recorder.judge().fence_of(by, item))?);
+            fence.or_else(|| (action != WorkAction::Acquire).then(|| self.recorder.cluster.fence_of(by, item))?);
         self.recorder.record(self.now, Fact::Work { by, item, action, fence });
     }
 
     fn begin_release(&mut self, by: Process, item: Item) {
         self.record_work(by, item, WorkAction::Release, None);
         // While the cluster forms there is nothing to wind down yet, so a slow hand-off cannot hold time zero up.
-        let handoff = if self.now < self.zero { 0 } else { micros(self.scenario.work.handoff) };
+        let handoff = if self.now < self.zero { 0 } else { micros(self.setup.scenario.work.handoff) };
         let Some(process) = self.running(by.address).filter(|process| !process.releasing.contains_key(&item)) else {
             return;
         };
         process.tickets += 1;
         let ticket = process.tickets;
         process.releasing.insert(item, ticket);
-        self.agenda.add(self.now.saturating_add(handoff), Task::Released { process: by, item, ticket });
+        self.tasks.add(self.now.saturating_add(handoff), Task::Released { process: by, item, ticket });
     }
 
     pub(super) fn finish_release(&mut self, id: Process, item: Item, ticket: u64) {

@@ -4,7 +4,7 @@
 
 use quorate_core::{FrameKind, Input, LeaseAnswer, LeaseRequest, Protocol, Ratio, Rng};
 
-use super::attribution::News;
+use super::attribution::KnownStarts;
 use super::faults::Faults;
 use super::queue::Queue;
 use super::streams::Stream;
@@ -24,7 +24,7 @@ pub(super) enum Payload<M> {
 
 #[derive(Clone)]
 pub(super) enum Rare<M> {
-    MessageWithNews(M, News),
+    MessageWithKnownStarts(M, KnownStarts),
     LeaseRequest(Process, LeaseRequest),
     LeaseAnswer(Process, LeaseAnswer),
 }
@@ -40,13 +40,14 @@ impl<M> Payload<M> {
         match self {
             Self::Message(message) => Some(message),
             Self::Rare(rare) => match rare.as_ref() {
-                Rare::MessageWithNews(message, _) => Some(message),
+                Rare::MessageWithKnownStarts(message, _) => Some(message),
                 Rare::LeaseRequest(..) | Rare::LeaseAnswer(..) => None,
             },
         }
     }
 }
 
+#[derive(Clone)]
 struct Frame<M> {
     from: Node,
     to: Node,
@@ -54,6 +55,7 @@ struct Frame<M> {
 }
 
 /// The network: its frames in flight, its noise and its faults.
+#[derive(Clone)]
 pub(super) struct Transit<M> {
     queue: Queue<Frame<M>>,
     faults: Faults,
@@ -109,11 +111,11 @@ impl<M> Transit<M> {
     }
 }
 
-impl<P: Protocol<Address = Node>> World<'_, P> {
+impl<P: Protocol<Address = Node>> World<P> {
     /// Decides a frame's fate, which happens as it is sent.
     #[inline(always)]
     pub(super) fn send(&mut self, from: Node, to: Node, payload: Payload<P::Message>) {
-        if self.transit.is_calm() && !self.recorder.wants_frames() && from != Node::LEASE {
+        if self.transit.is_calm() && !self.recorder.wants_frames && from != Node::LEASE {
             let at = self.now + self.transit.latency(&mut self.hosts[from.index()].rng);
             self.transit.queue.push(self.now, at, Frame { from, to, payload });
         } else {
@@ -136,10 +138,10 @@ impl<P: Protocol<Address = Node>> World<'_, P> {
             transit.faults.fate(self.now, from, to, kind).map(|delay| self.now.saturating_add(delay))
         };
         let arrives = departs.map(|at| at.saturating_add(latency));
-        if self.recorder.wants_frames() {
+        if self.recorder.wants_frames {
             let bytes = payload.message().map_or(LEASE_FRAME_BYTES, P::size);
             let arrives = arrives.map(|at| self.recorder.time(at));
-            self.recorder.show_frame(self.now, Fact::Frame { from, to, kind, bytes, arrives });
+            self.recorder.show(self.now, Fact::Frame { from, to, kind, bytes, arrives });
         }
         if let Some((departs, latency)) = departs.zip(echo) {
             transit.queue.push(self.now, departs.saturating_add(latency), Frame { from, to, payload: payload.clone() });
@@ -174,14 +176,14 @@ impl<P: Protocol<Address = Node>> World<'_, P> {
     #[inline(never)]
     fn deliver_rare(&mut self, from: Node, to: Node, rare: Rare<P::Message>) {
         match rare {
-            Rare::MessageWithNews(message, news) => {
+            Rare::MessageWithKnownStarts(message, known_starts) => {
                 if let Some(attribution) = &mut self.attribution {
-                    attribution.hear(to, &news);
+                    attribution.hear(to, &known_starts);
                 }
                 self.offer(to, Input::Message { from, message });
             }
             Rare::LeaseRequest(process, request) => {
-                let cluster = self.recorder.judge().cluster_of(process);
+                let cluster = self.recorder.cluster.cluster_of(process);
                 if let Some(answer) = self.lease_store.serve(self.now, cluster, process, request) {
                     self.send(Node::LEASE, from, Rare::LeaseAnswer(process, answer).into());
                 }

@@ -108,7 +108,7 @@ fn a_body_arrives_exactly_as_it_was_written() {
 }
 
 #[test]
-fn processes_are_reused_and_reset_for_each_forming() {
+fn processes_are_reused_and_reset_for_each_run() {
     let folder = tempfile::tempdir().unwrap();
     let log = folder.path().join("log");
     let program = toy(&format!(r#"*'"reset"'*) echo $$ >> '{}'; say;;"#, log.display()));
@@ -117,7 +117,7 @@ fn processes_are_reused_and_reset_for_each_forming() {
     simulation.observe(0, &mut Vec::new()).unwrap();
 
     let resets = std::fs::read_to_string(log).unwrap();
-    assert_eq!(resets.lines().count(), 12);
+    assert_eq!(resets.lines().count(), 11);
     assert!(resets.lines().collect::<std::collections::BTreeSet<_>>().len() <= 2, "{resets}");
 }
 

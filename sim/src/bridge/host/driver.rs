@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use quorate_core::{Capabilities, ConfigError};
 
@@ -12,15 +12,17 @@ use super::{Declaration, Program, ProgramError};
 use crate::bridge::lines::{self, Configured, Request};
 use crate::design::Driver;
 use crate::scenario::Settings;
-use crate::world::{self, Run};
-use crate::{Outcome, RunError, SettingInfo};
+use crate::world::{AnyWorld, Binding, Setup, World};
+use crate::{RunError, SettingInfo};
 
+/// The processes that no run is using.
+pub(super) type Pool = Arc<Mutex<Vec<Connection>>>;
 type Checked = Result<Capabilities, ConfigError>;
 
 pub(super) struct Bridged {
     program: Program,
-    declaration: Declaration,
-    idle: Mutex<Vec<Connection>>,
+    declaration: Arc<Declaration>,
+    idle: Pool,
     /// A hunt checks the same settings for every seed.
     checked: Mutex<BTreeMap<Settings, Checked>>,
     /// How the program failed in [`Driver::check`], which can only blame settings. Every run from then on reports it.
@@ -30,8 +32,14 @@ pub(super) struct Bridged {
 impl Bridged {
     pub(super) fn start(program: Program) -> Result<Self, ProgramError> {
         let (connection, declaration) = Connection::open(&program, Declaration::new)?;
-        let idle = Mutex::new(vec![connection]);
-        let bridged = Self { program, declaration, idle, checked: Mutex::default(), failure: OnceLock::new() };
+        let idle = Arc::new(Mutex::new(vec![connection]));
+        let bridged = Self {
+            program,
+            declaration: Arc::new(declaration),
+            idle,
+            checked: Mutex::default(),
+            failure: OnceLock::new(),
+        };
         // Settings may be refused even now, if one of them has to be given.
         let _ = bridged.configure(&Settings::new())?;
         Ok(bridged)
@@ -83,18 +91,17 @@ impl Driver for Bridged {
         })
     }
 
-    fn run(&self, run: Run<'_>) -> Result<Outcome, RunError> {
-        let fatal = |error: ProgramError| RunError::Driver(error.0);
-        let session = Rc::new(Session::new(self.connection().map_err(fatal)?, &run, self.marks()));
-        let configure = |settings: &Settings| Ok(session.config(self.declaration.values(settings)?));
-        let result = world::run::<Remote>(Run { observer: run.observer.map(|it| it as _), ..run }, &configure);
-        let connection = session.take_connection().map_err(fatal)?;
-        lock(&self.idle).push(connection);
-        result
+    fn start(&self, setup: Setup) -> Result<Box<dyn AnyWorld>, RunError> {
+        let connection = self.connection().map_err(|error| RunError::Driver(error.0))?;
+        let session = Session::begin(connection, self.idle.clone(), &setup, self.marks());
+        let (watched, declaration) = (Rc::clone(&session), self.declaration.clone());
+        let configure = move |settings: &Settings| Ok(session.config(declaration.values(settings)?));
+        let health = Box::new(move || watched.health());
+        World::<Remote>::start(setup, Binding { configure: Box::new(configure), health, clone: None })
     }
 }
 
 /// Nothing that can panic runs under these locks.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

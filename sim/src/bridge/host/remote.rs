@@ -8,9 +8,10 @@ use serde_json::value::RawValue;
 
 use super::ProgramError;
 use super::connection::Connection;
-use crate::Node;
+use super::driver::{Pool, lock};
 use crate::bridge::lines::{self, At, Bounds, EffectLine, Request, SendLine, StartLine, Stepped, Values, WorkLine};
-use crate::world::Run;
+use crate::world::Setup;
+use crate::{Node, RunError};
 
 /// The world limits how many frames wait at once, but cannot see how large they are.
 const BYTES_IN_FLIGHT: usize = 1 << 30;
@@ -19,6 +20,7 @@ const BYTES_IN_FLIGHT: usize = 1 << 30;
 pub(super) struct Session {
     /// After a failure no step does anything, so the world soon runs out of events.
     connection: RefCell<Result<Connection, ProgramError>>,
+    pool: Pool,
     work: WorkLine,
     incarnations: bool,
     marks: Vec<&'static str>,
@@ -47,30 +49,26 @@ pub(super) struct Remote {
 }
 
 impl Session {
-    pub(super) fn new(connection: Connection, run: &Run<'_>, marks: &[&'static str]) -> Self {
-        let work = &run.scenario.work;
-        Self {
+    pub(super) fn begin(connection: Connection, pool: Pool, setup: &Setup, marks: &[&'static str]) -> Rc<Self> {
+        let work = &setup.scenario.work;
+        let session = Self {
             connection: RefCell::new(Ok(connection)),
+            pool,
             work: WorkLine { singletons: work.singletons, shards: work.shards, role: work.role.clone() },
-            incarnations: run.capabilities.incarnations,
+            incarnations: setup.capabilities.incarnations,
             marks: marks.to_vec(),
             bytes_in_flight: Rc::default(),
-        }
+        };
+        session.ask(Request::Reset, |stepped| stepped.panic.map_or(Ok(()), |panic| Err(format!("it failed: {panic}"))));
+        Rc::new(session)
     }
 
-    /// A world holds a configuration for as long as it lives, so the only one is that of a new world.
     pub(super) fn config(self: &Rc<Self>, settings: Values) -> Config {
-        if Rc::strong_count(self) == 1 {
-            self.ask(Request::Reset, |stepped| {
-                stepped.panic.map_or(Ok(()), |panic| Err(format!("it failed: {panic}")))
-            });
-        }
         Config { session: self.clone(), settings }
     }
 
-    /// The process, for another run, unless it failed in this one.
-    pub(super) fn take_connection(&self) -> Result<Connection, ProgramError> {
-        self.connection.replace(Err(ProgramError("the run is over".to_owned())))
+    pub(super) fn health(&self) -> Result<(), RunError> {
+        self.connection.borrow().as_ref().map(drop).map_err(|error| RunError::Driver(error.0.clone()))
     }
 
     fn ask<T>(
@@ -94,6 +92,13 @@ impl Session {
             return Err(format!("it floods the network: more than {} MiB are on their way", BYTES_IN_FLIGHT >> 20));
         }
         Ok(effect)
+    }
+}
+
+/// The process serves another run, unless it failed in this one.
+impl Drop for Session {
+    fn drop(&mut self) {
+        lock(&self.pool).extend(self.connection.replace(Err(ProgramError("the run is over".to_owned()))));
     }
 }
 

@@ -6,7 +6,8 @@ use std::ops::ControlFlow;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Shrunk;
-use crate::explore::{chaos_steps, edit};
+use crate::generate::chaos_steps;
+use crate::scenario::edit;
 use crate::{Observation, RunError, Scenario, Simulation};
 
 type Watcher<'a> = &'a mut dyn FnMut(&Shrunk) -> ControlFlow<()>;

@@ -1,8 +1,8 @@
 //! Fewer steps and fewer nodes, which matter most to a reader.
 
 use super::search::Search;
-use crate::explore::edit;
 use crate::scenario::Action;
+use crate::scenario::edit;
 use crate::{Node, Scenario};
 
 pub(super) fn simplify(search: &mut Search) {

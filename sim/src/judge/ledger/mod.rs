@@ -85,9 +85,6 @@ pub(super) struct Ledger {
     holders: BTreeMap<Item, Vec<Pid>>,
     promotions: Promotions,
     clusters: clusters::Clusters,
-    /// Counted as they change, so that asking whether the cluster has formed costs nothing.
-    up_pairs: u64,
-    unsettled_items: usize,
 }
 
 impl Index<Pid> for Ledger {
@@ -119,8 +116,6 @@ impl Ledger {
             holders: BTreeMap::new(),
             promotions: Promotions::default(),
             clusters: clusters::Clusters::default(),
-            up_pairs: 0,
-            unsettled_items: 0,
         }
     }
 
@@ -206,9 +201,7 @@ impl Ledger {
         if view.len() <= member.index() {
             view.resize(count, Entry::default());
         }
-        let before = std::mem::replace(&mut view[member.index()], entry);
-        self.up_pairs =
-            self.up_pairs + u64::from(entry.is_up_and_reachable()) - u64::from(before.is_up_and_reachable());
+        view[member.index()] = entry;
     }
 
     fn work(
@@ -223,15 +216,12 @@ impl Ledger {
         match action {
             WorkAction::Acquire => {
                 self.let_go(by, item);
-                self[by].held.insert(item, Held { fence, releasing: false });
-                let holders = self.holders.entry(item).or_default();
-                self.unsettled_items += usize::from(!holders.is_empty());
-                holders.push(by);
+                self[by].held.insert(item, Held { releasing: false });
+                self.holders.entry(item).or_default().push(by);
                 Some(Change::Acquire { by, item, fence })
             }
             WorkAction::Release => {
-                let was_releasing = std::mem::replace(&mut self[by].held.get_mut(&item)?.releasing, true);
-                self.unsettled_items += usize::from(!was_releasing);
+                self[by].held.get_mut(&item)?.releasing = true;
                 None
             }
             WorkAction::Released | WorkAction::Revoke => {
@@ -241,10 +231,11 @@ impl Ledger {
     }
 
     fn let_go(&mut self, by: Pid, item: Item) -> bool {
-        let Some(held) = self[by].held.remove(&item) else { return false };
+        if self[by].held.remove(&item).is_none() {
+            return false;
+        }
         let holders = self.holders.entry(item).or_default();
         holders.retain(|&holder| holder != by);
-        self.unsettled_items -= usize::from(held.releasing) + usize::from(!holders.is_empty());
         if holders.is_empty() {
             self.holders.remove(&item);
         }
@@ -258,8 +249,7 @@ impl Ledger {
             self.let_go(by, item);
         }
         self.remember_invitations(by);
-        let view = std::mem::take(&mut self[by].view);
-        self.up_pairs -= view.iter().filter(|entry| entry.is_up_and_reachable()).count() as u64;
+        self[by].view = Vec::new();
         self[by].ended = Some((at, ending.clone()));
         self.running.remove(&by);
         self.history.stopped(by);

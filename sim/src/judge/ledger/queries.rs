@@ -1,4 +1,4 @@
-//! Questions that the checkers and the world ask of the ledger.
+//! Questions that the checkers ask of the ledger.
 
 use std::collections::BTreeMap;
 
@@ -49,23 +49,6 @@ impl Ledger {
             0 => node,
             earlier => format!("{node} (process {})", earlier + 1),
         }
-    }
-
-    pub(in crate::judge) fn is_formed(&self) -> bool {
-        let nodes = u64::from(self.terms.initial_nodes);
-        if self.up_pairs != nodes * nodes || self.unsettled_items > 0 {
-            return false;
-        }
-        let placeable = self.terms.capabilities.work && self.running().any(|pid| self.may_work(pid));
-        !placeable || self.holders.len() >= self.terms.work.len()
-    }
-
-    pub(in crate::judge) fn most_followed(&self) -> Option<Node> {
-        let mut followers: BTreeMap<Node, usize> = BTreeMap::new();
-        for leader in self.running().filter_map(|pid| self[pid].leader).filter(|&leader| self[leader].is_running()) {
-            *followers.entry(self[leader].id.address).or_default() += 1;
-        }
-        followers.into_iter().rev().max_by_key(|&(_, count)| count).map(|(node, _)| node)
     }
 
     pub(in crate::judge) fn final_states(&self) -> BTreeMap<Node, NodeState> {

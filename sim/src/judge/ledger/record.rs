@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use quorate_core::{Fence, Founding, Item, Status};
+use quorate_core::{Founding, Item, Status};
 
 use super::{Cluster, Pid};
 use crate::{Ending, Node, Process, Time};
@@ -48,7 +48,6 @@ impl Entry {
 }
 
 pub(in crate::judge) struct Held {
-    pub(in crate::judge) fence: Option<Fence>,
     pub(in crate::judge) releasing: bool,
 }
 

@@ -6,6 +6,7 @@ mod logs;
 mod network;
 mod probe;
 mod processes;
+mod run;
 
 use quorate_sim::{Design, Fact, Observation, Observer, Outcome, Scenario, Simulation, Time};
 

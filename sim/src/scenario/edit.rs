@@ -6,7 +6,7 @@ use crate::scenario::{Action, Frames, Step, Trigger};
 use crate::{Node, Scenario};
 
 /// The lists of nodes in a network fault.
-pub(super) fn sides(action: &mut Action) -> Vec<&mut Vec<Node>> {
+pub(crate) fn sides(action: &mut Action) -> Vec<&mut Vec<Node>> {
     match action {
         Action::Partition { groups, .. } => groups.iter_mut().collect(),
         Action::Cut { from, to, .. }
@@ -17,7 +17,7 @@ pub(super) fn sides(action: &mut Action) -> Vec<&mut Vec<Node>> {
 }
 
 /// The machines on which the scenario starts a process.
-pub(super) fn started(scenario: &Scenario) -> BTreeSet<Node> {
+pub(crate) fn started(scenario: &Scenario) -> BTreeSet<Node> {
     let launched = scenario.steps.iter().filter_map(|step| match &step.action {
         Action::Join(launch) | Action::Restart(launch) => Some(launch.node).filter(|node| node.is_machine()),
         _ => None,
@@ -26,7 +26,7 @@ pub(super) fn started(scenario: &Scenario) -> BTreeSet<Node> {
 }
 
 /// Removes every mention of a node that no step starts any more, and the steps that mean nothing without it.
-pub(super) fn forget_unstarted(scenario: &mut Scenario) {
+pub(crate) fn forget_unstarted(scenario: &mut Scenario) {
     loop {
         let (started, before) = (started(scenario), scenario.steps.len());
         keep_nodes(scenario, &|node| started.contains(&node));
@@ -37,7 +37,7 @@ pub(super) fn forget_unstarted(scenario: &mut Scenario) {
 }
 
 /// Removes `node`, and closes the gap in the numbers.
-pub(super) fn remove_node(scenario: &mut Scenario, node: Node) {
+pub(crate) fn remove_node(scenario: &mut Scenario, node: Node) {
     keep_nodes(scenario, &|other| other != node);
     if (1..=scenario.nodes).contains(&node.0) {
         scenario.nodes -= 1;
@@ -49,7 +49,7 @@ pub(super) fn remove_node(scenario: &mut Scenario, node: Node) {
 }
 
 /// Gives each machine the name that `new` returns for it.
-pub(super) fn rename(scenario: &mut Scenario, new: &dyn Fn(Node) -> Node) {
+pub(crate) fn rename(scenario: &mut Scenario, new: &dyn Fn(Node) -> Node) {
     for step in &mut scenario.steps {
         let watched = match &mut step.trigger {
             Trigger::When { node, .. } => Some(node),

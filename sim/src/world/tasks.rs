@@ -6,6 +6,7 @@ use super::{Micros, NEVER};
 use crate::{Node, Process};
 
 /// Something that the world, rather than a protocol, does at a set time.
+#[derive(Clone)]
 pub(super) enum Task {
     Boot(Node),
     Step { index: usize, repeats_left: u32 },
@@ -15,19 +16,20 @@ pub(super) enum Task {
 }
 
 /// Tasks by time. At one time, steps go first and in file order; the rest go in the order that they were added.
-pub(super) struct Agenda {
+#[derive(Clone)]
+pub(super) struct TaskQueue {
     tasks: BTreeMap<(Micros, usize, u64), Task>,
     added: u64,
     next_at: Micros,
 }
 
-impl Default for Agenda {
+impl Default for TaskQueue {
     fn default() -> Self {
         Self { tasks: BTreeMap::new(), added: 0, next_at: NEVER }
     }
 }
 
-impl Agenda {
+impl TaskQueue {
     pub(super) fn add(&mut self, at: Micros, task: Task) {
         let rank = if let Task::Step { index, .. } = task { index } else { usize::MAX };
         self.added += 1;

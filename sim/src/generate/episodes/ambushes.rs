@@ -4,7 +4,7 @@ use quorate_core::Status;
 
 use super::{Script, arrivals, clocks, partitions};
 use crate::Node;
-use crate::explore::generate::dice::MILLISECOND;
+use crate::generate::dice::MILLISECOND;
 use crate::scenario::{Action, Frames, Launch, StepKind};
 
 /// Some way to take `node` out, among those that are allowed.

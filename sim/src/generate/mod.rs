@@ -18,12 +18,12 @@ use self::script::{Bounds, Script};
 use self::world::Temper;
 use crate::Scenario;
 use crate::judge::GRACE;
-use crate::scenario::{Chaos, Step, StepKind, Trigger, limits};
+use crate::scenario::{Chaos, Step, StepKind, Trigger, edit, limits};
 
 const SHORTEST_RUN: Duration = Duration::from_secs(100);
 
 /// The scenario of `seed`, with a size in `nodes` and steps from `faults` (any, if that is empty).
-pub(super) fn scenario(
+pub(crate) fn scenario(
     seed: u64,
     nodes: &RangeInclusive<u32>,
     faults: &[StepKind],
@@ -73,7 +73,7 @@ fn settle(steps: &[Step], capabilities: &Capabilities) -> Duration {
 
 /// The steps that `chaos` adds to `scenario` under `seed`.
 pub(crate) fn chaos_steps(scenario: &Scenario, chaos: &Chaos, capabilities: &Capabilities, seed: u64) -> Vec<Step> {
-    let nodes = super::edit::started(scenario);
+    let nodes = edit::started(scenario);
     if nodes.is_empty() {
         return Vec::new();
     }

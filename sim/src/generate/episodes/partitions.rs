@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Script, Temper, arrivals};
 use crate::Node;
-use crate::explore::generate::dice::MILLISECOND;
+use crate::generate::dice::MILLISECOND;
 use crate::scenario::{Action, StepKind};
 
 /// `side` against everyone else, if there is anyone else.

@@ -4,7 +4,7 @@ use quorate_core::{FrameKind, Status};
 
 use super::{Script, Temper, arrivals};
 use crate::Node;
-use crate::explore::generate::dice::MILLISECOND;
+use crate::generate::dice::MILLISECOND;
 use crate::judge::GRACE;
 use crate::scenario::{Action, Frames, Launch, StepKind};
 

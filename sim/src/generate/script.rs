@@ -8,7 +8,7 @@ use super::cast::Cast;
 use super::dice::Dice;
 use super::world::Temper;
 use crate::Node;
-use crate::explore::edit::sides;
+use crate::scenario::edit::sides;
 use crate::scenario::{Action, Launch, Repeat, Step, StepKind, Trigger};
 
 /// What a `chaos` block asks for: so many single steps, each at a time of its own.

@@ -1,0 +1,80 @@
+//! Which cluster a process is in, since each cluster has leases of its own. Each founding starts one, and a process
+//! belongs to the cluster of the first node that lists it and that it lists in turn.
+
+use quorate_core::{Founding, Status};
+
+use super::{ClusterId, ClusterState, EVER_LISTED, LISTED, slot};
+use crate::{Node, Process};
+
+impl ClusterState {
+    /// Its cluster, or else the one that it set out to join.
+    pub(in crate::world) fn cluster_of(&self, process: Process) -> Option<ClusterId> {
+        let process = &self.processes[self.find(process)?];
+        process.cluster.or(process.heading_for)
+    }
+
+    pub(super) fn place_newcomer(&mut self, newcomer: usize, seeds: &[Node], founding: Founding) {
+        if founding == Founding::Alone {
+            return self.found(newcomer);
+        }
+        let latest = |&seed: &Node| self.by_node.get(slot(seed))?.iter().rfind(|(_, it)| self.processes[*it].started);
+        let of_seeds = seeds.iter().filter_map(latest).find_map(|&(seed, _)| self.cluster_of(seed));
+        self.processes[newcomer].heading_for =
+            of_seeds.or((!self.any_step_fired && self.initial_nodes > 0).then_some(0));
+    }
+
+    #[inline]
+    pub(super) fn notice_listing(&mut self, by: usize, member: usize, status: Status) {
+        match (self.processes[by].cluster, self.processes[member].cluster) {
+            (None, None) if by == member && status == Status::Up => self.maybe_founder = Some(by),
+            (Some(cluster), None) if self.has_listed(member, by) => self.affiliate(member, cluster),
+            (None, Some(cluster)) if self.has_listed(member, by) => self.affiliate(by, cluster),
+            _ => {}
+        }
+    }
+
+    pub(in crate::world) fn notice_founder(&mut self) {
+        let Some(index) = self.maybe_founder.take() else { return };
+        let process = &self.processes[index];
+        if process.cluster.is_none() && !process.only_joins && self.listed(index).all(|member| member == index) {
+            self.found(index);
+        }
+    }
+
+    /// The last frames of a process that ends may still reach the newcomers that it listed.
+    pub(super) fn keep_only_invitations(&mut self, ending: usize) {
+        let mut view = Vec::new();
+        for newcomer in self.listed(ending).filter(|&other| self.processes[other].cluster.is_none()) {
+            view.resize(newcomer, 0);
+            view.push(EVER_LISTED);
+        }
+        self.processes[ending].view = view;
+    }
+
+    fn found(&mut self, founder: usize) {
+        self.founded += 1;
+        self.affiliate(founder, self.founded - 1);
+    }
+
+    fn affiliate(&mut self, first: usize, cluster: ClusterId) {
+        let mut pending = vec![first];
+        while let Some(next) = pending.pop() {
+            if self.processes[next].cluster.replace(cluster).is_none() {
+                let is_mutual =
+                    |&other: &usize| self.processes[other].cluster.is_none() && self.has_listed(other, next);
+                pending.extend(self.listed(next).filter(is_mutual));
+            }
+        }
+    }
+
+    fn listed(&self, by: usize) -> impl Iterator<Item = usize> + '_ {
+        self.processes[by].view.iter().enumerate().filter(|(_, seen)| *seen & LISTED != 0).map(|(member, _)| member)
+    }
+
+    /// Without incarnations, listing an address is listing whoever is there.
+    fn has_listed(&self, by: usize, member: usize) -> bool {
+        let has = |other: usize, flag: u8| self.processes[by].view.get(other).is_some_and(|seen| seen & flag != 0);
+        has(member, EVER_LISTED)
+            || !self.incarnations && self.by_node[self.processes[member].slot].iter().any(|&(_, it)| has(it, LISTED))
+    }
+}
