@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 
 use quorate_sim::Design;
 use quorate_sim::bridge::{Program, Server};
-use quorate_sim::internal::unknown_name;
+use quorate_sim::scenario::unknown_name;
 
 use crate::exit::{Error, Result, Status};
 use crate::input::flag;

@@ -31,17 +31,15 @@
 //!
 //! # Compatibility
 //!
-//! What these pages show keeps working in later releases. Items that they hide are for the `quorate` command line, and
-//! may change in any release. So may the wording of messages, the values of the `DEFAULT_` constants, and the scenario
-//! that a hunt or a `chaos` block makes of a seed. A release may add invariants.
+//! What these pages show keeps working in later releases. The wording of messages may change, and so may the values of
+//! the `DEFAULT_` constants and the scenario that a hunt or a `chaos` block makes of a seed. A release may add
+//! invariants.
 
 pub mod bridge;
 mod design;
 mod error;
 pub mod explore;
 mod generate;
-#[doc(hidden)]
-pub mod internal;
 mod judge;
 pub mod measure;
 mod node;

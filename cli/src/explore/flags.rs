@@ -4,8 +4,8 @@ use std::num::NonZeroUsize;
 use std::ops::{Range, RangeInclusive};
 
 use quorate_core::settings::normalize_name;
-use quorate_sim::internal::{parse_whole, unknown_name};
 use quorate_sim::scenario::{StepKind, limits};
+use quorate_sim::scenario::{parse_whole, unknown_name};
 
 use crate::input::flag;
 

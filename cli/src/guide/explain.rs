@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use quorate_core::settings::normalize_name;
-use quorate_sim::internal::unknown_name;
+use quorate_sim::scenario::unknown_name;
 use quorate_sim::scenario::{Builtin, Expectation};
 use quorate_sim::{Design, InvariantInfo, Scenario, SettingInfo};
 use serde_json::json;

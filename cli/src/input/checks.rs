@@ -1,4 +1,4 @@
-use quorate_sim::internal::unknown_name;
+use quorate_sim::scenario::unknown_name;
 use quorate_sim::{Design, Outcome, Verdict};
 
 use crate::exit::{Error, Result};

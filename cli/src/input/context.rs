@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 
 use quorate_core::settings::normalize_name;
 use quorate_sim::Design;
-use quorate_sim::internal::unknown_name;
+use quorate_sim::scenario::unknown_name;
 
 use crate::exit::{Error, Result};
 use crate::output::ShellCommand;

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use quorate_core::settings::normalize_name;
 use quorate_sim::Scenario;
-use quorate_sim::internal::{Place, Source, unknown_name};
 use quorate_sim::scenario::{Builtin, ParseError};
+use quorate_sim::scenario::{Place, ScenarioText, unknown_name};
 
 use super::read::{cannot_read, read_bounded};
 use crate::exit::{Error, Result};
@@ -18,7 +18,7 @@ use crate::exit::{Error, Result};
 pub(crate) struct ScenarioFile {
     pub(crate) scenario: Scenario,
     pub(super) origin: Origin,
-    source: Option<Source>,
+    source: Option<ScenarioText>,
 }
 
 #[derive(Debug)]
@@ -107,7 +107,7 @@ impl ScenarioFile {
 
     fn read(origin: Origin, bytes: io::Result<Vec<u8>>) -> Result<Self> {
         let bytes = bytes.map_err(|error| cannot_read(origin.label(), error))?;
-        let source = Source::new(&bytes).map_err(|error| origin.error(error))?;
+        let source = ScenarioText::new(&bytes).map_err(|error| origin.error(error))?;
         let scenario = source.scenario().map_err(|error| origin.error(error))?;
         Ok(Self { scenario, origin, source: Some(source) })
     }

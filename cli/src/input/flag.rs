@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use quorate_core::settings::{normalize_name, parse_duration};
-use quorate_sim::internal::parse_whole;
 use quorate_sim::scenario::limits;
+use quorate_sim::scenario::parse_whole;
 
 pub(crate) fn seed(text: &str) -> Result<u64, String> {
     Some(parse_whole(text)?).filter(|&seed| seed <= limits::SEED).ok_or_else(|| "a seed must be below 2^53".to_owned())

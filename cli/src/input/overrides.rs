@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use quorate_core::ConfigError;
 use quorate_core::settings::normalize_name;
-use quorate_sim::internal::{Place, unknown_name};
 use quorate_sim::scenario::{Action, Settings};
+use quorate_sim::scenario::{Place, unknown_name};
 use quorate_sim::{Design, Scenario, SetupError, Simulation};
 
 use super::checks::invariant_named;

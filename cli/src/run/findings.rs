@@ -1,7 +1,7 @@
 //! The JSON that a simulated run and the logs of real nodes have in common. `N` is how a node is named.
 
 use quorate_core::Status;
-use quorate_sim::internal::Judgement;
+use quorate_sim::trace::Judgement;
 use quorate_sim::{Ending, Node, NodeState, Outcome, Verdict, Violation};
 use serde::{Serialize, Serializer};
 

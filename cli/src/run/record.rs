@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use quorate_sim::explore::{Divergence, check_determinism};
-use quorate_sim::internal::Narrator;
+use quorate_sim::story::Narrator;
 use quorate_sim::story::Story;
 use quorate_sim::{Fact, Observation, Observer, Outcome, Simulation, trace};
 

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use quorate_core::settings::normalize_name;
-use quorate_sim::internal::Place;
+use quorate_sim::scenario::Place;
 
 use super::record::Recording;
 use crate::exit::{Result, Status};

@@ -43,7 +43,6 @@ impl Server {
     }
 
     /// The built-in design called `name`.
-    #[doc(hidden)]
     pub fn builtin(name: &str) -> Option<Self> {
         let design = Design::builtin(name)?;
         let serve = match design.name() {

@@ -1,8 +1,8 @@
 //! Scenarios from seeds, swarm style: a seed first picks a world and which episodes it has, and only then the steps.
 
-mod cast;
 mod dice;
 mod episodes;
+mod fault_budget;
 mod script;
 mod world;
 
@@ -11,9 +11,9 @@ use std::time::Duration;
 
 use quorate_core::Capabilities;
 
-use self::cast::Cast;
 use self::dice::{Dice, Stream};
 use self::episodes::Repertoire;
+use self::fault_budget::FaultBudget;
 use self::script::{Bounds, Script};
 use self::world::Temper;
 use crate::Scenario;
@@ -39,7 +39,7 @@ pub(crate) fn scenario(
 
     let mut script = Script {
         dice: Dice::new(seed, Stream::Steps, capabilities.timing),
-        cast: Cast::new(scenario.initial_nodes().collect(), repertoire.temper == Temper::Rough),
+        budget: FaultBudget::new(scenario.initial_nodes().collect(), repertoire.temper == Temper::Rough),
         temper: repertoire.temper,
         capabilities,
         faults,
@@ -86,7 +86,7 @@ pub(crate) fn chaos_steps(scenario: &Scenario, chaos: &Chaos, capabilities: &Cap
     let bounds = Bounds { steps: chaos.steps as usize, latest: chaos.lasting, horizon };
     let mut script = Script {
         dice,
-        cast: Cast::new(nodes.into_iter().collect(), repertoire.temper == Temper::Rough),
+        budget: FaultBudget::new(nodes.into_iter().collect(), repertoire.temper == Temper::Rough),
         temper: repertoire.temper,
         capabilities,
         faults: &faults,

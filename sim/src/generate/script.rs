@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use quorate_core::{Capabilities, Status};
 
-use super::cast::Cast;
 use super::dice::Dice;
+use super::fault_budget::FaultBudget;
 use super::world::Temper;
 use crate::Node;
 use crate::scenario::edit::sides;
@@ -22,7 +22,7 @@ pub(super) struct Bounds {
 
 pub(super) struct Script<'a> {
     pub(super) dice: Dice,
-    pub(super) cast: Cast,
+    pub(super) budget: FaultBudget,
     pub(super) temper: Temper,
     pub(super) capabilities: &'a Capabilities,
     /// The verbs to use. Empty means all.
@@ -68,8 +68,8 @@ impl Script<'_> {
             return;
         }
         match &action {
-            Action::Crash { node } | Action::Leave { node } => _ = self.cast.stopped.insert(*node),
-            Action::Join(launch) | Action::Restart(launch) => _ = self.cast.stopped.remove(&launch.node),
+            Action::Crash { node } | Action::Leave { node } => _ = self.budget.stopped.insert(*node),
+            Action::Join(launch) | Action::Restart(launch) => _ = self.budget.stopped.remove(&launch.node),
             _ => {}
         }
         let at = self.bounds.map_or(self.now + wait, |bounds| bounds.latest.min(self.now + wait));
@@ -90,7 +90,7 @@ impl Script<'_> {
     ///
     /// Left out of a partition, the machine would bridge it. The caller must start the process next.
     pub(super) fn newcomer(&mut self, neighbour: Node) -> Option<Launch> {
-        let node = self.cast.fresh_address(&mut self.dice).filter(|_| self.has_room())?;
+        let node = self.budget.fresh_address(&mut self.dice).filter(|_| self.has_room())?;
         for side in self.steps.iter_mut().flat_map(|(_, step)| sides(&mut step.action)) {
             if side.contains(&neighbour) {
                 side.push(node);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use quorate_core::Status;
 
-use super::roster::{Pid, Roster};
+use super::views::{Pid, Views};
 use super::{Measures, Waits, include};
 use crate::Time;
 
@@ -38,25 +38,25 @@ impl Membership {
         self.leaving.entry(pid).or_insert(at);
     }
 
-    /// Called once the roster shows the report.
-    pub(super) fn report(&mut self, roster: &Roster, by: Pid, member: Pid) {
+    /// Called once the views show the report.
+    pub(super) fn report(&mut self, views: &Views, by: Pid, member: Pid) {
         for (joiner, peer) in [(by, member), (member, by)] {
             let Some(joining) = self.joining.get_mut(&joiner) else { continue };
-            let awaited = roster[peer].running && roster[joiner].lists(peer) && !sees_up(roster, peer, joiner);
+            let awaited = views[peer].running && views[joiner].lists(peer) && !sees_up(views, peer, joiner);
             include(&mut joining.awaited, peer, awaited);
             self.touched.insert(joiner);
         }
-        if !roster[member].running {
+        if !views[member].running {
             self.touched.insert(member);
         }
     }
 
-    /// Called once the roster shows the stop. `listed` was the view of `pid`.
-    pub(super) fn stop(&mut self, roster: &Roster, at: Time, pid: Pid, crashed: bool, listed: BTreeSet<Pid>) {
+    /// Called once the views show the stop. `listed` was the view of `pid`.
+    pub(super) fn stop(&mut self, views: &Views, at: Time, pid: Pid, crashed: bool, listed: BTreeSet<Pid>) {
         self.turned_away += usize::from(self.joining.remove(&pid).is_some() && !crashed);
         if crashed {
             self.leaving.remove(&pid);
-            self.crashed.extend((roster[pid].listers > 0).then_some((pid, at)));
+            self.crashed.extend((views[pid].listers > 0).then_some((pid, at)));
         }
         for (&joiner, joining) in &mut self.joining {
             self.touched.extend(joining.awaited.remove(&pid).then_some(joiner));
@@ -64,12 +64,12 @@ impl Membership {
         self.touched.extend(listed.into_iter().chain([pid]));
     }
 
-    pub(super) fn end_step(&mut self, roster: &Roster, at: Time) {
+    pub(super) fn end_step(&mut self, views: &Views, at: Time) {
         while let Some(pid) = self.touched.pop_first() {
-            if self.joining.get(&pid).is_some_and(|joining| joining.awaited.is_empty() && sees_up(roster, pid, pid)) {
+            if self.joining.get(&pid).is_some_and(|joining| joining.awaited.is_empty() && sees_up(views, pid, pid)) {
                 self.joining.remove(&pid).into_iter().for_each(|joining| self.join.add(at.since(joining.since)));
             }
-            if roster[pid].running || roster[pid].listers > 0 {
+            if views[pid].running || views[pid].listers > 0 {
                 continue;
             }
             if let Some(since) = self.leaving.remove(&pid) {
@@ -77,7 +77,7 @@ impl Membership {
             }
             // A cluster that stops altogether has not got over the crash.
             if let Some(&since) = self.crashed.get(&pid)
-                && roster.running().any(|survivor| survivor.sees(pid) == Some(Status::Removed))
+                && views.running().any(|survivor| survivor.sees(pid) == Some(Status::Removed))
             {
                 self.crashed.remove(&pid);
                 self.crash_removal.add(at.since(since));
@@ -92,6 +92,6 @@ impl Membership {
     }
 }
 
-fn sees_up(roster: &Roster, by: Pid, member: Pid) -> bool {
-    roster[by].sees(member) == Some(Status::Up)
+fn sees_up(views: &Views, by: Pid, member: Pid) -> bool {
+    views[by].sees(member) == Some(Status::Up)
 }

@@ -4,8 +4,8 @@ use quorate_core::Founding;
 
 use super::membership::Membership;
 use super::ownership::Ownership;
-use super::roster::{Pid, Roster};
 use super::traffic::Wiretap;
+use super::views::{Pid, Views};
 use super::{Breakage, Measures};
 use crate::scenario::Action;
 use crate::{Ending, Fact, Node, Observation, Observer, Outcome, Simulation, Time, Verdict, WorkAction};
@@ -14,7 +14,7 @@ const HEALTHY_STAY: &str = "healthy-stay";
 
 /// Measures one run as it goes. Its memory grows with the processes and items, and not with time.
 pub(super) struct Meter {
-    roster: Roster,
+    views: Views,
     membership: Membership,
     ownership: Ownership,
     wiretap: Wiretap,
@@ -33,7 +33,7 @@ impl Meter {
         let work = &simulation.scenario().work;
         let items = if simulation.capabilities().work { work.singletons as usize + work.shards as usize } else { 0 };
         Self {
-            roster: Roster::default(),
+            views: Views::default(),
             membership: Membership::default(),
             ownership: Ownership::new(items),
             wiretap: Wiretap::default(),
@@ -68,22 +68,22 @@ impl Meter {
     /// Ends the current step, and lets time pass until `at`.
     fn advance(&mut self, at: Time) {
         if let Some((_, Some(pid))) = self.step {
-            self.roster.notice_founder(pid);
+            self.views.notice_founder(pid);
         }
-        self.membership.end_step(&self.roster, self.now);
-        self.ownership.end_step(&self.roster, self.now);
+        self.membership.end_step(&self.views, self.now);
+        self.ownership.end_step(&self.views, self.now);
         let time = at.since(self.now);
         self.ownership.pass(time);
-        self.node_time += time * self.roster.running().len() as u32;
+        self.node_time += time * self.views.running().len() as u32;
         self.now = self.now.max(at);
     }
 
     fn perform(&mut self, action: &Action) {
         self.any_step_fired = true;
-        let Some(pid) = action.node().and_then(|node| self.roster.running_at(node)) else { return };
+        let Some(pid) = action.node().and_then(|node| self.views.running_at(node)) else { return };
         match action {
             Action::Leave { .. } => {
-                self.roster[pid].asked_to_leave = true;
+                self.views[pid].asked_to_leave = true;
                 self.membership.begin_leave(self.now, pid);
             }
             Action::Pause { .. } => self.set_paused(pid, true),
@@ -94,24 +94,24 @@ impl Meter {
     fn hear(&mut self, node: Node, pid: Pid, fact: &Fact) {
         match *fact {
             Fact::Start { founding, .. } => {
-                self.roster.start(node, pid);
+                self.views.start(node, pid);
                 if self.any_step_fired && founding != Founding::Alone {
                     self.membership.begin_join(self.now, pid);
                 }
             }
             Fact::Member { member, status, .. } => {
-                let member = self.roster.pid(member);
-                self.roster.report(pid, member, status);
-                self.membership.report(&self.roster, pid, member);
+                let member = self.views.pid(member);
+                self.views.report(pid, member, status);
+                self.membership.report(&self.views, pid, member);
             }
             Fact::Work { action: WorkAction::Release, .. } => {}
             Fact::Work { item, action, .. } => self.ownership.hold(pid, item, action == WorkAction::Acquire),
             Fact::Resume { .. } => self.set_paused(pid, false),
             Fact::Stop { ref ending, .. } => {
                 let crashed = *ending == Ending::Crashed;
-                let listed = self.roster.stop(node, pid);
-                self.stopped += u64::from(!crashed && !self.roster[pid].asked_to_leave);
-                self.membership.stop(&self.roster, self.now, pid, crashed, listed);
+                let listed = self.views.stop(node, pid);
+                self.stopped += u64::from(!crashed && !self.views[pid].asked_to_leave);
+                self.membership.stop(&self.views, self.now, pid, crashed, listed);
                 self.ownership.stop(self.now, pid, crashed);
             }
             _ => {}
@@ -119,7 +119,7 @@ impl Meter {
     }
 
     fn set_paused(&mut self, pid: Pid, paused: bool) {
-        self.roster[pid].paused = paused;
+        self.views[pid].paused = paused;
         self.ownership.pause_or_resume(pid);
     }
 }
@@ -137,7 +137,7 @@ impl Observer for Meter {
             self.step = Some((*seq, None));
         }
         if let Some(by) = fact.by() {
-            let pid = self.roster.pid(by);
+            let pid = self.views.pid(by);
             self.step = Some((*seq, Some(pid)));
             self.hear(by.address, pid, fact);
         } else if let Fact::Step { action, ignored: None } = fact {

@@ -15,16 +15,17 @@
 //! ```
 
 mod breakage;
-pub(crate) mod comparison;
+mod comparison;
 mod measures;
 mod membership;
 mod meter;
 mod ownership;
-mod roster;
 mod traffic;
+mod views;
 mod waits;
 
 pub use breakage::Breakage;
+pub use comparison::{Comparison, ComparisonError, Variant};
 pub use measures::Measures;
 pub use traffic::Traffic;
 pub use waits::Waits;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use quorate_core::Item;
 
-use super::roster::{Pid, Roster};
+use super::views::{Pid, Views};
 use super::{Measures, Waits, include};
 use crate::Time;
 
@@ -61,9 +61,9 @@ impl Ownership {
         }
     }
 
-    pub(super) fn end_step(&mut self, roster: &Roster, at: Time) {
+    pub(super) fn end_step(&mut self, views: &Views, at: Time) {
         while let Some(item) = self.touched.pop_first() {
-            let awake = self.holders[&item].iter().map(|&pid| &roster[pid]).filter(|holder| !holder.paused);
+            let awake = self.holders[&item].iter().map(|&pid| &views[pid]).filter(|holder| !holder.paused);
             let clusters: Vec<_> = awake.map(|holder| holder.cluster).collect();
             let twice = (1..clusters.len()).any(|index| clusters[..index].contains(&clusters[index]));
             include(&mut self.running, item, !clusters.is_empty());

@@ -1,6 +1,6 @@
 use std::fmt::{self, Display};
 
-/// A part of a scenario, named as in its file. `Source::error_at` finds its line and column.
+/// A part of a scenario, named as in its file. `ScenarioText::error_at` finds its line and column.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Place(pub(super) Vec<Turn>);
 

@@ -21,7 +21,7 @@ pub fn parse_whole(text: &str) -> Result<u64, String> {
 /// A message that refuses `name` as a `what`, with the nearest of the `known` names, or else all of them.
 ///
 /// ```
-/// let message = quorate_sim::internal::unknown_name("verb", "crsh", ["crash", "leave"]);
+/// let message = quorate_sim::scenario::unknown_name("verb", "crsh", ["crash", "leave"]);
 /// assert_eq!(message, "unknown verb `crsh`: did you mean `crash`?");
 /// ```
 pub fn unknown_name<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {

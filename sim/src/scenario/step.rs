@@ -126,88 +126,42 @@ pub struct Frames {
     pub to: Vec<Node>,
 }
 
-/// The verb of a step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "each is the `Action` of the same name")]
-pub enum StepKind {
-    Join,
-    Restart,
-    Leave,
-    Crash,
-    Pause,
-    Down,
-    Recover,
-    Partition,
-    Cut,
-    Drop,
-    Delay,
-    Heal,
-    Skew,
-    Drift,
+/// Defines [`StepKind`] from the variants of [`Action`] and their words. The order is part of every run's digest.
+macro_rules! verbs {
+    ($($verb:ident = $word:literal),* $(,)?) => {
+        /// The verb of a step.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        pub enum StepKind {
+            $(#[doc = concat!("`", $word, "`.")] $verb),*
+        }
+
+        impl StepKind {
+            /// Every verb.
+            pub const ALL: &[Self] = &[$(Self::$verb),*];
+
+            /// The word after `"do"`.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$verb => $word),* }
+            }
+        }
+
+        impl Action {
+            /// Its verb.
+            pub fn kind(&self) -> StepKind {
+                match self { $(Self::$verb { .. } => StepKind::$verb),* }
+            }
+        }
+    };
 }
 
-impl StepKind {
-    /// Every verb.
-    pub const ALL: &[Self] = &[
-        Self::Join,
-        Self::Restart,
-        Self::Leave,
-        Self::Crash,
-        Self::Pause,
-        Self::Down,
-        Self::Recover,
-        Self::Partition,
-        Self::Cut,
-        Self::Drop,
-        Self::Delay,
-        Self::Heal,
-        Self::Skew,
-        Self::Drift,
-    ];
-
-    /// The word after `"do"`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Join => "join",
-            Self::Restart => "restart",
-            Self::Leave => "leave",
-            Self::Crash => "crash",
-            Self::Pause => "pause",
-            Self::Down => "down",
-            Self::Recover => "recover",
-            Self::Partition => "partition",
-            Self::Cut => "cut",
-            Self::Drop => "drop",
-            Self::Delay => "delay",
-            Self::Heal => "heal",
-            Self::Skew => "skew",
-            Self::Drift => "drift",
-        }
-    }
+verbs! {
+    Join = "join", Restart = "restart", Leave = "leave", Crash = "crash", Pause = "pause", Down = "down",
+    Recover = "recover", Partition = "partition", Cut = "cut", Drop = "drop", Delay = "delay", Heal = "heal",
+    Skew = "skew", Drift = "drift",
 }
 
 impl Action {
-    /// Its verb.
-    pub fn kind(&self) -> StepKind {
-        match self {
-            Self::Join(_) => StepKind::Join,
-            Self::Restart(_) => StepKind::Restart,
-            Self::Leave { .. } => StepKind::Leave,
-            Self::Crash { .. } => StepKind::Crash,
-            Self::Pause { .. } => StepKind::Pause,
-            Self::Down { .. } => StepKind::Down,
-            Self::Recover { .. } => StepKind::Recover,
-            Self::Partition { .. } => StepKind::Partition,
-            Self::Cut { .. } => StepKind::Cut,
-            Self::Drop { .. } => StepKind::Drop,
-            Self::Delay { .. } => StepKind::Delay,
-            Self::Heal => StepKind::Heal,
-            Self::Skew { .. } => StepKind::Skew,
-            Self::Drift { .. } => StepKind::Drift,
-        }
-    }
-
     /// The length of its window, if it has one.
     pub fn lasting(&self) -> Option<Duration> {
         match self {

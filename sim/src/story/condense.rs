@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use quorate_core::Status;
 
-use super::news::{News, SAME_NEWS, Topic};
+use super::happening::{Happening, SAME_HAPPENING, Topic};
 use crate::Node;
 
-pub(super) fn condense(news: Vec<News>) -> Vec<News> {
+pub(super) fn condense(happenings: Vec<Happening>) -> Vec<Happening> {
     let (mut condensed, mut stretch) = (Vec::new(), Vec::new());
-    let mut rest = news.into_iter().peekable();
-    while let Some(news) = rest.next() {
-        stretch.push(news);
+    let mut rest = happenings.into_iter().peekable();
+    while let Some(happening) = rest.next() {
+        stretch.push(happening);
         if rest.peek().is_none_or(|next| matches!(next.topic, Topic::Step(_))) {
             condensed.extend(fold_repeats(join_sequels(join_members(std::mem::take(&mut stretch)))));
         }
@@ -19,59 +19,62 @@ pub(super) fn condense(news: Vec<News>) -> Vec<News> {
     condensed
 }
 
-/// Joins the news in which the same nodes say the same about different members.
-fn join_members(stretch: Vec<News>) -> Vec<News> {
-    let mut joined: Vec<News> = Vec::new();
+/// Joins the happenings in which the same nodes say the same about different members.
+fn join_members(stretch: Vec<Happening>) -> Vec<Happening> {
+    let mut joined: Vec<Happening> = Vec::new();
     let mut latest: BTreeMap<(Topic, BTreeSet<Node>), usize> = BTreeMap::new();
-    for news in stretch {
-        let key = (news.topic.clone(), news.by.clone());
+    for happening in stretch {
+        let key = (happening.topic.clone(), happening.by.clone());
         if let Some(earlier) = latest.get(&key).map(|&index| &mut joined[index])
-            && !news.about.is_empty()
-            && news.first.since(earlier.first) <= SAME_NEWS
-            && earlier.about.is_disjoint(&news.about)
+            && !happening.about.is_empty()
+            && happening.first.since(earlier.first) <= SAME_HAPPENING
+            && earlier.about.is_disjoint(&happening.about)
         {
-            earlier.about.extend(news.about);
-            earlier.last = earlier.last.max(news.last);
+            earlier.about.extend(happening.about);
+            earlier.last = earlier.last.max(happening.last);
         } else {
             latest.insert(key, joined.len());
-            joined.push(news);
+            joined.push(happening);
         }
     }
     joined
 }
 
 /// Joins two reports that always come together, such as `down` and `removed`.
-fn join_sequels(mut stretch: Vec<News>) -> Vec<News> {
-    stretch.dedup_by(|next, news| {
-        let sequel = match (&news.topic, &next.topic) {
+fn join_sequels(mut stretch: Vec<Happening>) -> Vec<Happening> {
+    stretch.dedup_by(|next, happening| {
+        let sequel = match (&happening.topic, &next.topic) {
             (Topic::Status(Status::Down), Topic::Status(Status::Removed))
             | (Topic::OldStatus(Status::Down), Topic::OldStatus(Status::Removed)) => " and removed",
             (Topic::Status(_) | Topic::Return(_), Topic::Reachable(false)) => " but unreachable",
             _ => return false,
         };
-        let together = (news.first, news.last, &news.by, &news.about) == (next.first, next.last, &next.by, &next.about);
-        if together && news.sequel.is_empty() {
-            news.sequel = sequel;
+        let together = (happening.first, happening.last, &happening.by, &happening.about)
+            == (next.first, next.last, &next.by, &next.about);
+        if together && happening.sequel.is_empty() {
+            happening.sequel = sequel;
         }
-        together && news.sequel == sequel
+        together && happening.sequel == sequel
     });
     stretch
 }
 
 /// A cycle is told twice, and after that only counted.
-fn fold_repeats(stretch: Vec<News>) -> Vec<News> {
-    let mut folded: Vec<News> = Vec::new();
+fn fold_repeats(stretch: Vec<Happening>) -> Vec<Happening> {
+    let mut folded: Vec<Happening> = Vec::new();
     let mut tellings: BTreeMap<_, Vec<usize>> = BTreeMap::new();
-    for news in stretch {
-        let told = tellings.entry((news.topic.clone(), news.sequel, news.by.clone(), news.about.clone())).or_default();
+    for happening in stretch {
+        let told = tellings
+            .entry((happening.topic.clone(), happening.sequel, happening.by.clone(), happening.about.clone()))
+            .or_default();
         match told[..] {
-            [_, second] if !matches!(news.topic, Topic::Work(_, None)) => {
+            [_, second] if !matches!(happening.topic, Topic::Work(_, None)) => {
                 let count = folded[second].repeats.map_or(0, |(count, _)| count);
-                folded[second].repeats = Some((count + 1, news.last));
+                folded[second].repeats = Some((count + 1, happening.last));
             }
             _ => {
                 told.push(folded.len());
-                folded.push(news);
+                folded.push(happening);
             }
         }
     }

@@ -3,14 +3,14 @@
 mod abridge;
 mod condense;
 mod ending;
-pub(crate) mod narrator;
-mod news;
+mod happening;
+mod narrator;
 
 use std::fmt::{self, Display};
 
-use self::narrator::Narrator;
-
 use crate::{Outcome, RunError, Simulation, Time};
+
+pub use narrator::Narrator;
 
 /// What was done in a run, what the nodes made of it, and how it ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,7 +50,6 @@ pub enum LineKind {
 
 impl LineKind {
     /// What marks such a line where there is no colour.
-    #[doc(hidden)]
     pub fn sign(self) -> char {
         match self {
             Self::Step => '>',

@@ -3,13 +3,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use quorate_core::{Status, WorkPlan};
 
 use super::condense::condense;
-use super::news::{News, Topic};
+use super::happening::{Happening, Topic};
 use super::{Line, LineKind, Story, abridge, ending, verb};
 use crate::scenario::{Action, NodeList};
 use crate::{Ending, Fact, Node, Observation, Observer, Outcome, Process, Scenario, Time};
 
 /// Bounds the memory of a run that lasts for weeks.
-const MOST_NEWS: usize = 100_000;
+const MOST_HAPPENINGS: usize = 100_000;
 
 /// Watches a run, and then tells its [`Story`].
 pub struct Narrator {
@@ -26,8 +26,8 @@ pub struct Narrator {
     removed: BTreeSet<(Process, Process)>,
     /// When each `drop` with a `count` fired, by its `seq`.
     counted_drops: BTreeMap<u64, Time>,
-    news: Vec<News>,
-    /// The news since the last step, which later reports may join.
+    happenings: Vec<Happening>,
+    /// The happenings since the last step, which later reports may join.
     open: BTreeMap<(Topic, Option<Node>), usize>,
     unrecorded: usize,
 }
@@ -44,7 +44,7 @@ impl Narrator {
             up_since: BTreeMap::new(),
             removed: BTreeSet::new(),
             counted_drops: BTreeMap::new(),
-            news: Vec::new(),
+            happenings: Vec::new(),
             open: BTreeMap::new(),
             unrecorded: 0,
         }
@@ -53,7 +53,7 @@ impl Narrator {
     /// The story of the run that came to `outcome`.
     pub fn finish(self, outcome: &Outcome) -> Story {
         let opening = self.opening();
-        let (mut lines, left_out) = abridge::lines(condense(self.news), outcome);
+        let (mut lines, left_out) = abridge::lines(condense(self.happenings), outcome);
         if let Some(opening) = opening {
             lines.insert(lines.partition_point(|line| line.at < Time::ZERO), opening);
         }
@@ -117,15 +117,15 @@ impl Narrator {
 
     fn record(&mut self, at: Time, topic: Topic, by: Option<Node>, about: Option<Node>) {
         let key = (topic, about);
-        if let Some(news) = self.open.get(&key).map(|&index| &mut self.news[index])
-            && news.goes_on_at(at)
+        if let Some(happening) = self.open.get(&key).map(|&index| &mut self.happenings[index])
+            && happening.goes_on_at(at)
             && let Some(by) = by
-            && (news.by.insert(by) || matches!(key.0, Topic::Work(_, None)))
+            && (happening.by.insert(by) || matches!(key.0, Topic::Work(_, None)))
         {
-            (news.last, news.count) = (at, news.count + 1);
-        } else if self.news.len() < MOST_NEWS {
-            self.news.push(News::new(at, key.0.clone(), by, about));
-            self.open.insert(key, self.news.len() - 1);
+            (happening.last, happening.count) = (at, happening.count + 1);
+        } else if self.happenings.len() < MOST_HAPPENINGS {
+            self.happenings.push(Happening::new(at, key.0.clone(), by, about));
+            self.open.insert(key, self.happenings.len() - 1);
         } else {
             self.unrecorded += 1;
         }

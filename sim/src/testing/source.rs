@@ -8,10 +8,10 @@ use crate::{Design, Scenario};
 ///
 /// A built-in scenario loses the settings that the design under test does not have.
 #[derive(Clone, Debug)]
-pub struct ScenarioSource(Source);
+pub struct ScenarioSource(Origin);
 
 #[derive(Clone, Debug)]
-enum Source {
+enum Origin {
     Code(Box<Scenario>),
     Name(String),
     File(PathBuf),
@@ -19,7 +19,7 @@ enum Source {
 
 impl From<Scenario> for ScenarioSource {
     fn from(scenario: Scenario) -> Self {
-        Self(Source::Code(Box::new(scenario)))
+        Self(Origin::Code(Box::new(scenario)))
     }
 }
 
@@ -27,19 +27,19 @@ impl From<Scenario> for ScenarioSource {
 impl From<&str> for ScenarioSource {
     fn from(text: &str) -> Self {
         let is_path = text.contains(['/', '.']) && Builtin::find(text).is_none();
-        Self(if is_path { Source::File(text.into()) } else { Source::Name(text.to_owned()) })
+        Self(if is_path { Origin::File(text.into()) } else { Origin::Name(text.to_owned()) })
     }
 }
 
 impl From<&Path> for ScenarioSource {
     fn from(path: &Path) -> Self {
-        Self(Source::File(path.to_owned()))
+        Self(Origin::File(path.to_owned()))
     }
 }
 
 impl From<PathBuf> for ScenarioSource {
     fn from(path: PathBuf) -> Self {
-        Self(Source::File(path))
+        Self(Origin::File(path))
     }
 }
 
@@ -52,12 +52,12 @@ impl From<&Scenario> for ScenarioSource {
 impl ScenarioSource {
     pub(super) fn load(self, design: &Design) -> Result<Scenario, String> {
         match self.0 {
-            Source::Code(scenario) => Ok(*scenario),
-            Source::Name(name) => match Scenario::builtin(&name) {
+            Origin::Code(scenario) => Ok(*scenario),
+            Origin::Name(name) => match Scenario::builtin(&name) {
                 Some(scenario) => Ok(without_foreign_settings(scenario, design)),
                 None => Err(unknown_name("scenario", &name, Builtin::all().iter().map(|builtin| builtin.name()))),
             },
-            Source::File(path) => {
+            Origin::File(path) => {
                 let bytes = fs::read(&path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
                 Scenario::parse(&bytes).map_err(|error| {
                     format!("{}:{}:{}: {}", path.display(), error.line(), error.column(), error.message())

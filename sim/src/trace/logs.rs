@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use quorate_core::{ConfigError, WorkPlan};
 
-use super::line::Names;
+use super::reader::Names;
 use super::timeline;
 use crate::judge::{Findings, Judge, Source, Terms};
 use crate::scenario::{Network, Settings};

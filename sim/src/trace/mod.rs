@@ -1,8 +1,11 @@
 //! Observations as JSON Lines, the format of `quorate run --trace` and of a real node's log.
 
 mod line;
-pub(crate) mod logs;
+mod logs;
+mod reader;
 mod timeline;
 mod writer;
 
+pub use line::{Content, Line};
+pub use logs::{Judgement, LogError, Logs};
 pub use writer::Writer;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use quorate_core::{Founding, Status};
 
-use super::line::UNNAMED;
+use super::reader::UNNAMED;
 use crate::scenario::Action;
 use crate::{Ending, Fact, Node, Observation, Process, Time, WorkAction};
 

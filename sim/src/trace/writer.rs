@@ -1,9 +1,10 @@
 use std::io::{self, Write};
 
-use quorate_core::{Founding, WorkPlan};
-use serde_json::{Map, Value, json};
+use quorate_core::{Founding, StopReason, WorkPlan};
+use serde_json::json;
 
-use crate::{Ending, Fact, Observation, Observer, Scenario};
+use super::{Content, Line};
+use crate::{Ending, Fact, Node, Observation, Observer, Scenario};
 
 /// An [`Observer`] that writes one line for each observation. Give it a buffered writer.
 #[derive(Debug)]
@@ -26,78 +27,59 @@ impl<W: Write> Writer<W> {
         self.error.take().map_or_else(|| self.out.flush(), Err)
     }
 
-    fn line(&self, Observation { at, seq, fact }: &Observation) -> Map<String, Value> {
-        let (kind, fields) = self.fields(fact);
-        let mut line = Map::new();
-        line.extend(object(json!({ "at_ms": at.as_millis_f64(), "type": kind, "seq": seq })));
-        if let Some(by) = fact.by() {
-            line.extend(object(json!({ "node": by.address, "node_incarnation": by.incarnation })));
-        }
-        line.extend(object(fields));
-        line
-    }
-
-    fn fields(&self, fact: &Fact) -> (&'static str, Value) {
-        match fact {
-            Fact::Step { action, ignored } => {
+    fn content(&self, fact: &Fact) -> Content<Node> {
+        match *fact {
+            Fact::Step { ref action, ignored } => {
                 let mut fields = action.to_json();
                 fields.extend(ignored.map(|reason| ("ignored".to_owned(), reason.into())));
-                ("step", fields.into())
+                Content::Step(fields)
             }
-            Fact::Spent { step } => ("spent", json!({ "step": step })),
-            Fact::Start { seeds, founding, roles, .. } => {
+            Fact::Spent { step } => Content::Spent { step },
+            Fact::Start { ref seeds, founding, ref roles, .. } => {
                 let found =
-                    if *founding == Founding::Agreed { json!("agreed") } else { json!(*founding == Founding::Alone) };
-                ("start", json!({ "seeds": seeds, "found": found, "roles": roles }))
+                    if founding == Founding::Agreed { json!("agreed") } else { json!(founding == Founding::Alone) };
+                Content::Start { seeds: seeds.clone(), setup: json!({ "found": found, "roles": roles }) }
             }
             Fact::Member { member, status, .. } => {
-                ("member", json!({ "member": member.address, "incarnation": member.incarnation, "status": status }))
+                Content::Member { member: member.address, incarnation: member.incarnation, status }
             }
-            Fact::Reachability { member, reachable, .. } => (
-                "reachability",
-                json!({ "member": member.address, "incarnation": member.incarnation, "reachable": reachable }),
-            ),
-            Fact::Leader { leader, .. } => (
-                "leader",
-                json!({ "leader": leader.map(|it| it.address), "leader_incarnation": leader.map(|it| it.incarnation) }),
-            ),
-            Fact::Promote { member, decision, .. } => (
-                "promote",
-                json!({ "member": member.address, "incarnation": member.incarnation, "decision": decision }),
-            ),
-            Fact::Work { item, action, fence, .. } => (
-                "work",
-                json!({ "item": self.work.name(*item), "action": action, "fence": fence.map(|it| it.to_string()) }),
-            ),
-            Fact::Refused { refusal, .. } => ("refused", json!({ "reason": refusal.to_string() })),
-            Fact::Resume { .. } => ("resume", json!({})),
-            Fact::Stop { ending, .. } => match ending {
-                Ending::Panicked(detail) | Ending::Stopped(quorate_core::StopReason::Refused(detail)) => {
-                    ("stop", json!({ "reason": ending.name(), "detail": detail }))
+            Fact::Reachability { member, reachable, .. } => {
+                Content::Reachability { member: member.address, incarnation: member.incarnation, reachable }
+            }
+            Fact::Leader { leader, .. } => {
+                let (leader, leader_incarnation) = leader.map(|it| (it.address, it.incarnation)).unzip();
+                Content::Leader { leader, leader_incarnation }
+            }
+            Fact::Promote { member, decision, .. } => {
+                Content::Promote { member: member.address, incarnation: member.incarnation, decision }
+            }
+            Fact::Work { item, action, fence, .. } => {
+                Content::Work { item: self.work.name(item), action, fence: fence.map(|it| it.to_string()) }
+            }
+            Fact::Refused { refusal, .. } => Content::Refused { reason: refusal.to_string() },
+            Fact::Resume { .. } => Content::Resume {},
+            Fact::Stop { ref ending, .. } => match ending {
+                Ending::Panicked(detail) | Ending::Stopped(StopReason::Refused(detail)) => {
+                    Content::Stop { reason: ending.name(), detail: Some(detail.clone()) }
                 }
-                _ => ("stop", json!({ "reason": ending.name() })),
+                _ => Content::Stop { reason: ending.name(), detail: None },
             },
             Fact::Frame { from, to, kind, bytes, arrives } => {
-                let (fate, arrives_ms) =
-                    arrives.map_or(("dropped", None), |at| ("delivered", Some(at.as_millis_f64())));
-                (
-                    "frame",
-                    json!({ "from": from, "to": to, "kind": kind, "bytes": bytes, "fate": fate, "arrives_ms": arrives_ms }),
-                )
+                let fate = if arrives.is_some() { "delivered" } else { "dropped" };
+                Content::Frame { from, to, kind, bytes, fate, arrives_ms: arrives.map(|at| at.as_millis_f64()) }
             }
         }
     }
-}
-
-fn object(value: Value) -> Map<String, Value> {
-    if let Value::Object(fields) = value { fields } else { Map::new() }
 }
 
 impl<W: Write> Observer for Writer<W> {
-    fn observe(&mut self, observation: &Observation) {
+    fn observe(&mut self, Observation { at, seq, fact }: &Observation) {
         if self.error.is_none() {
-            let line = Value::from(self.line(observation));
-            self.error = writeln!(self.out, "{line}").err();
+            let line = Line::new(at.as_millis_f64(), *seq, fact.by(), self.content(fact));
+            self.error = serde_json::to_writer(&mut self.out, &line)
+                .map_err(io::Error::from)
+                .and_then(|()| writeln!(self.out))
+                .err();
         }
     }
 

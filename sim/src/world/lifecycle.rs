@@ -98,7 +98,7 @@ impl<P: Protocol<Address = Node>> World<P> {
     /// Restarts `stopped` unless a step already has. A restart never founds a cluster outright.
     pub(super) fn supervise(&mut self, stopped: Process) {
         let Some((id, launch)) = self.hosts[stopped.address.index()].latest.as_deref() else { return };
-        if *id != stopped || !self.script.supervises_at(self.now) {
+        if *id != stopped || !self.schedule.supervises_at(self.now) {
             return;
         }
         let founding = if launch.founding == Founding::Alone { Founding::Never } else { launch.founding };

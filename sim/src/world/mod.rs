@@ -15,7 +15,7 @@ mod lifecycle;
 mod panics;
 mod queue;
 mod recorder;
-mod script;
+mod schedule;
 mod stepping;
 mod streams;
 mod tasks;
@@ -35,7 +35,7 @@ use self::host::Host;
 use self::journal::Journal;
 use self::lease_store::LeaseStore;
 use self::recorder::Recorder;
-use self::script::Script;
+use self::schedule::Schedule;
 use self::streams::Stream;
 use self::tasks::{Task, TaskQueue};
 use self::transit::Transit;
@@ -120,7 +120,7 @@ pub(crate) struct World<P: Protocol<Address = Node>> {
     hosts: Vec<Host<P, P::Message>>,
     ticks: BinaryHeap<Reverse<(Micros, Node)>>,
     tasks: TaskQueue,
-    script: Script,
+    schedule: Schedule,
     transit: Transit<P::Message>,
     lease_store: LeaseStore,
     /// Only for a protocol that knows no incarnations.
@@ -155,7 +155,7 @@ impl<P: Protocol<Address = Node> + 'static> World<P> {
             hosts: (0..=highest).map(|_| Host::new(&mut origins)).collect(),
             ticks: BinaryHeap::new(),
             tasks: TaskQueue::default(),
-            script: Script::new(steps.clone()),
+            schedule: Schedule::new(steps.clone()),
             transit: Transit::new(&scenario.network, seed),
             lease_store: LeaseStore::new(seed),
             attribution: (!capabilities.incarnations).then(Attribution::default),
@@ -278,8 +278,8 @@ impl<P: Protocol<Address = Node> + 'static> AnyWorld for World<P> {
         End {
             formed: self.formed,
             digest: self.recorder.digest.finish(self.now),
-            unmatched_faults: self.script.fired_but(|index| self.transit.faults().has_matched(index)),
-            unfired_steps: self.script.unfired(),
+            unmatched_faults: self.schedule.fired_but(|index| self.transit.faults().has_matched(index)),
+            unfired_steps: self.schedule.unfired(),
             marks: std::mem::take(&mut self.marks),
             stats: Stats { simulated: Duration::from_micros(self.now), ..self.stats },
         }

@@ -2,7 +2,7 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use quorate_sim::explore::Hunt;
-use quorate_sim::internal::{Comparison, Variant};
+use quorate_sim::measure::{Comparison, Variant};
 use quorate_sim::measure::{Measures, Waits};
 use quorate_sim::{Design, Fact, Observation, Observer, Scenario, Simulation, Time, WorkAction};
 

@@ -1,8 +1,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use quorate_sim::internal::Logs;
 use quorate_sim::scenario::Settings;
+use quorate_sim::trace::Logs;
 use serde::Deserialize;
 
 use crate::exit::{Error, Result};

@@ -1,6 +1,6 @@
 //! A judgement, with nodes named and times given as the logs have them.
 
-use quorate_sim::internal::Judgement;
+use quorate_sim::trace::Judgement;
 use serde::Serialize;
 
 use crate::input::Checks;

@@ -1,7 +1,8 @@
 //! Which variants the flags ask for.
 
 use quorate_sim::Design;
-use quorate_sim::internal::{Variant, unknown_name};
+use quorate_sim::measure::Variant;
+use quorate_sim::scenario::unknown_name;
 
 use crate::exit::{Error, Result};
 use crate::input::{Context, flag};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::time::Duration;
 
-use quorate_sim::internal::Variant;
+use quorate_sim::measure::Variant;
 use quorate_sim::measure::{Breakage, Measures, Waits};
 use quorate_sim::scenario::Settings;
 use serde::{Deserialize, Serialize};

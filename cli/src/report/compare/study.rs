@@ -7,9 +7,9 @@ use std::path::PathBuf;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use quorate_sim::Simulation;
 use quorate_sim::explore::Hunt;
-use quorate_sim::internal::{Comparison, ComparisonError, unknown_name};
 use quorate_sim::measure::Measures;
-use quorate_sim::scenario::{Builtin, StepKind};
+use quorate_sim::measure::{Comparison, ComparisonError};
+use quorate_sim::scenario::{Builtin, StepKind, unknown_name};
 
 use super::lineup::{Entrant, Lineup};
 use super::results::{Figures, Named, Results, ScenarioResults, VERSION, VariantResults};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use clap::Parser;
-use quorate_sim::internal::unknown_name;
+use quorate_sim::scenario::unknown_name;
 use serde::{Deserialize, Serialize};
 
 use crate::report::compare::{Figures, Plan, Reading, Results};

@@ -6,7 +6,7 @@ mod frames;
 mod survey;
 mod tape;
 
-use quorate_sim::internal::Narrator;
+use quorate_sim::story::Narrator;
 use quorate_sim::{Node, Simulation};
 
 use self::data::{Findings, MOST_STEPS};

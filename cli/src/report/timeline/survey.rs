@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use quorate_sim::internal::Narrator;
 use quorate_sim::scenario::{Action, Frames};
+use quorate_sim::story::Narrator;
 use quorate_sim::{Fact, Node, Observation, Observer, Outcome, Time};
 
 use super::changes::{Micros, nearest};

@@ -52,7 +52,6 @@ impl Summary {
     }
 
     /// For a hunt, the sizes of its clusters, and the verbs that it was limited to.
-    #[doc(hidden)]
     pub fn hunt(&self) -> Option<(RangeInclusive<u32>, &[String])> {
         self.0.plan.hunt.as_ref().map(|hunt| (hunt.min_nodes..=hunt.max_nodes, hunt.faults.as_slice()))
     }

@@ -26,8 +26,8 @@ fn blow(script: &mut Script, node: Node) -> Vec<Action> {
 
 /// Hits `node` or the leader just as `node` reaches one of `statuses`.
 fn ambush<const N: usize>(script: &mut Script, node: Node, statuses: [Status; N]) {
-    let leader = script.dice.percent(60).then(|| script.cast.leader()).flatten();
-    let Some(target) = leader.or_else(|| script.cast.harm(node).then_some(node)) else { return };
+    let leader = script.dice.percent(60).then(|| script.budget.leader()).flatten();
+    let Some(target) = leader.or_else(|| script.budget.harm(node).then_some(node)) else { return };
     let (status, after) = (script.dice.one_of(statuses), script.dice.moment());
     for action in blow(script, target) {
         script.when(node, status, after, action);
@@ -35,7 +35,7 @@ fn ambush<const N: usize>(script: &mut Script, node: Node, statuses: [Status; N]
 }
 
 pub(super) fn leaver(script: &mut Script) {
-    let node = script.cast.victim(&mut script.dice);
+    let node = script.budget.victim(&mut script.dice);
     script.add(Action::Leave { node });
     ambush(script, node, [Status::Leaving, Status::Exiting, Status::Removed]);
 }
@@ -48,9 +48,9 @@ pub(super) fn joiner(script: &mut Script) {
 
 /// A node dies, and whoever leads is hit while it takes over or evicts.
 pub(super) fn successor(script: &mut Script) {
-    let node = script.cast.victim(&mut script.dice);
+    let node = script.budget.victim(&mut script.dice);
     script.add(Action::Crash { node });
-    let Some(leader) = script.cast.leader() else { return };
+    let Some(leader) = script.budget.leader() else { return };
     let timing = script.dice.timing;
     let threshold = script.dice.one_of([Some(timing.unreachable_after), Some(timing.down_after), None]);
     let wait = match threshold {
@@ -67,8 +67,8 @@ pub(super) fn successor(script: &mut Script) {
 
 /// The leader makes a change that only some hear of, and then is gone.
 pub(super) fn half_heard_leader(script: &mut Script) {
-    let first = script.cast.members[0];
-    if !script.cast.harm(first) {
+    let first = script.budget.members[0];
+    if !script.budget.harm(first) {
         return;
     }
     let Some(node) = arrivals::join_beside(script, first) else { return };
@@ -85,10 +85,10 @@ pub(super) fn half_heard_leader(script: &mut Script) {
 
 /// The worst case for a lease: its holder's clock is slow, the others' are fast, and then it is cut off.
 pub(super) fn slow_owner(script: &mut Script) {
-    let (slow, off) = (script.cast.victim(&mut script.dice), clocks::allowed_drift(script));
+    let (slow, off) = (script.budget.victim(&mut script.dice), clocks::allowed_drift(script));
     script.add(Action::Drift { node: slow, rate: clocks::rate(off, false) });
     // The oldest of the others are the likeliest to decide the failover.
-    for node in script.cast.running().into_iter().filter(|&node| node != slow).take(2) {
+    for node in script.budget.running().into_iter().filter(|&node| node != slow).take(2) {
         script.add(Action::Drift { node, rate: clocks::rate(off, true) });
     }
     let (wait, lasting) = (script.dice.gap(), script.window().map(|lasting| lasting + script.dice.timing.down_after));
@@ -97,14 +97,14 @@ pub(super) fn slow_owner(script: &mut Script) {
     }
     if script.dice.percent(50) {
         // An operator's `down` starts the failover sooner than silence would.
-        let (by, wait) = (script.cast.bystander(&mut script.dice), wait + script.dice.moment());
+        let (by, wait) = (script.budget.bystander(&mut script.dice), wait + script.dice.moment());
         script.after(wait, Action::Down { node: slow, by });
     }
 }
 
 /// A joiner's frames are held back in mid-handshake, and arrive after it has been replaced or has left.
 pub(super) fn ghost(script: &mut Script) {
-    let Some(node) = arrivals::join_anywhere(script).filter(|&node| script.cast.harm(node)) else { return };
+    let Some(node) = arrivals::join_anywhere(script).filter(|&node| script.budget.harm(node)) else { return };
     let (start, by) = (MILLISECOND + script.dice.moment(), script.dice.length());
     let lasting = script.dice.near(script.dice.timing.heartbeat);
     let frames = Frames { kind: None, from: vec![node], to: Vec::new() };
@@ -116,11 +116,11 @@ pub(super) fn ghost(script: &mut Script) {
 
 /// The first leader freezes as it is split off, and wakes beside a member that knows no better.
 pub(super) fn sleeper(script: &mut Script) {
-    let first = script.cast.members[0];
-    if !script.cast.harm(first) {
+    let first = script.budget.members[0];
+    if !script.budget.harm(first) {
         return;
     }
-    let mut side = script.cast.victims(&mut script.dice, 1);
+    let mut side = script.budget.victims(&mut script.dice, 1);
     side.retain(|&node| node != first);
     side.push(first);
     let (start, asleep) = (script.dice.moment(), script.dice.length() + script.dice.length());
@@ -133,7 +133,7 @@ pub(super) fn sleeper(script: &mut Script) {
 
 /// A long split, in which joiners that only one side may have promoted tip the balance.
 pub(super) fn split_mid_join(script: &mut Script) {
-    let running = script.cast.running();
+    let running = script.budget.running();
     let Some((&first, others)) = running.split_first() else { return };
     let mut side = vec![first];
     side.extend(script.dice.shuffled(others));

@@ -16,14 +16,14 @@ pub(super) fn join(script: &mut Script) {
 }
 
 pub(super) fn join_anywhere(script: &mut Script) -> Option<Node> {
-    let seed = script.cast.anyone(&mut script.dice);
+    let seed = script.budget.anyone(&mut script.dice);
     join_beside(script, seed)
 }
 
 /// Starts a node on the same side of every fault as `seed`, or else as a member that is better off.
 pub(super) fn join_beside(script: &mut Script, seed: Node) -> Option<Node> {
-    let seed = if script.cast.is_harmed(seed) && !script.cast.spend(1) {
-        script.cast.bystander(&mut script.dice)
+    let seed = if script.budget.is_harmed(seed) && !script.budget.spend(1) {
+        script.budget.bystander(&mut script.dice)
     } else {
         seed
     };
@@ -34,26 +34,26 @@ pub(super) fn join_beside(script: &mut Script, seed: Node) -> Option<Node> {
         5 => agree(script, &mut launch),
         _ => {}
     }
-    script.cast.admit(node, seed);
+    script.budget.admit(node, seed);
     script.add(Action::Join(launch));
     Some(node)
 }
 
 /// As a deployment does it: every node has the same seeds, and may found a cluster if none of them has one.
 pub(super) fn agree(script: &Script, launch: &mut Launch) {
-    launch.seeds = Some(script.cast.founders().into_iter().take(MOST_SEEDS).collect());
+    launch.seeds = Some(script.budget.founders().into_iter().take(MOST_SEEDS).collect());
     launch.founding = Founding::Agreed;
 }
 
 /// Another cluster forms on the same network, and may take over an address from the first.
 pub(super) fn second_cluster(script: &mut Script) {
-    let neighbour = script.cast.bystander(&mut script.dice);
+    let neighbour = script.budget.bystander(&mut script.dice);
     // A `chaos` block could run out of steps between naming a seed and starting it.
     let agreed = script.bounds.is_none() && script.dice.percent(50);
     let mut launches: Vec<Launch> = Vec::new();
     for _ in 0..if script.bounds.is_none() { script.dice.number(1..=3) } else { 1 } {
         let Some(launch) = script.newcomer(neighbour) else { return };
-        script.cast.strangers.push(launch.node);
+        script.budget.strangers.push(launch.node);
         launches.push(launch);
     }
     let nodes: Vec<Node> = launches.iter().map(|launch| launch.node).collect();
@@ -68,10 +68,10 @@ pub(super) fn second_cluster(script: &mut Script) {
     }
     let wait = script.dice.gap();
     if script.allows(StepKind::Restart) && script.dice.percent(60) {
-        let node = script.cast.victim(&mut script.dice);
+        let node = script.budget.victim(&mut script.dice);
         script.after(wait, Action::Restart(Launch { seeds: Some(nodes), ..Launch::new(node) }));
     } else if let Some(launch) = script.newcomer(neighbour) {
-        script.cast.strangers.push(launch.node);
+        script.budget.strangers.push(launch.node);
         script.after(wait, Action::Join(Launch { seeds: Some(vec![neighbour, nodes[0]]), ..launch }));
     }
 }
@@ -79,7 +79,7 @@ pub(super) fn second_cluster(script: &mut Script) {
 /// Every founder restarts at about the same time.
 pub(super) fn cold_start(script: &mut Script) {
     let spread = script.dice.gap();
-    for node in script.cast.founders() {
+    for node in script.budget.founders() {
         let mut launch = Launch::new(node);
         agree(script, &mut launch);
         let wait = script.dice.up_to(spread);

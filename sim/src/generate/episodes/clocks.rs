@@ -8,7 +8,7 @@ use super::{Script, Temper};
 use crate::scenario::Action;
 
 pub(super) fn skew(script: &mut Script) {
-    let node = script.cast.anyone(&mut script.dice);
+    let node = script.budget.anyone(&mut script.dice);
     let size = match script.dice.number(0..=3) {
         0 | 1 => script.dice.length(),
         2 => Duration::from_mins(script.dice.number(1..=20).into()),
@@ -20,7 +20,7 @@ pub(super) fn skew(script: &mut Script) {
 
 /// Often as far off as the design allows, and in a hostile world sometimes further.
 pub(super) fn drift(script: &mut Script) {
-    let node = script.cast.anyone(&mut script.dice);
+    let node = script.budget.anyone(&mut script.dice);
     let off = match script.dice.number(0..=4) {
         0 if script.temper == Temper::Hostile => script.dice.ratio(1..=50).millionths(),
         0..=2 => allowed_drift(script),

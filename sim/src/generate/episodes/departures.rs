@@ -9,7 +9,7 @@ use crate::judge::GRACE;
 use crate::scenario::{Action, Frames, Launch, StepKind};
 
 pub(super) fn leave(script: &mut Script) {
-    let node = script.cast.target(&mut script.dice);
+    let node = script.budget.target(&mut script.dice);
     if node.is_machine() && script.dice.percent(10) {
         let every = script.dice.gap().max(MILLISECOND);
         script.repeat(every, 2, Action::Leave { node });
@@ -20,8 +20,8 @@ pub(super) fn leave(script: &mut Script) {
 
 /// Some of the frames that announce or acknowledge a leave are lost.
 pub(super) fn unheard_leave(script: &mut Script) {
-    let node = script.cast.victim(&mut script.dice);
-    let peer = script.dice.pick(&script.cast.all_but(&[node])).filter(|_| script.dice.percent(40));
+    let node = script.budget.victim(&mut script.dice);
+    let peer = script.dice.pick(&script.budget.all_but(&[node])).filter(|_| script.dice.percent(40));
     let peers: Vec<Node> = peer.into_iter().collect();
     let frames = if script.dice.percent(65) {
         Frames { kind: Some(FrameKind::Leave), from: vec![node], to: peers }
@@ -39,21 +39,21 @@ pub(super) fn unheard_leave(script: &mut Script) {
 
 /// A node leaves before it has finished joining, or just after.
 pub(super) fn joiner_leaves(script: &mut Script) {
-    let Some(node) = arrivals::join_anywhere(script).filter(|&node| script.cast.harm(node)) else { return };
+    let Some(node) = arrivals::join_anywhere(script).filter(|&node| script.budget.harm(node)) else { return };
     let (status, after) = (script.dice.one_of([Status::Joining, Status::Up]), script.dice.moment());
     script.when(node, status, after, Action::Leave { node });
 }
 
 /// A node leaves and comes back. In a calm world it waits out its deadline first.
 pub(super) fn redeploy(script: &mut Script) {
-    let node = script.cast.victim(&mut script.dice);
+    let node = script.budget.victim(&mut script.dice);
     script.add(Action::Leave { node });
     let restart = Action::Restart(Launch::new(node));
     if script.temper == Temper::Calm {
         let wait = script.dice.timing.leave_deadline + MILLISECOND + script.dice.gap();
         script.after(wait, restart);
         // It is not there for the episodes in between.
-        script.cast.stopped.insert(node);
+        script.budget.stopped.insert(node);
     } else {
         let after = script.dice.moment();
         script.when(node, Status::Removed, after, restart);
@@ -68,7 +68,7 @@ pub(super) fn aftermath(script: &mut Script) {
         *at + repeats.unwrap_or_default() + step.action.lasting().unwrap_or_default()
     });
     script.now = ends.max().unwrap_or_default() + GRACE + script.dice.length();
-    let seed = script.cast.bystander(&mut script.dice);
+    let seed = script.budget.bystander(&mut script.dice);
     if script.allows(StepKind::Join) && script.dice.percent(50) {
         arrivals::join_beside(script, seed);
     }
@@ -78,10 +78,10 @@ pub(super) fn aftermath(script: &mut Script) {
 
 /// Many leave at once, and sometimes all.
 pub(super) fn exodus(script: &mut Script) {
-    let running = script.cast.running().len() as u32;
+    let running = script.budget.running().len() as u32;
     let count = if script.dice.percent(35) { running } else { script.dice.number(2..=running) };
     let spread = script.dice.moment();
-    for node in script.cast.victims(&mut script.dice, count as usize) {
+    for node in script.budget.victims(&mut script.dice, count as usize) {
         let wait = script.dice.up_to(spread);
         script.after(wait, Action::Leave { node });
     }

@@ -12,7 +12,7 @@ fn some_frames(script: &mut Script) -> Frames {
     if script.temper == Temper::Hostile && script.dice.percent(50) {
         return Frames { kind, ..Frames::default() };
     }
-    let node = vec![script.cast.target(&mut script.dice)];
+    let node = vec![script.budget.target(&mut script.dice)];
     let (from, to) = if script.dice.percent(50) { (node, Vec::new()) } else { (Vec::new(), node) };
     Frames { kind, from, to }
 }
@@ -38,7 +38,7 @@ pub(super) fn hold_back(script: &mut Script) {
 
 /// A node is cut off while answers to it are still on their way, so it hears old news as if it were fresh.
 pub(super) fn late_then_lost(script: &mut Script) {
-    let node = script.cast.victim(&mut script.dice);
+    let node = script.budget.victim(&mut script.dice);
     let timing = script.dice.timing;
     let (by, lasting) = (script.dice.between(timing.heartbeat, timing.down_after * 2), script.dice.gap());
     let lasting = lasting + timing.heartbeat;
@@ -57,7 +57,7 @@ pub(super) fn lease_outage(script: &mut Script) {
         return;
     }
     let count = script.dice.one_of([1, 1, usize::MAX]);
-    let nodes = script.cast.victims(&mut script.dice, count);
+    let nodes = script.budget.victims(&mut script.dice, count);
     let (from, to) = if script.dice.percent(50) { (nodes, vec![Node::LEASE]) } else { (vec![Node::LEASE], nodes) };
     let (by, lasting) = (script.dice.length(), Some(script.dice.length()));
     if script.allows(StepKind::Delay) && script.dice.percent(40) {

@@ -9,7 +9,7 @@ use crate::scenario::{Action, StepKind};
 
 /// `side` against everyone else, if there is anyone else.
 pub(super) fn split(script: &Script, mut side: Vec<Node>, lasting: Option<Duration>) -> Option<Action> {
-    let rest = script.cast.all_but(&side);
+    let rest = script.budget.all_but(&side);
     side.sort();
     (!side.is_empty() && !rest.is_empty()).then(|| Action::Partition { groups: vec![side, rest], lasting })
 }
@@ -21,13 +21,13 @@ fn split_off(script: &mut Script, side: Vec<Node>, lasting: Option<Duration>) {
 }
 
 fn small_side(script: &mut Script) -> Vec<Node> {
-    let most = (script.cast.members.len() as u32 - 1) / 2;
+    let most = (script.budget.members.len() as u32 - 1) / 2;
     let count = script.dice.number(1..=most).max(script.dice.number(1..=most));
-    script.cast.victims(&mut script.dice, count as usize)
+    script.budget.victims(&mut script.dice, count as usize)
 }
 
 pub(super) fn isolate(script: &mut Script) {
-    let (node, lasting) = (script.cast.target(&mut script.dice), script.window());
+    let (node, lasting) = (script.budget.target(&mut script.dice), script.window());
     split_off(script, vec![node], lasting);
 }
 
@@ -37,7 +37,7 @@ pub(super) fn minority(script: &mut Script) {
 }
 
 pub(super) fn even_split(script: &mut Script) {
-    let mut side = script.dice.shuffled(&script.cast.running());
+    let mut side = script.dice.shuffled(&script.budget.running());
     side.truncate(side.len() / 2);
     let lasting = script.window();
     split_off(script, side, lasting);
@@ -45,7 +45,7 @@ pub(super) fn even_split(script: &mut Script) {
 
 /// Three or more sides, up to one for each node.
 pub(super) fn shatter(script: &mut Script) {
-    let nodes = script.dice.shuffled(&script.cast.all_but(&[]));
+    let nodes = script.dice.shuffled(&script.budget.all_but(&[]));
     let count = (script.dice.one_of([3, 3, usize::MAX])).min(nodes.len());
     let mut groups: Vec<Vec<Node>> =
         (0..count).map(|first| nodes.iter().skip(first).step_by(count).copied().collect()).collect();
@@ -59,8 +59,8 @@ pub(super) fn shatter(script: &mut Script) {
 
 /// Two sides that cannot reach each other, and nodes in between that reach both.
 pub(super) fn bridge(script: &mut Script) {
-    let count = script.dice.number(2..=script.cast.members.len() as u32 - 1);
-    let mut left = script.cast.victims(&mut script.dice, count as usize);
+    let count = script.dice.number(2..=script.budget.members.len() as u32 - 1);
+    let mut left = script.budget.victims(&mut script.dice, count as usize);
     if left.len() > 1 {
         let right = left.split_off(script.dice.number(1..=left.len() as u32 - 1) as usize);
         let lasting = script.window();
@@ -70,7 +70,7 @@ pub(super) fn bridge(script: &mut Script) {
 
 /// Each node reaches only its neighbours in a circle: a majority in all, but not the same one as any other node.
 pub(super) fn ring(script: &mut Script) {
-    let nodes = script.dice.shuffled(&script.cast.running());
+    let nodes = script.dice.shuffled(&script.budget.running());
     // In a large cluster several nodes share a place, or the cuts alone would make the run slow.
     let circle: Vec<&[Node]> = nodes.chunks(nodes.len().div_ceil(12).max(1)).collect();
     let (reach, lasting) = ((circle.len() / 2).div_ceil(2), script.window());
@@ -101,7 +101,7 @@ pub(super) fn flap(script: &mut Script) {
 pub(super) fn blip(script: &mut Script) {
     let limit = (script.dice.timing.unreachable_after / 2).min(Duration::from_secs(1));
     let lasting = script.dice.between(MILLISECOND, limit.saturating_sub(MILLISECOND));
-    let mut side = script.dice.shuffled(&script.cast.members);
+    let mut side = script.dice.shuffled(&script.budget.members);
     side.truncate(script.dice.number(1..=side.len() as u32 / 2) as usize);
     split_off(script, side, Some(lasting));
 }
@@ -110,7 +110,7 @@ pub(super) fn blip(script: &mut Script) {
 pub(super) fn joins_on_both_sides(script: &mut Script) {
     let (side, wait) = (small_side(script), script.dice.length());
     let lasting = script.window().map(|lasting| lasting + wait);
-    let others: Vec<Node> = script.cast.running().into_iter().filter(|node| !side.contains(node)).collect();
+    let others: Vec<Node> = script.budget.running().into_iter().filter(|node| !side.contains(node)).collect();
     let seeds = [script.dice.pick(&side), script.dice.pick(&others)];
     split_off(script, side, lasting);
     script.now += wait;
@@ -121,14 +121,14 @@ pub(super) fn joins_on_both_sides(script: &mut Script) {
 
 /// Frames between `side` and everyone else are lost in one direction.
 pub(super) fn cut_off(script: &Script, side: Vec<Node>, outward: bool, lasting: Option<Duration>) -> Option<Action> {
-    let rest = Some(script.cast.all_but(&side)).filter(|rest| !rest.is_empty())?;
+    let rest = Some(script.budget.all_but(&side)).filter(|rest| !rest.is_empty())?;
     let (from, to) = if outward { (side, rest) } else { (rest, side) };
     Some(Action::Cut { from, to, lasting })
 }
 
 /// Some nodes can send but not hear, or hear but not send.
 pub(super) fn one_way(script: &mut Script) {
-    let side = if script.dice.percent(70) { vec![script.cast.target(&mut script.dice)] } else { small_side(script) };
+    let side = if script.dice.percent(70) { vec![script.budget.target(&mut script.dice)] } else { small_side(script) };
     let (outward, lasting) = (script.dice.percent(50), script.window());
     if let Some(action) = cut_off(script, side, outward, lasting) {
         script.add(action);
@@ -137,7 +137,7 @@ pub(super) fn one_way(script: &mut Script) {
 
 /// One direction between two nodes.
 pub(super) fn broken_link(script: &mut Script) {
-    let ends = script.cast.victims(&mut script.dice, 2);
+    let ends = script.budget.victims(&mut script.dice, 2);
     if let [from, to] = script.dice.shuffled(&ends)[..] {
         let lasting = script.window();
         script.add(Action::Cut { from: vec![from], to: vec![to], lasting });

@@ -5,7 +5,7 @@ use crate::Node;
 use crate::scenario::{Action, Launch};
 
 pub(super) fn crash(script: &mut Script) {
-    let node = script.cast.target(&mut script.dice);
+    let node = script.budget.target(&mut script.dice);
     script.add(Action::Crash { node });
     if node.is_machine() && script.dice.percent(40) {
         let (wait, launch) = (script.dice.length(), relaunch(script, node));
@@ -15,7 +15,7 @@ pub(super) fn crash(script: &mut Script) {
 
 /// One restart, or a crash loop.
 pub(super) fn restart(script: &mut Script) {
-    let node = script.cast.target(&mut script.dice);
+    let node = script.budget.target(&mut script.dice);
     let action = Action::Restart(relaunch(script, node));
     if node.is_machine() && script.dice.percent(20) {
         let (every, times) = (script.dice.near(script.dice.timing.heartbeat), script.dice.number(2..=4));
@@ -28,7 +28,7 @@ pub(super) fn restart(script: &mut Script) {
 fn relaunch(script: &mut Script, node: Node) -> Launch {
     let mut launch = Launch::new(node);
     match script.dice.number(0..=9) {
-        0 | 1 => launch.seeds = Some(vec![script.cast.bystander(&mut script.dice)]).filter(|seeds| seeds[0] != node),
+        0 | 1 => launch.seeds = Some(vec![script.budget.bystander(&mut script.dice)]).filter(|seeds| seeds[0] != node),
         2 | 3 => arrivals::agree(script, &mut launch),
         _ => {}
     }
@@ -36,7 +36,7 @@ fn relaunch(script: &mut Script, node: Node) -> Launch {
 }
 
 pub(super) fn pause(script: &mut Script) {
-    let (node, lasting) = (script.cast.target(&mut script.dice), script.dice.length());
+    let (node, lasting) = (script.budget.target(&mut script.dice), script.dice.length());
     if node.is_machine() && script.dice.percent(15) {
         let lasting = script.dice.near(script.dice.timing.unreachable_after);
         let (every, times) = (lasting + script.dice.near(script.dice.timing.heartbeat), script.dice.number(2..=4));
@@ -47,14 +47,14 @@ pub(super) fn pause(script: &mut Script) {
 }
 
 pub(super) fn down(script: &mut Script) {
-    let node = script.cast.target(&mut script.dice);
-    let by = script.cast.anyone(&mut script.dice);
+    let node = script.budget.target(&mut script.dice);
+    let by = script.budget.anyone(&mut script.dice);
     script.add(Action::Down { node, by });
 }
 
 /// Half or more of the members die, and an operator recovers one of the rest.
 pub(super) fn lose_majority(script: &mut Script) {
-    let running = script.dice.shuffled(&script.cast.running());
+    let running = script.dice.shuffled(&script.budget.running());
     let most = (running.len() / 2).max(1);
     let survivors = if script.dice.percent(50) { 1 } else { script.dice.number(1..=most as u32) as usize };
     let Some(&survivor) = running.first() else { return };
@@ -68,6 +68,6 @@ pub(super) fn lose_majority(script: &mut Script) {
 
 /// An operator recovers whether or not the quorum is lost.
 pub(super) fn recover(script: &mut Script) {
-    let node = script.cast.anyone(&mut script.dice);
+    let node = script.budget.anyone(&mut script.dice);
     script.add(Action::Recover { node });
 }

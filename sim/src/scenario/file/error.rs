@@ -51,7 +51,6 @@ impl ParseError {
     }
 
     /// The line, or a part of it if it is long, and the bytes of that which are at fault.
-    #[doc(hidden)]
     pub fn excerpt(&self) -> (&str, Range<usize>) {
         (&self.excerpt, self.marked.clone())
     }

@@ -22,9 +22,9 @@ pub use error::ParseError;
 const VERSION: u64 = 1;
 
 /// A scenario's file, kept so that a fault which is found later still gets a line and a column.
-pub struct Source(Document);
+pub struct ScenarioText(Document);
 
-impl Source {
+impl ScenarioText {
     /// Takes UTF-8 or UTF-16, and JSON with comments and trailing commas.
     pub fn new(bytes: &[u8]) -> Result<Self, ParseError> {
         Document::parse(decode::decode(bytes)?).map(Self)
@@ -48,9 +48,9 @@ impl Source {
     }
 }
 
-impl Debug for Source {
+impl Debug for ScenarioText {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Source").finish_non_exhaustive()
+        f.debug_struct("ScenarioText").finish_non_exhaustive()
     }
 }
 
@@ -66,7 +66,7 @@ fn follow<'a>(from: Json<'a>, turn: &Turn) -> Option<Json<'a>> {
 impl Scenario {
     /// Reads and validates a file: JSON in UTF-8 or UTF-16, which may have comments and trailing commas.
     pub fn parse(bytes: &[u8]) -> Result<Self, ParseError> {
-        Source::new(bytes)?.scenario()
+        ScenarioText::new(bytes)?.scenario()
     }
 }
 

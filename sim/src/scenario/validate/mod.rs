@@ -23,7 +23,6 @@ pub struct Invalid {
 
 impl Invalid {
     /// The part to change.
-    #[doc(hidden)]
     pub fn place(&self) -> &Place {
         &self.place
     }
@@ -52,17 +51,20 @@ impl Scenario {
         check_chance(self.network.loss, field("network").field("loss"))?;
         check_chance(self.network.duplicate, field("network").field("duplicate"))?;
         check_roles(self.work.role.as_slice(), field("work").field("role"))?;
-        let cast = Cast::of(self)?;
-        check_names(self, cast.0.len())?;
+        let started = StartedNodes::of(self)?;
+        check_names(self, started.0.len())?;
         for (&node, roles) in &self.roles {
-            cast.check(&[node], Naming::Machine, field("roles").key(node))?;
+            started.check(&[node], Naming::Machine, field("roles").key(node))?;
             check_roles(roles, field("roles").field(node))?;
         }
         for (index, step) in self.steps.iter().enumerate() {
-            check_timing(step, &cast, index)?;
-            check_action(&step.action, &cast, index)?;
+            check_timing(step, &started, index)?;
+            check_action(&step.action, &started, index)?;
         }
-        self.expect.iter().enumerate().try_for_each(|(index, expectation)| check_expectation(expectation, &cast, index))
+        self.expect
+            .iter()
+            .enumerate()
+            .try_for_each(|(index, expectation)| check_expectation(expectation, &started, index))
     }
 }
 
@@ -75,9 +77,9 @@ enum Naming {
 }
 
 /// The nodes that a scenario ever starts.
-struct Cast(BTreeSet<Node>);
+struct StartedNodes(BTreeSet<Node>);
 
-impl Cast {
+impl StartedNodes {
     fn of(scenario: &Scenario) -> Result<Self, Invalid> {
         let mut nodes: BTreeSet<Node> = scenario.initial_nodes().collect();
         for (index, step) in scenario.steps.iter().enumerate() {
@@ -128,9 +130,9 @@ fn check_roles(roles: &[String], place: Place) -> Checked {
     profile.map(drop).or_else(|too_large| refuse(place, too_large.to_string()))
 }
 
-fn check_timing(step: &Step, cast: &Cast, index: usize) -> Checked {
+fn check_timing(step: &Step, started: &StartedNodes, index: usize) -> Checked {
     if let Trigger::When { node, .. } = step.trigger {
-        cast.check(&[node], Naming::Machine, Place::step(index).field("when").field("node"))?;
+        started.check(&[node], Naming::Machine, Place::step(index).field("when").field("node"))?;
     }
     match step.repeat {
         Some(repeat) if repeat.times == 0 => refuse(Place::step(index).field("times"), "`times` must be at least 1"),
@@ -139,24 +141,24 @@ fn check_timing(step: &Step, cast: &Cast, index: usize) -> Checked {
     }
 }
 
-fn check_action(action: &Action, cast: &Cast, index: usize) -> Checked {
+fn check_action(action: &Action, started: &StartedNodes, index: usize) -> Checked {
     let at = |name: &str| Place::step(index).field(name);
     let naming = if matches!(action, Action::Join(_)) { Naming::Machine } else { Naming::OrLeader };
-    cast.check(action.node().as_slice(), naming, at("node"))?;
+    started.check(action.node().as_slice(), naming, at("node"))?;
     if let Action::Cut { from, to, .. }
     | Action::Drop { frames: Frames { from, to, .. }, .. }
     | Action::Delay { frames: Frames { from, to, .. }, .. } = action
     {
-        cast.check(from, Naming::OrLease, at("from"))?;
-        cast.check(to, Naming::OrLease, at("to"))?;
+        started.check(from, Naming::OrLease, at("from"))?;
+        started.check(to, Naming::OrLease, at("to"))?;
     }
     match action {
         Action::Join(launch) | Action::Restart(launch) => {
-            cast.check(launch.seeds.as_deref().unwrap_or_default(), Naming::OrLeader, at("seeds"))?;
+            started.check(launch.seeds.as_deref().unwrap_or_default(), Naming::OrLeader, at("seeds"))?;
             check_roles(launch.roles.as_deref().unwrap_or_default(), at("roles"))
         }
-        Action::Down { by, .. } => cast.check(&[*by], Naming::OrLeader, at("by")),
-        Action::Partition { groups, .. } => check_groups(groups, cast, at("groups")),
+        Action::Down { by, .. } => started.check(&[*by], Naming::OrLeader, at("by")),
+        Action::Partition { groups, .. } => check_groups(groups, started, at("groups")),
         Action::Cut { from, .. } if from.is_empty() => refuse(at("from"), "a cut needs a node in `from`"),
         Action::Cut { to, .. } if to.is_empty() => refuse(at("to"), "a cut needs a node in `to`"),
         Action::Drop { count: Some(0), .. } => {
@@ -172,13 +174,13 @@ fn check_action(action: &Action, cast: &Cast, index: usize) -> Checked {
     }
 }
 
-fn check_groups(groups: &[Vec<Node>], cast: &Cast, place: Place) -> Checked {
+fn check_groups(groups: &[Vec<Node>], started: &StartedNodes, place: Place) -> Checked {
     if groups.len() < 2 || groups.iter().any(Vec::is_empty) {
         return refuse(place, "a partition needs two or more groups, none empty: nodes in no group reach everyone");
     }
     let mut sides = BTreeMap::new();
     for (side, group) in groups.iter().enumerate() {
-        cast.check(group, Naming::OrLease, place.clone())?;
+        started.check(group, Naming::OrLease, place.clone())?;
         if let Some(node) = group.iter().find(|node| *sides.entry(*node).or_insert(side) != side) {
             return refuse(
                 place.word(node),
@@ -189,11 +191,11 @@ fn check_groups(groups: &[Vec<Node>], cast: &Cast, place: Place) -> Checked {
     Ok(())
 }
 
-fn check_expectation(expectation: &Expectation, cast: &Cast, index: usize) -> Checked {
+fn check_expectation(expectation: &Expectation, started: &StartedNodes, index: usize) -> Checked {
     let at = |name: &str| Place::expectation(index).field(name);
     let Expectation { violates, holds, holds_all, running, gone, .. } = expectation;
-    cast.check(running, Naming::Machine, at("running"))?;
-    cast.check(gone, Naming::Machine, at("gone"))?;
+    started.check(running, Naming::Machine, at("running"))?;
+    started.check(gone, Naming::Machine, at("gone"))?;
     if let Some(name) = shared(violates, holds) {
         return refuse(at("holds").word(name), format!("`{name}` cannot be in both `violates` and `holds`"));
     }

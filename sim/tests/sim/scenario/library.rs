@@ -2,8 +2,8 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use quorate_core::FrameKind;
-use quorate_sim::internal::{Place, Source};
 use quorate_sim::scenario::{Action, Builtin, Frames, StepKind};
+use quorate_sim::scenario::{Place, ScenarioText};
 use quorate_sim::{Node, Scenario};
 
 use super::EVERYTHING;
@@ -57,7 +57,7 @@ fn a_step_on_a_thousand_nodes_is_described_in_a_line() {
 
 #[test]
 fn a_fault_found_later_gets_its_line_and_column() {
-    let source = Source::new(EVERYTHING.as_bytes()).unwrap();
+    let source = ScenarioText::new(EVERYTHING.as_bytes()).unwrap();
     for (place, position) in [
         (Place::root().field("protocol"), (5, 15)),
         (Place::root().field("settings").key("leave"), (6, 38)),

@@ -1,7 +1,6 @@
 use quorate_sim::Verdict;
-use quorate_sim::internal::{Judgement, Logs};
 use quorate_sim::scenario::Settings;
-use quorate_sim::trace::Writer;
+use quorate_sim::trace::{Judgement, Logs, Writer};
 
 use super::*;
 

@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use quorate_net::{Builder, Cluster, ConfigError, Configure, Design, Key, Profile, WorkPlan};
-use quorate_sim::internal::{parse_whole, unknown_name};
+use quorate_sim::scenario::{parse_whole, unknown_name};
 use tracing::level_filters::LevelFilter;
 
 use crate::exit::{Error, Result};

@@ -1,9 +1,11 @@
 //! A node's events as trace lines, which are the simulator's with `HOST:PORT` for names and Unix time for `at_ms`.
 
+use std::net::SocketAddr;
 use std::time::UNIX_EPOCH;
 
 use quorate_core::settings::format_duration;
-use quorate_net::{Change, Configure, Event, Events, MemberId, WorkPlan};
+use quorate_net::{Change, Configure, Event, Events, WorkPlan};
+use quorate_sim::trace::{Content, Line};
 use serde_json::{Map, Value, json};
 
 use super::Args;
@@ -38,7 +40,7 @@ impl Lines {
             && let Some(event) = events.next().await
         {
             let line = match event {
-                Ok(event) => self.line(&event),
+                Ok(event) => self.line(&event).map(|line| json!(line)),
                 Err(lagged) => {
                     tracing::warn!("standard output is read too slowly: {lagged}");
                     Some(json!({ "type": "lagged", "batches": lagged.batches }))
@@ -48,42 +50,30 @@ impl Lines {
         }
     }
 
-    fn line(&self, event: &Event) -> Option<Value> {
-        let about = |member: &MemberId, rest| {
-            joined(json!({ "member": member.address, "incarnation": member.incarnation }), rest)
-        };
-        let (kind, fields) = match &event.change {
-            Change::Started { seeds, .. } => ("start", joined(json!({ "seeds": seeds }), self.setup.clone())),
-            Change::Member { member, status, .. } => ("member", about(member, json!({ "status": status }))),
+    fn line(&self, event: &Event) -> Option<Line<SocketAddr>> {
+        let content = match event.change {
+            Change::Started { ref seeds, .. } => Content::Start { seeds: seeds.clone(), setup: self.setup.clone() },
+            Change::Member { member, status, .. } => {
+                Content::Member { member: member.address, incarnation: member.incarnation, status }
+            }
             Change::Reachability { member, reachable, .. } => {
-                ("reachability", about(member, json!({ "reachable": reachable })))
+                Content::Reachability { member: member.address, incarnation: member.incarnation, reachable }
             }
             Change::Leader(leader) => {
-                let (address, incarnation) = leader.map(|leader| (leader.address, leader.incarnation)).unzip();
-                ("leader", json!({ "leader": address, "leader_incarnation": incarnation }))
+                let (leader, leader_incarnation) = leader.map(|it| (it.address, it.incarnation)).unzip();
+                Content::Leader { leader, leader_incarnation }
             }
-            Change::Promoted { member, decision, .. } => ("promote", about(member, json!({ "decision": decision }))),
+            Change::Promoted { member, decision, .. } => {
+                Content::Promote { member: member.address, incarnation: member.incarnation, decision }
+            }
             Change::Work { item, action, fence, .. } => {
-                let fence = fence.map(|fence| fence.to_string());
-                ("work", json!({ "item": self.plan.name(*item), "action": action.name(), "fence": fence }))
+                let action = serde_json::from_value(action.name().into()).ok()?;
+                Content::Work { item: self.plan.name(item), action, fence: fence.map(|it| it.to_string()) }
             }
-            Change::Stopped(exit) => ("stop", json!({ "reason": exit.name() })),
+            Change::Stopped(ref exit) => Content::Stop { reason: exit.name(), detail: None },
             _ => return None,
         };
-        let head = json!({
-            "at_ms": event.at.duration_since(UNIX_EPOCH).unwrap_or_default().as_micros() as f64 / 1000.0,
-            "type": kind,
-            "seq": event.seq,
-            "node": event.node.address,
-            "node_incarnation": event.node.incarnation,
-        });
-        Some(joined(head, fields))
+        let at_ms = event.at.duration_since(UNIX_EPOCH).unwrap_or_default().as_micros() as f64 / 1000.0;
+        Some(Line::new(at_ms, event.seq, Some(event.node), content))
     }
-}
-
-fn joined(mut object: Value, more: Value) -> Value {
-    if let (Value::Object(object), Value::Object(more)) = (&mut object, more) {
-        object.extend(more);
-    }
-    object
 }

@@ -7,11 +7,11 @@ use quorate_core::Status;
 
 use crate::{Node, Process};
 
-/// A process's place in the roster.
+/// A process's place in the views.
 pub(super) type Pid = usize;
 
 #[derive(Default)]
-pub(super) struct Roster {
+pub(super) struct Views {
     pids: BTreeMap<Process, Pid>,
     entries: Vec<Entry>,
     running: BTreeMap<Node, Pid>,
@@ -39,7 +39,7 @@ impl Entry {
     }
 }
 
-impl Index<Pid> for Roster {
+impl Index<Pid> for Views {
     type Output = Entry;
 
     fn index(&self, pid: Pid) -> &Entry {
@@ -47,13 +47,13 @@ impl Index<Pid> for Roster {
     }
 }
 
-impl IndexMut<Pid> for Roster {
+impl IndexMut<Pid> for Views {
     fn index_mut(&mut self, pid: Pid) -> &mut Entry {
         &mut self.entries[pid]
     }
 }
 
-impl Roster {
+impl Views {
     pub(super) fn pid(&mut self, process: Process) -> Pid {
         *self.pids.entry(process).or_insert_with(|| {
             self.entries.push(Entry::default());

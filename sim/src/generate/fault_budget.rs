@@ -7,7 +7,7 @@ use crate::Node;
 use crate::scenario::limits;
 
 /// A cautious estimate of the premise that the sound outnumber the doubtful. The judge has the last word.
-pub(super) struct Cast {
+pub(super) struct FaultBudget {
     /// The processes of the main cluster, in order of arrival.
     pub(super) members: Vec<Node>,
     /// Those of other clusters.
@@ -23,7 +23,7 @@ pub(super) struct Cast {
 /// Harming a sound founder takes one from the sound and adds one to the doubtful. A newcomer only does the latter.
 const FOUNDER_COST: usize = 2;
 
-impl Cast {
+impl FaultBudget {
     /// `founders` must not be empty.
     pub(super) fn new(founders: Vec<Node>, keep_majority: bool) -> Self {
         Self {

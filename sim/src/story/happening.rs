@@ -9,8 +9,8 @@ use super::verb;
 use crate::scenario::NodeList;
 use crate::{Node, Time, WorkAction};
 
-/// Reports further apart than this are separate news. Gossip takes less to reach the next node.
-pub(super) const SAME_NEWS: Duration = Duration::from_secs(4);
+/// Reports further apart than this are separate happening. Gossip takes less to reach the next node.
+pub(super) const SAME_HAPPENING: Duration = Duration::from_secs(4);
 /// A line also gives the time of its last report, if that came this much later than the first.
 const SLOW_SPREAD: Duration = Duration::from_secs(1);
 
@@ -47,7 +47,7 @@ impl Topic {
     }
 }
 
-pub(super) struct News {
+pub(super) struct Happening {
     pub(super) topic: Topic,
     pub(super) first: Time,
     pub(super) last: Time,
@@ -63,7 +63,7 @@ pub(super) struct News {
     pub(super) repeats: Option<(usize, Time)>,
 }
 
-impl News {
+impl Happening {
     pub(super) fn new(at: Time, topic: Topic, by: Option<Node>, about: Option<Node>) -> Self {
         let (by, about) = (by.into_iter().collect(), about.into_iter().collect());
         Self { topic, first: at, last: at, by, about, count: 1, sequel: "", repeats: None }
@@ -74,7 +74,7 @@ impl News {
         match self.topic {
             // Each move of work has a cause of its own.
             Topic::Work(..) => time.since(self.first) < SLOW_SPREAD,
-            _ => time.since(self.last) <= SAME_NEWS,
+            _ => time.since(self.last) <= SAME_HAPPENING,
         }
     }
 

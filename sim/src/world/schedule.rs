@@ -13,7 +13,7 @@ use crate::scenario::{Action, Step, Trigger};
 use crate::{Ending, Fact, Node};
 
 #[derive(Clone)]
-pub(super) struct Script {
+pub(super) struct Schedule {
     steps: Rc<[Step]>,
     /// The steps that wait for a report, with the wait after it.
     waiting: BTreeMap<(Node, Status), Vec<(usize, Duration)>>,
@@ -22,7 +22,7 @@ pub(super) struct Script {
     planned_end: Micros,
 }
 
-impl Script {
+impl Schedule {
     pub(super) fn new(steps: Rc<[Step]>) -> Self {
         Self { steps, waiting: BTreeMap::new(), fired: BTreeSet::new(), planned_end: NEVER }
     }
@@ -47,12 +47,12 @@ impl<P: Protocol<Address = Node>> World<P> {
     /// Called at time zero.
     pub(super) fn schedule_steps(&mut self) {
         self.end = self.now.saturating_add(micros(self.setup.scenario.settle));
-        self.script.planned_end = self.end;
-        for (index, step) in self.script.steps.clone().iter().enumerate() {
+        self.schedule.planned_end = self.end;
+        for (index, step) in self.schedule.steps.clone().iter().enumerate() {
             match step.trigger {
                 Trigger::At(after) => self.schedule(index, after),
                 Trigger::When { node, is, after } => {
-                    self.script.waiting.entry((node, is)).or_default().push((index, after))
+                    self.schedule.waiting.entry((node, is)).or_default().push((index, after))
                 }
             }
         }
@@ -60,32 +60,32 @@ impl<P: Protocol<Address = Node>> World<P> {
 
     #[inline]
     pub(super) fn trigger_steps(&mut self, node: Node, status: Status) {
-        if self.script.waiting.is_empty() {
+        if self.schedule.waiting.is_empty() {
             return;
         }
-        for (index, after) in self.script.waiting.remove(&(node, status)).unwrap_or_default() {
+        for (index, after) in self.schedule.waiting.remove(&(node, status)).unwrap_or_default() {
             self.schedule(index, after);
         }
     }
 
     fn schedule(&mut self, index: usize, after: Duration) {
-        let step = &self.script.steps[index];
+        let step = &self.schedule.steps[index];
         let (every, repeats_left) =
             step.repeat.map_or((0, 0), |repeat| (micros(repeat.every), repeat.times.saturating_sub(1)));
         let first = self.now.saturating_add(micros(after));
         let tail = micros(step.action.lasting().unwrap_or_default() + self.setup.scenario.settle);
         let end = first.saturating_add(every.saturating_mul(u64::from(repeats_left))).saturating_add(tail);
-        self.script.planned_end = self.script.planned_end.max(end);
+        self.schedule.planned_end = self.schedule.planned_end.max(end);
         self.end = self.end.max(end);
         self.tasks.add(first, Task::Step { index, repeats_left });
     }
 
     pub(super) fn fire(&mut self, index: usize, repeats_left: u32) {
-        let step = &self.script.steps[index];
+        let step = &self.schedule.steps[index];
         if let Some((repeat, repeats_left)) = step.repeat.zip(repeats_left.checked_sub(1)) {
             self.tasks.add(self.now + micros(repeat.every), Task::Step { index, repeats_left });
         }
-        self.script.fired.insert(index);
+        self.schedule.fired.insert(index);
         self.perform(Some(index), step.action.clone());
     }
 

@@ -1,0 +1,170 @@
+//! One line of a log, as a fact about numbered nodes and items.
+
+use std::collections::BTreeMap;
+
+use quorate_core::{Founding, Incarnation, Item, Refusal, StopReason, WorkPlan};
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use crate::scenario::Action;
+use crate::{Ending, Fact, Node, Observation, Process, Time};
+
+/// Numbers for the names that logs use, in order of appearance.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Names {
+    pub(super) nodes: BTreeMap<String, Node>,
+    pub(super) items: BTreeMap<String, Item>,
+    incarnations: BTreeMap<String, Incarnation>,
+}
+
+/// A leader is named by its address alone. This stands in until the reporter's view says which process that is.
+pub(super) const UNNAMED: Incarnation = Incarnation(0);
+
+impl Names {
+    /// `None` for a line that no checker needs, such as a frame or a type from a later release.
+    pub(super) fn read(&mut self, text: &str) -> Result<Option<Observation>, String> {
+        let mut line: Map<String, Value> = serde_json::from_str(text)
+            .map_err(|error| format!("this is not a JSON object: {}", error.to_string().replace("line 1 ", "")))?;
+        if line.get("type").is_some_and(|kind| kind == "lagged") {
+            return Err(
+                "the node dropped events here because its reader lagged, so the log cannot be judged".to_owned()
+            );
+        }
+        let millis: f64 = required(&line, "at_ms")?;
+        if millis.abs() > 1e15 {
+            return Err("`at_ms` is out of range".to_owned());
+        }
+        let at = Time::from_micros((millis * 1000.0).round() as i64);
+        let seq = optional(&line, "seq")?.unwrap_or_default();
+        let fact = match required::<String>(&line, "type")?.as_str() {
+            "step" => Some(self.step(&mut line)?),
+            "spent" => Some(Fact::Spent { step: required(&line, "step")? }),
+            kind @ ("start" | "member" | "reachability" | "leader" | "promote" | "work" | "refused" | "resume"
+            | "stop") => self.report(kind, &line)?,
+            _ => None,
+        };
+        Ok(fact.map(|fact| Observation { at, seq, fact }))
+    }
+
+    fn report(&mut self, kind: &str, line: &Map<String, Value>) -> Result<Option<Fact>, String> {
+        let by = self.process(line, "node", "node_incarnation")?;
+        Ok(Some(match kind {
+            "start" => {
+                let seeds: Vec<String> = optional(line, "seeds")?.unwrap_or_default();
+                let seeds = seeds.iter().map(|seed| self.node(seed)).collect::<Result<_, _>>()?;
+                // Whether it founded a cluster shows in its events.
+                Fact::Start {
+                    by,
+                    seeds,
+                    founding: Founding::Agreed,
+                    roles: optional(line, "roles")?.unwrap_or_default(),
+                }
+            }
+            "member" => Fact::Member {
+                by,
+                member: self.process(line, "member", "incarnation")?,
+                status: required(line, "status")?,
+            },
+            "reachability" => Fact::Reachability {
+                by,
+                member: self.process(line, "member", "incarnation")?,
+                reachable: required(line, "reachable")?,
+            },
+            "leader" => match (optional::<String>(line, "leader")?, optional::<String>(line, "leader_incarnation")?) {
+                (None, _) => Fact::Leader { by, leader: None },
+                (Some(name), None) => Fact::Leader { by, leader: Some(Process::new(self.node(&name)?, UNNAMED)) },
+                _ => Fact::Leader { by, leader: Some(self.process(line, "leader", "leader_incarnation")?) },
+            },
+            "promote" => Fact::Promote {
+                by,
+                member: self.process(line, "member", "incarnation")?,
+                decision: optional(line, "decision")?,
+            },
+            "work" => {
+                let fence = optional::<String>(line, "fence")?;
+                let fence = fence
+                    .map(|text| text.parse().map_err(|_| format!("{text:?} is not a fence such as \"3.17\"")))
+                    .transpose()?;
+                Fact::Work { by, item: self.item(required(line, "item")?)?, action: required(line, "action")?, fence }
+            }
+            "refused" => {
+                let reason: String = required(line, "reason")?;
+                let known = [Refusal::QuorumAnswers, Refusal::Unsupported]
+                    .into_iter()
+                    .find(|known| known.to_string() == reason);
+                return Ok(known.map(|refusal| Fact::Refused { by, refusal }));
+            }
+            "resume" => Fact::Resume { by },
+            _ => Fact::Stop { by, ending: ending(&required::<String>(line, "reason")?, optional(line, "detail")?) },
+        }))
+    }
+
+    fn step(&mut self, line: &mut Map<String, Value>) -> Result<Fact, String> {
+        let ignored = line.remove("ignored").filter(|reason| !reason.is_null()).map(|_| "the log says so");
+        line.retain(|key, _| !["at_ms", "type", "seq", "node_incarnation"].contains(&key.as_str()));
+        for (key, value) in line.iter_mut() {
+            let names_nodes = matches!(key.as_str(), "node" | "from" | "to" | "groups" | "seeds");
+            // `by` is a node in `down`, and a duration elsewhere.
+            if names_nodes || key == "by" && value.as_str().is_some_and(|by| by.contains(':') || by.starts_with('n')) {
+                self.renumber(value)?;
+            }
+        }
+        Ok(Fact::Step { action: Box::new(Action::from_json(line)?), ignored })
+    }
+
+    fn renumber(&mut self, value: &mut Value) -> Result<(), String> {
+        match value {
+            Value::String(name) if name != "lease" => *name = self.node(name)?.to_string(),
+            Value::Array(values) => values.iter_mut().try_for_each(|value| self.renumber(value))?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn process(&mut self, line: &Map<String, Value>, node: &str, incarnation: &str) -> Result<Process, String> {
+        let next = Incarnation(self.incarnations.len() as u64 + 1);
+        let incarnation = *self.incarnations.entry(required(line, incarnation)?).or_insert(next);
+        Ok(Process::new(self.node(&required::<String>(line, node)?)?, incarnation))
+    }
+
+    fn node(&mut self, name: &str) -> Result<Node, String> {
+        let next = Node(self.nodes.len() as u32 + 1);
+        match *self.nodes.entry(name.to_owned()).or_insert(next) {
+            Node(number) if number > Node::MAX_NUMBER => {
+                Err(format!("the logs name more than {} nodes", Node::MAX_NUMBER))
+            }
+            node => Ok(node),
+        }
+    }
+
+    fn item(&mut self, name: String) -> Result<Item, String> {
+        let next = Item(self.items.len() as u32);
+        match *self.items.entry(name).or_insert(next) {
+            Item(number) if number >= WorkPlan::MAX_ITEMS => {
+                Err(format!("the logs name more than {} items", WorkPlan::MAX_ITEMS))
+            }
+            item => Ok(item),
+        }
+    }
+}
+
+fn ending(reason: &str, detail: Option<String>) -> Ending {
+    match reason {
+        "left" => Ending::Stopped(StopReason::Left),
+        "leave-deadline" => Ending::Stopped(StopReason::LeaveDeadline),
+        "removed" => Ending::Stopped(StopReason::Removed),
+        "downed" => Ending::Stopped(StopReason::Downed),
+        "refused" => Ending::Stopped(StopReason::Refused(detail.unwrap_or_default())),
+        "panicked" => Ending::Panicked(detail.unwrap_or_else(|| "panicked".to_owned())),
+        _ => Ending::Crashed,
+    }
+}
+
+fn optional<T: DeserializeOwned>(line: &Map<String, Value>, key: &str) -> Result<Option<T>, String> {
+    let value = line.get(key).filter(|value| !value.is_null());
+    value.map(|value| T::deserialize(value).map_err(|error| format!("`{key}`: {error}"))).transpose()
+}
+
+fn required<T: DeserializeOwned>(line: &Map<String, Value>, key: &str) -> Result<T, String> {
+    optional(line, key)?.ok_or_else(|| format!("`{key}` is missing"))
+}
