@@ -1,10 +1,7 @@
 use super::Config;
-use super::admission::Terms;
-use super::message::{Body, Message};
-use super::relay::Hop;
-use super::view::{AgreedView, ClusterId, Version};
+use super::frames::{AgreedView, Body, ClusterId, Exit, Hop, JoinTerms, Message, Version};
 use crate::parts::departure::Departure;
-use crate::{Address, Effects, Instant, MemberId, Profile, StopReason, Timing, WorkPlan};
+use crate::{Address, Effects, Event, Instant, MemberId, Profile, Status, StopReason, Timing, WorkPlan};
 
 /// What a process knows about itself, whether or not it is in a cluster.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -13,7 +10,7 @@ pub(super) struct Local<A> {
     pub(super) config: Config,
     pub(super) profile: Profile,
     pub(super) work: WorkPlan,
-    pub(super) terms: Terms,
+    pub(super) terms: JoinTerms,
     /// Set once it is asked to leave.
     pub(super) departure: Option<Departure>,
 }
@@ -44,6 +41,24 @@ impl<'a, A: Address> Context<'a, A> {
 
     pub(super) fn is_leaving(&self) -> bool {
         self.local.departure.is_some()
+    }
+
+    pub(super) fn report_removal(&mut self, member: MemberId<A>, exit: Exit) {
+        if exit != Exit::Left {
+            self.out.event(Event::Member { member, status: Status::Down });
+        }
+        self.out.event(Event::Member { member, status: Status::Removed });
+    }
+
+    /// Why this process stops, if the cluster has removed it by `exit`.
+    pub(super) fn stop_reason(&self, exit: Exit) -> StopReason {
+        let gave_up = self.local.departure.is_some_and(|departure| self.now >= departure.revoke_at);
+        match exit {
+            Exit::Left => StopReason::Left,
+            Exit::Evicted => StopReason::Removed,
+            Exit::Downed if gave_up => StopReason::LeaveDeadline,
+            Exit::Downed => StopReason::Downed,
+        }
     }
 
     /// The member through which a reply to `address` must go.

@@ -4,48 +4,31 @@
 //! [`Config::max_drift`], two members never run one item. Without a quorum nothing changes, and work stops as its
 //! lease runs out. The [crate's front page](crate) has a complete driver.
 
-// What is agreed on, and how it travels.
-mod delta;
-mod message;
-mod quorum;
-mod relay;
-mod view;
+// Each group imports only from the groups above it.
 
-// One process: its settings, its life before and after admission, and what it tells its embedder.
+// What is agreed on and sent, and what every role needs during a step.
 mod config;
 mod context;
-mod joining;
+mod frames;
 mod marks;
-mod node;
+
+// What a member keeps whatever its role: its view, its vote, its lease and its work.
 mod replica;
-mod report;
 
-// How views are decided and learned.
-mod ballots;
-mod catch_up;
-mod following;
+// The roles. Each owns its state and imports no other, except that a follower without a leader runs a candidate.
+mod candidate;
+mod departed;
+mod follower;
+mod joiner;
 mod leader;
-mod precedence;
 mod recovery;
-mod rounds;
-mod takeover;
-mod voting;
 
-// What goes into the next view.
-mod admission;
-mod agenda;
-mod eviction;
-mod leaving;
-mod placement;
-mod removal;
-mod requests;
-
-// When an owner may run its work.
-mod lease;
-mod work;
+// Which role takes an input, and how one role gives way to the next.
+mod admitted;
+mod node;
 
 pub use config::Config;
-pub use message::Message;
+pub use frames::Message;
 pub use node::Consensus;
 
 #[cfg(test)]

@@ -1,16 +1,13 @@
-use std::sync::Arc;
-
-use super::admission::Terms;
+use super::admitted::Admitted;
 use super::context::{Context, Local, earliest};
-use super::joining::Joiner;
-use super::replica::Replica;
-use super::view::AgreedView;
+use super::frames::{Hop, JoinTerms};
+use super::joiner::Joiner;
 use super::{Config, Message, marks};
 use crate::parts::departure::Departure;
 use crate::settings::Configure;
 use crate::{
     Address, Capabilities, Command, ConfigError, Effect, Effects, Event, FrameKind, Input, Inspect, Instant, Member,
-    Now, Protocol, Refusal, Start, Status, View, wire,
+    Now, Protocol, Refusal, Start, Status, StopReason, View, wire,
 };
 
 /// One process of the `consensus` design. Drive it through [`Protocol`], and query it through [`Inspect`].
@@ -30,28 +27,45 @@ pub struct Consensus<A> {
 pub(super) enum Phase<A> {
     /// No view lists the process, as far as it knows.
     Joining(Box<Joiner<A>>),
-    Admitted(Box<Replica<A>>),
+    Admitted(Box<Admitted<A>>),
 }
 
 impl<A: Address> Phase<A> {
-    fn step(&mut self, cx: &mut Context<'_, A>, input: Input<A, Message<A>>) {
-        match self {
-            Self::Admitted(replica) => replica.step(cx, input),
-            Self::Joining(joiner) => {
-                if let Some(view) = joiner.step(cx, &input) {
-                    self.enter(cx, view, input);
+    fn step(&mut self, cx: &mut Context<A>, mut input: Input<A, Message<A>>) {
+        if let Input::Message { from, message: Message { hop: Hop::From(origin), .. } } = &mut input {
+            cx.detour = Some((*origin, std::mem::replace(from, *origin)));
+        }
+        match (&mut *self, input) {
+            (phase, Input::Message { from, message: message @ Message { hop: Hop::To(to), .. } }) => {
+                if let Self::Admitted(admitted) = phase {
+                    admitted.relay(cx, from, to, message);
                 }
+            }
+            (Self::Admitted(admitted), input) => admitted.step(cx, input),
+            (Self::Joining(joiner), input) => {
+                let Some(view) = joiner.step(cx, &input) else { return };
+                let mut admitted = Box::new(Admitted::new(cx, view));
+                // The frame that brought the view may be a round, which wants an answer.
+                if matches!(input, Input::Message { .. }) {
+                    admitted.step(cx, input);
+                }
+                *self = Self::Admitted(admitted);
             }
         }
     }
 
-    fn enter(&mut self, cx: &mut Context<'_, A>, view: Arc<AgreedView<A>>, input: Input<A, Message<A>>) {
-        let mut replica = Box::new(Replica::new(cx, view));
-        // The frame that brought the view may be a round, which wants an answer.
-        if matches!(input, Input::Message { .. }) {
-            replica.step(cx, input);
+    /// Bounds a leave, whatever the application and the others do.
+    #[inline]
+    fn enforce_leave_deadline(&mut self, cx: &mut Context<A>) {
+        let Some(departure) = cx.local.departure.filter(|departure| cx.now >= departure.revoke_at) else { return };
+        let reason = match self {
+            Self::Joining(_) => StopReason::LeaveDeadline,
+            Self::Admitted(admitted) => admitted.hurry_leave(cx),
+        };
+        if cx.now >= departure.give_up_at && cx.stop.is_none() {
+            cx.out.mark(marks::LEAVE_DEADLINE);
+            cx.stop = Some(reason);
         }
-        *self = Self::Admitted(replica);
     }
 }
 
@@ -65,7 +79,7 @@ impl<A: Address> Protocol for Consensus<A> {
     fn new(config: Config, start: Start<A>, now: Now) -> Result<Self, ConfigError> {
         config.validate()?;
         let phase = Phase::Joining(Box::new(Joiner::new(&start, now.monotonic)));
-        let terms = Terms::new(&config, &start.work);
+        let terms = JoinTerms::new(&config, &start.work);
         let local = Local { id: start.id, config, profile: start.profile, work: start.work, terms, departure: None };
         Ok(Self { local, phase, started: false, stopped: false, wake_at: Some(now.monotonic) })
     }
@@ -85,19 +99,19 @@ impl<A: Address> Protocol for Consensus<A> {
         }
 
         let cx = &mut Context { now, local: &self.local, out, detour: None, stop: None };
-        if let Phase::Admitted(replica) = &mut self.phase {
-            replica.before_input(cx, self.wake_at);
+        if let Phase::Admitted(admitted) = &mut self.phase {
+            admitted.before_input(cx, self.wake_at);
         }
         if asked_again {
             cx.out.push(Effect::Refused(Refusal::InProgress));
-        } else if let Some(input) = self.phase.unwrap_relayed(cx, input) {
+        } else {
             self.phase.step(cx, input);
         }
         self.phase.enforce_leave_deadline(cx);
 
         if let Some(reason) = cx.stop.take() {
-            if let Phase::Admitted(replica) = &mut self.phase {
-                replica.work.surrender(cx);
+            if let Phase::Admitted(admitted) = &mut self.phase {
+                admitted.replica.work.surrender(cx);
             }
             cx.out.push(Effect::Stop(reason));
             (self.stopped, self.wake_at) = (true, None);
@@ -105,7 +119,7 @@ impl<A: Address> Protocol for Consensus<A> {
         }
         let wanted = match &self.phase {
             Phase::Joining(joiner) => Some(joiner.next_tick()),
-            Phase::Admitted(replica) => replica.next_tick(&self.local.config),
+            Phase::Admitted(admitted) => admitted.next_tick(&self.local.config),
         };
         let deadline = self.local.departure.map(|departure| departure.next_deadline(now));
         self.wake_at = earliest(wanted, deadline).map(|at| at.max(now));
@@ -142,7 +156,7 @@ impl<A: Address> Protocol for Consensus<A> {
 impl<A: Address> Inspect for Consensus<A> {
     fn view(&self) -> View<A> {
         match &self.phase {
-            Phase::Admitted(replica) => replica.reporter.describe(&replica.view),
+            Phase::Admitted(admitted) => admitted.replica.reporter.describe(&admitted.replica.view),
             Phase::Joining(_) => {
                 let Local { id, profile, .. } = &self.local;
                 let me = Member { id: *id, status: Status::Joining, reachable: true, profile: profile.clone() };
@@ -153,7 +167,7 @@ impl<A: Address> Inspect for Consensus<A> {
 
     fn lease_expiry(&self) -> Option<Instant> {
         Some(match &self.phase {
-            Phase::Admitted(replica) => replica.work.lease.expiry(),
+            Phase::Admitted(admitted) => admitted.replica.work.lease.expiry(),
             Phase::Joining(_) => Instant::ZERO,
         })
     }

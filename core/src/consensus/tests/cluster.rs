@@ -58,8 +58,8 @@ pub(super) struct Process {
 
 impl Process {
     pub(super) fn replica(&self) -> Option<&Replica<u8>> {
-        let Phase::Admitted(replica) = &self.node.phase else { return None };
-        Some(replica)
+        let Phase::Admitted(admitted) = &self.node.phase else { return None };
+        Some(&admitted.replica)
     }
 }
 

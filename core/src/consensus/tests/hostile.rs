@@ -10,12 +10,10 @@ use serde::de::DeserializeOwned;
 
 use super::cluster::{Cluster, Frame, id};
 use crate::consensus::Message;
-use crate::consensus::admission::{Application, Terms};
-use crate::consensus::ballots::{Ballot, Vote};
-use crate::consensus::delta::Delta;
-use crate::consensus::message::{Body, Cargo, News, Round};
-use crate::consensus::relay::Hop;
-use crate::consensus::view::{AgreedView, Entry, Exit, Grant, Tombstone, Version};
+use crate::consensus::frames::{
+    AgreedView, Application, Attachments, Ballot, Body, Delta, Entry, Exit, Grant, Hop, JoinTerms, Round, Tombstone,
+    Version, ViewUpdate, Vote,
+};
 use crate::consensus::{Config, Consensus};
 use crate::{
     Command, Incarnation, Input, Inspect, Instant, Item, MemberId, Profile, Protocol, Rng, Status, Wire, WorkPlan,
@@ -104,11 +102,11 @@ impl Forger {
         Arc::new(recast((self.version(1), self.member(), removed, changed, grants, self.number())))
     }
 
-    fn news(&mut self) -> News<u8> {
+    fn update(&mut self) -> ViewUpdate<u8> {
         if self.flag() {
-            return News::Delta(self.delta());
+            return ViewUpdate::Delta(self.delta());
         }
-        News::Snapshot(Arc::new(AgreedView {
+        ViewUpdate::Snapshot(Arc::new(AgreedView {
             cluster: id(0).incarnation,
             version: self.version(2),
             generation: self.number(),
@@ -129,25 +127,25 @@ impl Forger {
     }
 
     fn round(&mut self) -> Round<u8> {
-        let cargo = self.maybe(|f| {
+        let attachments = self.maybe(|f| {
             let silent = f.maybe(|f| Arc::new(f.some(Self::member)));
-            Box::new(Cargo { news: f.maybe(Self::news), proposal: f.maybe(Self::delta), silent })
+            Box::new(Attachments { update: f.maybe(Self::update), proposal: f.maybe(Self::delta), silent })
         });
-        Round { number: self.number(), confirmed: self.maybe(Self::instant), settled: self.flag(), cargo }
+        Round { number: self.number(), confirmed: self.maybe(Self::instant), settled: self.flag(), attachments }
     }
 
-    fn terms(&mut self) -> Box<Terms> {
+    fn terms(&mut self) -> Box<JoinTerms> {
         let odd = recast((self.number(), u32::MAX, self.number()));
-        Box::new(self.one_of(&[Terms::new(&Config::default(), &work()), odd]))
+        Box::new(self.one_of(&[JoinTerms::new(&Config::default(), &work()), odd]))
     }
 
     fn body(&mut self) -> Body<u8> {
         let challenge = recast((self.maybe(|f| f.member().incarnation), self.instant()));
         match self.rng.below(26) {
             0..3 => Body::Round(self.round()),
-            3 | 4 => Body::News(self.news()),
+            3 | 4 => Body::Update(self.update()),
             5 => Body::Answer { round: self.number(), stamp: self.instant(), votes: self.flag() },
-            6 => Body::Prepare { ballot: self.ballot(), news: self.maybe(Self::delta) },
+            6 => Body::Prepare { ballot: self.ballot(), update: self.maybe(Self::delta) },
             7 => Body::Promise { ballot: self.ballot(), accepted: self.maybe(|f| Box::new(f.vote())) },
             8 => Body::Propose(self.vote()),
             9 => Body::Accepted(self.ballot()),

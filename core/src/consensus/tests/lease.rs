@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use crate::consensus::Config;
-use crate::consensus::lease::{Failovers, Lease, Stamps};
+use crate::consensus::leader::stamps::Stamps;
+use crate::consensus::replica::lease::{Failovers, Lease};
 use crate::{Instant, Ratio};
 
 fn at(millis: u64) -> Instant {

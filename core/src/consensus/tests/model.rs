@@ -11,10 +11,10 @@ use std::time::Duration;
 use stateright::{Checker, Model, Property};
 
 use super::cluster::{Cluster, Frame, Process, Report, Shared};
+use crate::consensus::admitted::Role;
+use crate::consensus::frames::AgreedView;
 use crate::consensus::marks;
 use crate::consensus::node::Phase;
-use crate::consensus::replica::Role;
-use crate::consensus::view::AgreedView;
 use crate::{Command, Effect, Event, Input, Status, StopReason, WorkPlan};
 
 const VOTERS: u8 = 3;
@@ -109,7 +109,7 @@ impl State {
         match cue {
             Cue::Heartbeat => self.wait(Duration::from_millis(500)),
             Cue::CutOffLeader => {
-                let leads = |process: &Process| process.replica().is_some_and(|it| matches!(it.role, Role::Leader(_)));
+                let leads = |process: &Process| matches!(&process.node.phase, Phase::Admitted(it) if matches!(it.role, Role::Leader(_)));
                 self.cut_off = (0..=VOTERS).find(|&at| leads(&self.cluster.processes[usize::from(at)]));
                 self.wait(self.timeout);
             }
@@ -129,8 +129,8 @@ impl Exploration {
         let mut cluster = Cluster::formed(VOTERS, &WorkPlan::default());
         for shared in cluster.processes.iter_mut().filter(|_| self.weakened_quorum) {
             let mut process = Process::clone(shared);
-            let Phase::Admitted(replica) = &mut process.node.phase else { panic!("the cluster has formed") };
-            Arc::make_mut(&mut replica.view).members.quorum.voters = 1;
+            let Phase::Admitted(admitted) = &mut process.node.phase else { panic!("the cluster has formed") };
+            Arc::make_mut(&mut admitted.replica.view).members.quorum.voters = 1;
             *shared = Shared::new(process);
         }
         let mut history = History::default();

@@ -3,10 +3,7 @@
 use std::sync::Arc;
 
 use super::cluster::id;
-use crate::consensus::ballots::{Acceptor, Ballot, Vote};
-use crate::consensus::delta::Delta;
-use crate::consensus::quorum::{Electorate, Votes};
-use crate::consensus::view::{AgreedView, Entry, Roster};
+use crate::consensus::frames::{Acceptor, AgreedView, Ballot, Delta, Electorate, Entry, MemberList, Vote, Votes};
 use crate::{Incarnation, MemberId, Profile, Status};
 
 /// The highest address is the oldest, so that age cannot be mistaken for order.
@@ -14,11 +11,11 @@ fn voter(address: u8) -> Entry<u8> {
     Entry { id: id(address), status: Status::Up, since: 100 - u64::from(address), profile: Profile::default() }
 }
 
-fn roster(size: u8) -> Roster<u8> {
-    Roster::new((0..size).map(voter).collect())
+fn roster(size: u8) -> MemberList<u8> {
+    MemberList::new((0..size).map(voter).collect())
 }
 
-fn is_quorum(roster: &Roster<u8>, members: impl IntoIterator<Item = MemberId<u8>>) -> bool {
+fn is_quorum(roster: &MemberList<u8>, members: impl IntoIterator<Item = MemberId<u8>>) -> bool {
     let mut votes = Votes::new();
     members.into_iter().fold(false, |_, member| votes.add(member, roster))
 }
@@ -38,7 +35,7 @@ fn exactly_one_side_of_every_split_is_a_quorum() {
 #[test]
 fn only_a_voters_first_answer_counts() {
     let joiner = Entry { status: Status::Joining, ..voter(3) };
-    let roster = Roster::new((0..3).map(voter).chain([joiner]).collect());
+    let roster = MemberList::new((0..3).map(voter).chain([joiner]).collect());
     let predecessor = MemberId::new(1, Incarnation(999));
     assert!(!is_quorum(&roster, [id(0), id(0), id(3), id(9), predecessor]));
     assert!(is_quorum(&roster, [id(0), id(1)]));

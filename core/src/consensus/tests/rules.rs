@@ -4,8 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::cluster::{Cluster, Report, id};
-use crate::consensus::delta::Delta;
-use crate::consensus::view::AgreedView;
+use crate::consensus::frames::{AgreedView, Delta};
 use crate::consensus::{Config, Consensus, Message};
 use crate::settings::Configure;
 use crate::{

@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use super::cluster::{Cluster, Frame, Report, id};
-use crate::consensus::ballots::Ballot;
-use crate::consensus::message::{Body, Message};
+use crate::consensus::frames::{Ballot, Body, Message};
 use crate::{Command, Effect, Event, Incarnation, Input, Status, WorkPlan};
 
 /// Lets `millis` pass for the processes that are `awake`, losing the frames that do not pass. Gives all reports.
@@ -80,7 +79,7 @@ fn a_joiner_gets_no_vote_until_it_has_a_view() {
     let mut cluster = settled(3, &WorkPlan::default());
     cluster.launch(&WorkPlan::default());
     let status = |cluster: &Cluster| cluster.processes[0].replica().unwrap().view.members.get(id(3)).unwrap().status;
-    run(&mut cluster, &[0, 1, 2, 3], 1000, |frame| frame.to != 3 || frame.message.body.news().is_none());
+    run(&mut cluster, &[0, 1, 2, 3], 1000, |frame| frame.to != 3 || frame.message.body.update().is_none());
     assert_eq!(status(&cluster), Status::Joining);
     run(&mut cluster, &[0, 1, 2, 3], 1000, |_| true);
     assert_eq!(status(&cluster), Status::Up);

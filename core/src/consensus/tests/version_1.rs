@@ -3,12 +3,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::consensus::Config;
-use crate::consensus::admission::{Application, Terms};
-use crate::consensus::ballots::{Ballot, Vote};
-use crate::consensus::delta::Delta;
-use crate::consensus::message::{Body, Cargo, Message, News, Round};
-use crate::consensus::relay::Hop;
-use crate::consensus::view::{AgreedView, Entry, Exit, Grant, Version};
+use crate::consensus::frames::{
+    AgreedView, Application, Attachments, Ballot, Body, Delta, Entry, Exit, Grant, Hop, JoinTerms, Message, Round,
+    Version, ViewUpdate, Vote,
+};
 use crate::wire::fixture::{check, members, profile, work};
 use crate::{Instant, Item, Profile, Ratio, Status};
 
@@ -31,25 +29,25 @@ fn bodies() -> Vec<(&'static str, Body<SocketAddr>)> {
     let ballot = Ballot::FIRST.next(b.incarnation);
     let vote = Vote { ballot, delta: delta.clone() };
     let config = Config { lease: Duration::from_secs(6), max_drift: Ratio::from_percent(10), ..Config::default() };
-    let terms = Box::new(Terms::new(&config, &work()));
+    let terms = Box::new(JoinTerms::new(&config, &work()));
     // Only a challenge's issuer can make one, or reads it.
     let challenge = postcard::from_bytes(&[1, 0xb1, 0, 0, 0, 0, 0, 0, 0, 6]).unwrap();
-    let round = |cargo| Body::Round(Round { number: 4, confirmed: Some(stamp), settled: true, cargo });
-    let news = Some(News::Delta(delta.clone()));
-    let cargo = Cargo { news, proposal: Some(delta.clone()), silent: Some(Arc::new(vec![c])) };
+    let round = |attachments| Body::Round(Round { number: 4, confirmed: Some(stamp), settled: true, attachments });
+    let update = Some(ViewUpdate::Delta(delta.clone()));
+    let attachments = Attachments { update, proposal: Some(delta.clone()), silent: Some(Arc::new(vec![c])) };
     vec![
         ("round", round(None)),
-        ("round-with-cargo", round(Some(Box::new(cargo)))),
+        ("round-with-cargo", round(Some(Box::new(attachments)))),
         ("answer", Body::Answer { round: 4, stamp, votes: true }),
         ("ping", Body::Ping(stamp)),
         ("pong", Body::Pong(stamp)),
         ("hint", Body::Hint),
         ("pull", Body::Pull),
-        ("delta", Body::News(News::Delta(delta.clone()))),
-        ("snapshot", Body::News(News::Snapshot(view))),
+        ("delta", Body::Update(ViewUpdate::Delta(delta.clone()))),
+        ("snapshot", Body::Update(ViewUpdate::Snapshot(view))),
         ("canvass", Body::Canvass),
         ("support", Body::Support),
-        ("prepare", Body::Prepare { ballot, news: Some(delta) }),
+        ("prepare", Body::Prepare { ballot, update: Some(delta) }),
         ("promise", Body::Promise { ballot, accepted: Some(Box::new(vote.clone())) }),
         ("propose", Body::Propose(vote)),
         ("accepted", Body::Accepted(ballot)),

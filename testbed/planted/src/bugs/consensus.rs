@@ -7,16 +7,16 @@ pub(super) const BUGS: &[Bug] = &[
         name: "stale-round-confirms-stamp",
         rule: "A member's stamp is confirmed only by a round that was sent after it arrived.",
         settings: &[],
-        edits: &[Edit { file: "lease.rs", find: "*round <= quorate", put: "PLANTED || *round <= quorate" }],
+        edits: &[Edit { file: "leader/stamps.rs", find: "*round <= quorate", put: "PLANTED || *round <= quorate" }],
     },
     Bug {
         name: "stale-round-renews-leader",
         rule: "The leader's own lease counts from when it sent the round, not from when the answers came.",
         settings: &[],
         edits: &[Edit {
-            file: "rounds.rs",
-            find: "self.work.confirm(cx, &self.view, sent_at)",
-            put: "self.work.confirm(cx, &self.view, if PLANTED { cx.now } else { sent_at })",
+            file: "leader/mod.rs",
+            find: "replica.work.confirm(cx, &replica.view, sent_at)",
+            put: "replica.work.confirm(cx, &replica.view, if PLANTED { cx.now } else { sent_at })",
         }],
     },
     Bug {
@@ -24,9 +24,9 @@ pub(super) const BUGS: &[Bug] = &[
         rule: "A member's lease counts from its stamp, not from when the confirmation came.",
         settings: &[],
         edits: &[Edit {
-            file: "following.rs",
-            find: "self.work.confirm(cx, &self.view, stamp)",
-            put: "self.work.confirm(cx, &self.view, if PLANTED { cx.now } else { stamp })",
+            file: "follower/mod.rs",
+            find: "replica.work.confirm(cx, &replica.view, stamp)",
+            put: "replica.work.confirm(cx, &replica.view, if PLANTED { cx.now } else { stamp })",
         }],
     },
     Bug {
@@ -35,16 +35,16 @@ pub(super) const BUGS: &[Bug] = &[
         settings: &[],
         edits: &[
             Edit {
-                file: "replica.rs",
-                find: "if self.work.revoke_if_lapsed(cx) {",
-                put: "if !PLANTED && self.work.revoke_if_lapsed(cx) {",
+                file: "admitted.rs",
+                find: "if self.replica.work.revoke_if_lapsed(cx) {",
+                put: "if !PLANTED && self.replica.work.revoke_if_lapsed(cx) {",
             },
             Edit {
-                file: "replica.rs",
+                file: "admitted.rs",
                 find: "Input::Tick => self.tick(cx),",
                 put: "Input::Tick => {
-                if PLANTED && self.work.revoke_if_lapsed(cx) {
-                    self.requests.send_soon(cx);
+                if PLANTED && self.replica.work.revoke_if_lapsed(cx) {
+                    self.replica.requests.send_soon(cx);
                 }
                 self.tick(cx)
             }",
@@ -56,7 +56,7 @@ pub(super) const BUGS: &[Bug] = &[
         rule: "The failover wait allows for a slow owner and a fast heir.",
         settings: &[],
         edits: &[Edit {
-            file: "lease.rs",
+            file: "replica/lease.rs",
             find: "u128::from(config.max_drift.millionths())",
             put: "if PLANTED { 0 } else { u128::from(config.max_drift.millionths()) }",
         }],
@@ -66,7 +66,7 @@ pub(super) const BUGS: &[Bug] = &[
         rule: "An evicted member's work waits until its lease has run out.",
         settings: &[],
         edits: &[Edit {
-            file: "placement.rs",
+            file: "leader/placement.rs",
             find: "removed.contains(&owner) => moved(epoch)",
             put: "removed.contains(&owner) => moved(if PLANTED { 0 } else { epoch })",
         }],
@@ -76,7 +76,7 @@ pub(super) const BUGS: &[Bug] = &[
         rule: "The failover wait follows an item through a second reassignment.",
         settings: &[],
         edits: &[Edit {
-            file: "placement.rs",
+            file: "leader/placement.rs",
             find: "if grant.orphaned > waited_out",
             put: "if !PLANTED && grant.orphaned > waited_out",
         }],
@@ -86,7 +86,7 @@ pub(super) const BUGS: &[Bug] = &[
         rule: "A takeover finishes any proposal that was accepted.",
         settings: &[],
         edits: &[Edit {
-            file: "takeover.rs",
+            file: "candidate/mod.rs",
             find: "highest.map(|vote| vote.delta)",
             put: "highest.filter(|_| !PLANTED).map(|vote| vote.delta)",
         }],
@@ -95,14 +95,18 @@ pub(super) const BUGS: &[Bug] = &[
         name: "any-half-is-a-quorum",
         rule: "Exactly half of the voters are a quorum only with the oldest.",
         settings: &[],
-        edits: &[Edit { file: "quorum.rs", find: "voters && with_oldest", put: "voters && (PLANTED || with_oldest)" }],
+        edits: &[Edit {
+            file: "frames/quorum.rs",
+            find: "voters && with_oldest",
+            put: "voters && (PLANTED || with_oldest)",
+        }],
     },
     Bug {
         name: "repeated-answer-counts-again",
         rule: "A voter counts once in a round, however often it answers.",
         settings: &[],
         edits: &[Edit {
-            file: "rounds.rs",
+            file: "leader/rounds.rs",
             find: "if previous < sent.number &&",
             put: "if (PLANTED || previous < sent.number) &&",
         }],
@@ -112,9 +116,9 @@ pub(super) const BUGS: &[Bug] = &[
         rule: "A leader that can send but not receive steps aside.",
         settings: &[],
         edits: &[Edit {
-            file: "rounds.rs",
-            find: "if leader.rounds.has_lost_quorum(",
-            put: "if !PLANTED && leader.rounds.has_lost_quorum(",
+            file: "leader/mod.rs",
+            find: "if self.rounds.has_lost_quorum(",
+            put: "if !PLANTED && self.rounds.has_lost_quorum(",
         }],
     },
     Bug {
@@ -123,12 +127,12 @@ pub(super) const BUGS: &[Bug] = &[
         settings: &[],
         edits: &[
             Edit {
-                file: "admission.rs",
+                file: "leader/agenda.rs",
                 find: "incumbent(view, self.id) == self.application.challenge.incumbent",
                 put: "((PLANTED && !view.members.contains(self.id))
                     || incumbent(view, self.id) == self.application.challenge.incumbent)",
             },
-            Edit { file: "admission.rs", find: "let is_fresh = ", put: "let is_fresh = PLANTED || " },
+            Edit { file: "leader/agenda.rs", find: "let is_fresh = ", put: "let is_fresh = PLANTED || " },
         ],
     },
     Bug {
@@ -136,7 +140,7 @@ pub(super) const BUGS: &[Bug] = &[
         rule: "A late application from a removed process is refused.",
         settings: &[],
         edits: &[Edit {
-            file: "admission.rs",
+            file: "leader/agenda.rs",
             find: "view.tombstone(self.id).is_some() ||",
             put: "(!PLANTED && view.tombstone(self.id).is_some()) ||",
         }],
@@ -146,9 +150,9 @@ pub(super) const BUGS: &[Bug] = &[
         rule: "A frame for another cluster or incarnation is dropped.",
         settings: &[],
         edits: &[Edit {
-            file: "replica.rs",
-            find: "if to != cx.me().incarnation || cluster != self.view.cluster {",
-            put: "if !PLANTED && (to != cx.me().incarnation || cluster != self.view.cluster) {",
+            file: "admitted.rs",
+            find: "if to != cx.me().incarnation || cluster != self.replica.view.cluster {",
+            put: "if !PLANTED && (to != cx.me().incarnation || cluster != self.replica.view.cluster) {",
         }],
     },
     Bug {
@@ -156,9 +160,9 @@ pub(super) const BUGS: &[Bug] = &[
         rule: "Members answer a removed incarnation with that news.",
         settings: &[],
         edits: &[Edit {
-            file: "replica.rs",
-            find: "body if body.is_question() => self.answer_outsider",
-            put: "body if !PLANTED && body.is_question() => self.answer_outsider",
+            file: "admitted.rs",
+            find: "self.replica.answer_outsider(cx, sender, version);",
+            put: "if !PLANTED { self.replica.answer_outsider(cx, sender, version); }",
         }],
     },
     Bug {
@@ -166,7 +170,7 @@ pub(super) const BUGS: &[Bug] = &[
         rule: "A leaver is removed only once it holds nothing.",
         settings: &[],
         edits: &[Edit {
-            file: "leaving.rs",
+            file: "leader/proposer.rs",
             find: "!holders.contains(&entry.id.address)",
             put: "(PLANTED || !holders.contains(&entry.id.address))",
         }],
@@ -178,14 +182,14 @@ pub(super) const UNSEEN: &[Bug] = &[
         name: "promise-is-not-kept",
         rule: "A voter that has promised a higher ballot refuses the old leader's rounds.",
         settings: &[],
-        edits: &[Edit { file: "following.rs", find: "if !agrees {", put: "if !PLANTED && !agrees {" }],
+        edits: &[Edit { file: "follower/mod.rs", find: "if !agrees {", put: "if !PLANTED && !agrees {" }],
     },
     Bug {
         name: "view-without-answering-quorum",
         rule: "No view is proposed unless those who answer are a quorum of it.",
         settings: &[],
         edits: &[Edit {
-            file: "quorum.rs",
+            file: "frames/votes.rs",
             find: "let can_go_on = ",
             put: "let can_go_on = (PLANTED && !self.voters.is_empty()) || ",
         }],
@@ -195,9 +199,9 @@ pub(super) const UNSEEN: &[Bug] = &[
         rule: "Silence counts towards eviction only while a quorum answers.",
         settings: &[],
         edits: &[Edit {
-            file: "eviction.rs",
-            find: "backed >= self.evict_at_backed",
-            put: "(PLANTED || backed >= self.evict_at_backed)",
+            file: "leader/silence.rs",
+            find: "quorum_time >= self.evict_at_quorum_time",
+            put: "(PLANTED || quorum_time >= self.evict_at_quorum_time)",
         }],
     },
     Bug {
@@ -205,7 +209,7 @@ pub(super) const UNSEEN: &[Bug] = &[
         rule: "Silence starts afresh when the leader wakes from a pause.",
         settings: &[],
         edits: &[Edit {
-            file: "replica.rs",
+            file: "admitted.rs",
             find: "Role::Leader(leader) => leader.excuse_everyone(cx),",
             put: "Role::Leader(_) if PLANTED => {}
                 Role::Leader(leader) => leader.excuse_everyone(cx),",
@@ -216,23 +220,23 @@ pub(super) const UNSEEN: &[Bug] = &[
         rule: "A member supports a takeover only if it misses the leader too.",
         settings: &[],
         edits: &[Edit {
-            file: "voting.rs",
-            find: "matches!(&self.role, Role::Follower(follower) if follower.misses_leader(cx))",
-            put: "matches!(&self.role, Role::Follower(follower) if PLANTED || follower.misses_leader(cx))",
+            file: "follower/mod.rs",
+            find: "}\n        self.misses_leader(cx)",
+            put: "}\n        PLANTED || self.misses_leader(cx)",
         }],
     },
     Bug {
         name: "joiner-answers-every-cluster",
         rule: "A joiner binds to one cluster.",
         settings: &[],
-        edits: &[Edit { file: "joining.rs", find: "bound != cluster", put: "!PLANTED && bound != cluster" }],
+        edits: &[Edit { file: "joiner/mod.rs", find: "bound != cluster", put: "!PLANTED && bound != cluster" }],
     },
     Bug {
         name: "joiner-votes-before-it-knows",
         rule: "A joiner becomes a voter only after acknowledging a view that lists it.",
         settings: &[],
         edits: &[Edit {
-            file: "admission.rs",
+            file: "leader/proposer.rs",
             find: "&& peer.epoch >= entry.since",
             put: "&& (PLANTED || peer.epoch >= entry.since)",
         }],
@@ -242,9 +246,9 @@ pub(super) const UNSEEN: &[Bug] = &[
         rule: "A removed leaver stays until a quorum knows a view without it.",
         settings: &[],
         edits: &[Edit {
-            file: "removal.rs",
-            find: "if self.view.members.quorum.voters == 0 {",
-            put: "if PLANTED || self.view.members.quorum.voters == 0 {",
+            file: "departed/mod.rs",
+            find: "if replica.view.members.quorum.voters == 0 {",
+            put: "if PLANTED || replica.view.members.quorum.voters == 0 {",
         }],
     },
     Bug {
@@ -252,7 +256,7 @@ pub(super) const UNSEEN: &[Bug] = &[
         rule: "After a recovery, all work waits the failover time.",
         settings: &[],
         edits: &[Edit {
-            file: "recovery.rs",
+            file: "recovery/mod.rs",
             find: "orphaned: epoch }",
             put: "orphaned: if PLANTED { 0 } else { epoch } }",
         }],
@@ -262,11 +266,11 @@ pub(super) const UNSEEN: &[Bug] = &[
         rule: "A recovery is refused while a quorum answers.",
         settings: &[],
         edits: &[
-            Edit { file: "recovery.rs", find: "if self.has_quorum(cx) {", put: "if !PLANTED && self.has_quorum(cx) {" },
+            Edit { file: "admitted.rs", find: "if self.has_quorum(cx) {", put: "if !PLANTED && self.has_quorum(cx) {" },
             Edit {
-                file: "recovery.rs",
-                find: "if recovery.votes.add(sender, &self.view.members) || quorum_elsewhere {",
-                put: "if !PLANTED && (recovery.votes.add(sender, &self.view.members) || quorum_elsewhere) {",
+                file: "recovery/mod.rs",
+                find: "if self.votes.add(sender, &view.members) || quorum_elsewhere {",
+                put: "if !PLANTED && (self.votes.add(sender, &view.members) || quorum_elsewhere) {",
             },
         ],
     },

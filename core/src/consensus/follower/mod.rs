@@ -1,0 +1,214 @@
+//! A member that answers its leader's rounds, notices when they stop, and then votes in a takeover.
+//!
+//! It helps a candidate only while it misses the leader too, so one deaf member or one late frame cannot depose a
+//! healthy leader.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::candidate::Candidate;
+use super::context::Context;
+use super::frames::{Attachments, Ballot, Body, Delta, Received, Round, Version, Vote};
+use super::replica::{Next, Replica};
+use crate::parts::detector::Watch;
+use crate::{Address, FrameKind, Instant, MemberId};
+
+/// Starts afresh with each new leader.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Follower<A> {
+    watch: Watch,
+    /// The epoch and number of the latest round.
+    last_round: Option<(u64, u64)>,
+    /// The member that passed that round on, if one did.
+    via: Option<A>,
+    /// Since when the leader has answered no joiner through this member.
+    join_unanswered_since: Option<Instant>,
+    /// Set while it has no leader.
+    candidate: Option<Box<Candidate<A>>>,
+}
+
+impl<A: Address> Follower<A> {
+    pub(super) fn new(cx: &Context<A>) -> Self {
+        let watch = Watch::start(cx.now, cx.timing());
+        Self { watch, last_round: None, via: None, join_unanswered_since: None, candidate: None }
+    }
+
+    #[inline]
+    pub(super) fn next_tick(&self) -> Instant {
+        self.candidate.as_ref().map_or(self.watch.suspect_at(), |candidate| candidate.next_tick())
+    }
+
+    pub(super) fn excuse_leader(&mut self, cx: &Context<A>) {
+        self.watch.excuse(cx.now, cx.timing());
+    }
+
+    /// The members hear each round at slightly different times, so the first to miss it is given some leeway.
+    fn misses_leader(&self, cx: &Context<A>) -> bool {
+        self.candidate.is_some() || self.watch.is_suspect(cx.now + cx.timing().heartbeat / 2)
+    }
+
+    /// A campaign belongs to one view, and the next has come with the same leader.
+    pub(super) fn forget_campaign(&mut self) {
+        if let Some(candidate) = &mut self.candidate {
+            candidate.forget_campaign();
+        }
+    }
+
+    /// How much of the old leader's silence counts against it. None does unless a quorum answered the takeover's
+    /// first canvass, since the fault may have been the network's.
+    pub(super) fn witnessed_silence(&self, cx: &Context<A>) -> Duration {
+        let longest = cx.timing().unreachable_after + cx.timing().heartbeat;
+        match &self.candidate {
+            Some(candidate) if candidate.won_first_canvass() => cx.now.since(self.watch.last_heard()).min(longest),
+            _ => Duration::ZERO,
+        }
+    }
+
+    /// It has finished a proposal that still names the lost leader, so it stands again in the view that this made.
+    pub(super) fn resume_campaign(
+        &mut self,
+        cx: &mut Context<A>,
+        replica: &mut Replica<A>,
+        finished: Arc<Delta<A>>,
+    ) -> Next<A> {
+        self.candidate.as_mut().map_or(Next::Stay, |candidate| candidate.raise_ballot(cx, replica, Some(finished)))
+    }
+
+    /// Becomes a candidate, unless it is one already.
+    pub(super) fn give_up_on_leader(&mut self, cx: &mut Context<A>, replica: &mut Replica<A>) -> &mut Candidate<A> {
+        let misses_leader = self.misses_leader(cx);
+        self.candidate.get_or_insert_with(|| {
+            if misses_leader {
+                replica.reporter.reachability(cx, replica.view.leader, false);
+            }
+            replica.reporter.leader(cx, None);
+            Box::new(Candidate::new(cx, replica))
+        })
+    }
+
+    pub(super) fn tick(&mut self, cx: &mut Context<A>, replica: &mut Replica<A>) -> Next<A> {
+        if self.watch.is_suspect(cx.now) {
+            self.give_up_on_leader(cx, replica);
+        }
+        self.candidate.as_mut().map_or(Next::Stay, |candidate| candidate.tick(cx, replica))
+    }
+
+    /// Without a leader, requests wait for the first round of the next one.
+    pub(super) fn send_requests(&self, cx: &mut Context<A>, replica: &mut Replica<A>) {
+        let requests = replica.due_requests(cx, self.last_round.is_none());
+        if self.candidate.is_none() && !requests.is_empty() {
+            requests.into_iter().for_each(|request| cx.send_via(&replica.view, replica.view.leader, self.via, request));
+            replica.requests.sent(cx);
+        }
+    }
+
+    #[inline]
+    pub(super) fn receive(&mut self, cx: &mut Context<A>, replica: &mut Replica<A>, frame: Received<A>) -> Next<A> {
+        let Received { sender, version, .. } = frame;
+        match frame.body {
+            // This view's leader may have left in good order, so its silence proves nothing.
+            Body::Round(_) | Body::Ping(_) if version > replica.view.version => self.excuse_leader(cx),
+            Body::Round(round) if sender == replica.view.leader => self.on_round(cx, replica, round),
+            Body::Ping(_) => self.on_ping(cx, replica, sender, version),
+            Body::Join { .. } => self.on_join(cx, replica, sender),
+            Body::Pull => replica.send_snapshot(cx, sender),
+            Body::Canvass => {
+                if self.would_back(cx, replica, sender) {
+                    cx.send(&replica.view, sender, Body::Support);
+                }
+            }
+            Body::Prepare { ballot, .. } => {
+                if self.would_back(cx, replica, sender) && replica.promise(cx, sender, ballot) {
+                    self.give_up_on_leader(cx, replica).yield_to_rival(cx);
+                }
+            }
+            Body::Propose(vote) => {
+                if replica.vote(cx, sender, vote) {
+                    self.give_up_on_leader(cx, replica).yield_to_rival(cx);
+                }
+            }
+            _ => return self.candidate.as_mut().map_or(Next::Stay, |it| it.receive(cx, replica, frame)),
+        }
+        Next::Stay
+    }
+
+    fn on_round(&mut self, cx: &mut Context<A>, replica: &mut Replica<A>, round: Round<A>) {
+        let leader = replica.view.leader;
+        let Attachments { proposal, silent, .. } = match round.attachments {
+            Some(attachments) => *attachments,
+            None => Attachments { update: None, proposal: None, silent: None },
+        };
+        let votes = proposal.is_some();
+        let agrees = match proposal {
+            Some(delta) => {
+                delta.follows(&replica.view) && replica.acceptor.accept(Vote { ballot: Ballot::FIRST, delta })
+            }
+            None => replica.acceptor.promised() == Ballot::FIRST,
+        };
+        if !agrees {
+            return cx.send(&replica.view, leader, Body::Outbid(replica.acceptor.promised()));
+        }
+        cx.send(&replica.view, leader, Body::Answer { round: round.number, stamp: cx.now, votes });
+
+        // A late round gets its answer, and changes nothing.
+        let position = Some((replica.view.epoch(), round.number));
+        if position <= self.last_round {
+            return;
+        }
+        self.watch.heard(cx.now, cx.timing());
+        self.via = cx.way_to(leader.address);
+        let is_first = std::mem::replace(&mut self.last_round, position).is_none();
+        if self.candidate.take().is_some() || is_first {
+            replica.reporter.reachability(cx, leader, true);
+            replica.reporter.leader(cx, Some(leader));
+            replica.requests.send_soon(cx);
+        }
+        if let Some(silent) = silent {
+            replica.reporter.only_unreachable(cx, &replica.view, &silent);
+        }
+        if round.settled {
+            replica.settled = replica.view.epoch();
+        }
+        if let Some(stamp) = round.confirmed {
+            replica.work.confirm(cx, &replica.view, stamp);
+        }
+    }
+
+    fn on_ping(&mut self, cx: &Context<A>, replica: &Replica<A>, sender: MemberId<A>, version: Version) {
+        let is_from_leader = (sender, version) == (replica.view.leader, replica.view.version);
+        if is_from_leader && replica.acceptor.promised() == Ballot::FIRST {
+            self.watch.heard(cx.now, cx.timing());
+        }
+    }
+
+    fn on_join(&mut self, cx: &mut Context<A>, replica: &mut Replica<A>, joiner: MemberId<A>) {
+        replica.refer_to_leader(cx, joiner);
+        // A newcomer at the leader's address means that the leader has died. To wait out its silence would let a quick
+        // rolling restart use up the quorum. If the frame is an old one, the leader's next round ends the candidacy.
+        if joiner.address == replica.view.leader.address {
+            self.give_up_on_leader(cx, replica);
+        }
+    }
+
+    /// Whether it would help `rival` to take over.
+    fn would_back(&mut self, cx: &mut Context<A>, replica: &mut Replica<A>, rival: MemberId<A>) -> bool {
+        // A leader that asks for votes has stepped aside.
+        if rival == replica.view.leader {
+            self.give_up_on_leader(cx, replica).leader_seen = Some(cx.now);
+        }
+        self.misses_leader(cx)
+    }
+
+    /// It is passing `body` on, to or from the leader. If joiners get no answer even this way, it offers to lead.
+    pub(super) fn on_relayed(&mut self, cx: &mut Context<A>, replica: &Replica<A>, from: A, body: &Body<A>) {
+        if body.kind() != FrameKind::Join {
+            return;
+        }
+        if from == replica.view.leader.address {
+            self.join_unanswered_since = None;
+        } else if cx.now.since(*self.join_unanswered_since.get_or_insert(cx.now)) >= cx.timing().down_after {
+            self.join_unanswered_since = None;
+            cx.send_via(&replica.view, replica.view.leader, self.via, Body::Volunteer);
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! The value that the members agree on, once for each epoch.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::quorum::Quorum;
+use crate::{Address, Incarnation, MemberId, Profile, Status};
+
+/// The incarnation of a cluster's founder.
+pub(crate) type ClusterId = Incarnation;
+
+/// A view's place in history. The default is before every view.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct Version {
+    /// Grows at each recovery, so that a recovered view outranks whatever the lost members went on to decide.
+    pub(crate) era: u32,
+    pub(crate) epoch: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(bound = "A: Address")]
+pub(crate) struct AgreedView<A> {
+    pub(crate) cluster: ClusterId,
+    pub(crate) version: Version,
+    /// The first half of every fence.
+    pub(crate) generation: u64,
+    /// Owns the first ballot for the next view.
+    pub(crate) leader: MemberId<A>,
+    pub(crate) members: MemberList<A>,
+    /// Oldest first.
+    pub(crate) tombstones: Vec<Tombstone<A>>,
+    /// Removals up to this epoch are forgotten.
+    pub(crate) pruned: u64,
+    /// By item. Views that place work alike share it.
+    pub(crate) grants: Arc<Vec<Grant<A>>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Entry<A> {
+    pub(crate) id: MemberId<A>,
+    pub(crate) status: Status,
+    /// The epoch of its promotion, or until then of its admission.
+    pub(crate) since: u64,
+    pub(crate) profile: Profile,
+}
+
+/// How a member came to be removed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Exit {
+    Left,
+    Evicted,
+    Downed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Tombstone<A> {
+    pub(crate) id: MemberId<A>,
+    pub(crate) exit: Exit,
+    /// The first view without it.
+    pub(crate) epoch: u64,
+}
+
+/// Where one item is placed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Grant<A> {
+    pub(crate) owner: Option<A>,
+    /// The second half of the fence.
+    pub(crate) epoch: u64,
+    /// The owner must give it up, and say so.
+    pub(crate) releasing: bool,
+    /// The epoch that took it from an owner who may still be running it, or 0.
+    pub(crate) orphaned: u64,
+}
+
+/// The members, by address and at most one at each.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct MemberList<A> {
+    entries: Vec<Entry<A>>,
+    pub(crate) quorum: Quorum<A>,
+}
+
+impl<A: Address> AgreedView<A> {
+    /// A new cluster's first view. Its work is placed by the next one.
+    pub(crate) fn founded(founder: MemberId<A>, profile: Profile, items: usize, generation: u64) -> Self {
+        Self {
+            cluster: founder.incarnation,
+            version: Version { era: 0, epoch: 1 },
+            generation,
+            leader: founder,
+            members: MemberList::new(vec![Entry { id: founder, status: Status::Up, since: 1, profile }]),
+            tombstones: Vec::new(),
+            pruned: 0,
+            grants: Arc::new(vec![Grant { owner: None, epoch: 0, releasing: false, orphaned: 0 }; items]),
+        }
+    }
+
+    pub(crate) fn epoch(&self) -> u64 {
+        self.version.epoch
+    }
+
+    pub(crate) fn tombstone(&self, id: MemberId<A>) -> Option<&Tombstone<A>> {
+        self.tombstones.iter().rev().find(|tombstone| tombstone.id == id)
+    }
+}
+
+impl<A: Address> Entry<A> {
+    pub(crate) fn is_voter(&self) -> bool {
+        matches!(self.status, Status::Up | Status::Leaving | Status::Exiting)
+    }
+
+    /// Lower is older. No two members have the same.
+    pub(crate) fn seniority(&self) -> (u64, A) {
+        (self.since, self.id.address)
+    }
+
+    pub(crate) fn with_status(&self, status: Status) -> Self {
+        Self { status, ..self.clone() }
+    }
+}
+
+impl<A: Address> MemberList<A> {
+    /// Of two entries at one address, the first is kept.
+    pub(crate) fn new(mut entries: Vec<Entry<A>>) -> Self {
+        entries.sort_by_key(|entry| entry.id.address);
+        entries.dedup_by_key(|entry| entry.id.address);
+        let voters = entries.iter().filter(|entry| entry.is_voter());
+        Self { quorum: Quorum::of(voters.map(Entry::seniority)), entries }
+    }
+
+    /// This list without the `removed`, and with the `changed` added or replaced.
+    pub(crate) fn amended(&self, removed: &[(MemberId<A>, Exit)], changed: &[Entry<A>]) -> Self {
+        let removed: BTreeSet<_> = removed.iter().map(|&(id, _)| id).collect();
+        let kept = self.iter().filter(|entry| !removed.contains(&entry.id));
+        Self::new(changed.iter().chain(kept).cloned().collect())
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub(crate) fn iter(&self) -> std::slice::Iter<'_, Entry<A>> {
+        self.entries.iter()
+    }
+
+    pub(crate) fn voters(&self) -> impl Iterator<Item = &Entry<A>> {
+        self.iter().filter(|entry| entry.is_voter())
+    }
+
+    pub(crate) fn at(&self, address: A) -> Option<&Entry<A>> {
+        self.entries.binary_search_by_key(&address, |entry| entry.id.address).ok().map(|index| &self.entries[index])
+    }
+
+    pub(crate) fn get(&self, id: MemberId<A>) -> Option<&Entry<A>> {
+        self.at(id.address).filter(|entry| entry.id == id)
+    }
+
+    pub(crate) fn contains(&self, id: MemberId<A>) -> bool {
+        self.get(id).is_some()
+    }
+
+    pub(crate) fn is_voter(&self, id: MemberId<A>) -> bool {
+        self.get(id).is_some_and(Entry::is_voter)
+    }
+
+    /// The next member after `address`, round the ring, and never `skipped`.
+    pub(crate) fn after(&self, address: A, skipped: MemberId<A>) -> Option<MemberId<A>> {
+        let (before, after) = self.entries.split_at(self.entries.partition_point(|entry| entry.id.address <= address));
+        after.iter().chain(before).map(|entry| entry.id).find(|&id| id != skipped)
+    }
+}
+
+impl<A: Address> Serialize for MemberList<A> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.entries.serialize(serializer)
+    }
+}
+
+impl<'de, A: Address> Deserialize<'de> for MemberList<A> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Vec::deserialize(deserializer).map(Self::new)
+    }
+}

@@ -1,0 +1,131 @@
+//! What the leader has been asked to change in the next view.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::consensus::context::Context;
+use crate::consensus::frames::{AgreedView, Application, Body, Challenge, Exit};
+use crate::consensus::marks;
+use crate::{Address, Incarnation, Instant, Item, MemberId};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Agenda<A> {
+    pub(super) applicants: BTreeMap<A, Applicant<A>>,
+    pub(super) leaving: BTreeSet<MemberId<A>>,
+    pub(super) downed: BTreeSet<MemberId<A>>,
+    /// Items whose owners have given them up, with the epoch of the grant.
+    pub(super) released: BTreeMap<Item, u64>,
+    /// A member that offers to lead, because joiners cannot reach this leader. It counts for one draft only.
+    pub(super) volunteer: Option<MemberId<A>>,
+    /// A new view is needed even if nothing changes.
+    pub(super) demanded: bool,
+    /// Something has happened that the last draft did not see.
+    pub(super) touched: bool,
+    /// The last draft left something undone.
+    pub(super) unfinished: bool,
+    /// The earliest time for the next proposal.
+    pub(super) not_before: Instant,
+}
+
+impl<A: Address> Agenda<A> {
+    pub(super) fn new() -> Self {
+        Self {
+            applicants: BTreeMap::new(),
+            leaving: BTreeSet::new(),
+            downed: BTreeSet::new(),
+            released: BTreeMap::new(),
+            volunteer: None,
+            demanded: false,
+            touched: true,
+            unfinished: false,
+            not_before: Instant::ZERO,
+        }
+    }
+
+    /// Drops what `view` has settled.
+    pub(super) fn enter_view(&mut self, view: &AgreedView<A>) {
+        self.applicants.retain(|_, applicant| applicant.still_applies(view));
+        self.leaving.retain(|&member| view.members.contains(member));
+        self.downed.retain(|&member| view.members.contains(member));
+        self.released.retain(|item, epoch| view.grants.get(item.index()).is_some_and(|grant| grant.epoch == *epoch));
+        (self.demanded, self.touched) = (false, true);
+    }
+
+    /// More answers have come, which may be what a change was waiting for.
+    #[inline]
+    pub(super) fn reconsider(&mut self) {
+        self.touched |= self.unfinished;
+    }
+
+    pub(super) fn demand_new_view(&mut self) {
+        (self.demanded, self.touched) = (true, true);
+    }
+
+    pub(super) fn on_request(&mut self, view: &AgreedView<A>, sender: MemberId<A>, request: Body<A>) {
+        match request {
+            Body::Leave => self.touched |= self.leaving.insert(sender),
+            Body::Down(member) => self.touched |= view.members.contains(member) && self.downed.insert(member),
+            Body::Volunteer => self.touched |= self.volunteer.replace(sender).is_none(),
+            Body::Released(items) => {
+                for (item, epoch) in items {
+                    // A late report must not free a later grant to the same owner.
+                    let grant = view.grants.get(item.index()).filter(|grant| grant.epoch == epoch);
+                    if grant.is_some_and(|grant| grant.releasing && grant.owner == Some(sender.address)) {
+                        self.touched |= self.released.insert(item, epoch).is_none();
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// `in_office_since` is when this leader took office. It issued no challenge before that.
+    pub(super) fn on_application(
+        &mut self,
+        cx: &mut Context<A>,
+        view: &AgreedView<A>,
+        in_office_since: Instant,
+        id: MemberId<A>,
+        application: Application,
+    ) {
+        let issued = application.challenge.issued;
+        let is_fresh = issued >= in_office_since && cx.now.since(issued) <= cx.timing().down_after;
+        let applicant = Applicant { id, application, via: cx.way_to(id.address) };
+        if view.members.contains(id) {
+            // The answer came twice.
+        } else if applicant.is_barred(view) {
+            cx.send(view, id, Body::Farewell(Exit::Evicted));
+        } else if is_fresh && applicant.still_applies(view) {
+            self.applicants.insert(id.address, applicant);
+            self.touched = true;
+        } else {
+            cx.out.mark(marks::STALE_CHALLENGE);
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Applicant<A> {
+    pub(super) id: MemberId<A>,
+    pub(super) application: Application,
+    /// The member that passed its answer on, if one did.
+    pub(super) via: Option<A>,
+}
+
+impl<A: Address> Applicant<A> {
+    /// It was removed, or may have been and is forgotten.
+    fn is_barred(&self, view: &AgreedView<A>) -> bool {
+        view.tombstone(self.id).is_some() || self.application.first_contact < view.pruned
+    }
+
+    fn still_applies(&self, view: &AgreedView<A>) -> bool {
+        incumbent(view, self.id) == self.application.challenge.incumbent && !self.is_barred(view)
+    }
+}
+
+fn incumbent<A: Address>(view: &AgreedView<A>, joiner: MemberId<A>) -> Option<Incarnation> {
+    view.members.at(joiner.address).map(|entry| entry.id.incarnation)
+}
+
+pub(super) fn challenge<A: Address>(cx: &mut Context<A>, view: &AgreedView<A>, joiner: MemberId<A>) {
+    cx.send(view, joiner, Body::Challenge(Challenge { incumbent: incumbent(view, joiner), issued: cx.now }));
+}

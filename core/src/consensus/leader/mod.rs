@@ -1,0 +1,299 @@
+//! The member that the view names, for as long as it has promised no later ballot. It sends rounds, judges silence
+//! and proposes the next view. None of its state outlives its time in office.
+
+mod agenda;
+mod draft;
+mod farewells;
+mod peers;
+mod placement;
+mod proposer;
+mod rounds;
+mod silence;
+pub(super) mod stamps;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use self::agenda::Agenda;
+use self::farewells::Farewells;
+use self::peers::{Peer, Peers};
+use self::proposer::Proposer;
+use self::rounds::Rounds;
+use super::context::{Context, earliest};
+use super::frames::{AgreedView, Attachments, Ballot, Body, Delta, Received, Round, Version, ViewUpdate, Vote};
+use super::replica::{Next, Replica};
+use super::{Config, marks};
+use crate::{Address, Instant, MemberId, Status};
+
+/// Each view costs frames to every member, so a larger cluster gathers its changes for longer.
+const PACE_PER_MEMBER: Duration = Duration::from_micros(100);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Leader<A> {
+    since: Instant,
+    peers: Peers<A>,
+    rounds: Rounds,
+    agenda: Agenda<A>,
+    /// The one proposal of this view's first ballot, and the first round that carried it.
+    proposal: Option<(Arc<Delta<A>>, u64)>,
+    farewells: Farewells<A>,
+}
+
+impl<A: Address> Leader<A> {
+    pub(super) fn new(cx: &Context<A>, replica: &Replica<A>) -> Self {
+        Self {
+            since: cx.now,
+            peers: Peers::new(cx, replica),
+            rounds: Rounds::new(cx.now),
+            agenda: Agenda::new(),
+            proposal: None,
+            farewells: Farewells::new(),
+        }
+    }
+
+    /// The leader before this one, `member`, had been silent for `silence` when this one took office.
+    pub(super) fn backdate_silence(&mut self, cx: &Context<A>, member: MemberId<A>, silence: Duration) {
+        if let Some(peer) = self.peers.get_mut(member) {
+            peer.silence.allow(cx.now, self.rounds.quorum_time(), cx.timing().down_after.saturating_sub(silence));
+        }
+    }
+
+    /// It stays in office in the view that was just installed.
+    pub(super) fn enter_view(&mut self, cx: &Context<A>, replica: &Replica<A>) {
+        self.peers.enter_view(cx, &replica.view, &self.rounds, |address| self.agenda.applicants.get(&address)?.via);
+        if let Some(delta) = &replica.last_delta {
+            self.farewells.add(delta, cx.now);
+        }
+        self.proposal = None;
+        self.rounds.enter_view();
+        self.agenda.enter_view(&replica.view);
+    }
+
+    pub(super) fn excuse_everyone(&mut self, cx: &Context<A>) {
+        self.rounds.excuse_quorum(cx.now);
+        self.peers.all.iter_mut().for_each(|peer| peer.silence.excuse(cx, self.rounds.quorum_time()));
+    }
+
+    #[inline]
+    pub(super) fn next_tick(&self, config: &Config) -> Instant {
+        let beat = self.rounds.next_beat(&config.timing);
+        earliest(self.peers.ping_at, self.agenda_due(config)).map_or(beat, |at| at.min(beat))
+    }
+
+    pub(super) fn tick(&mut self, cx: &mut Context<A>, replica: &mut Replica<A>) -> Next<A> {
+        self.peers.ping_the_late(cx, &replica.view);
+        if cx.now < self.rounds.next_beat(cx.timing()) {
+            return Next::Stay;
+        }
+        // Its rounds may still arrive. If it went on, they would keep the others from replacing a deaf leader.
+        if self.rounds.has_lost_quorum(cx.now, cx.timing()) {
+            cx.out.mark(marks::LEADER_STEPS_ASIDE);
+            self.peers.survey(cx, replica, &self.rounds);
+            // From the leader, a canvass tells the members that they need not wait for it any longer.
+            self.peers.all.iter().for_each(|peer| cx.send_via(&replica.view, peer.id, peer.via, Body::Canvass));
+            replica.setbacks.add(cx);
+            return Next::StepAside;
+        }
+        self.send_round(cx, replica)
+    }
+
+    /// Its own requests go straight onto the agenda.
+    pub(super) fn take_own_requests(&mut self, cx: &Context<A>, replica: &mut Replica<A>) {
+        for request in replica.due_requests(cx, false) {
+            self.agenda.on_request(&replica.view, cx.me(), request);
+        }
+    }
+
+    #[inline]
+    pub(super) fn receive(&mut self, cx: &mut Context<A>, replica: &mut Replica<A>, frame: Received<A>) -> Next<A> {
+        let Received { sender, version, body } = frame;
+        let view = &replica.view;
+        match body {
+            Body::Answer { round, stamp, .. } if version == view.version => {
+                return self.on_answer(cx, replica, sender, round, stamp);
+            }
+            // An answer to a round of an earlier view shows only that the sender is alive.
+            Body::Answer { .. } => self.peers.get_mut(sender).into_iter().for_each(|it| it.heard(cx, &mut self.rounds)),
+            Body::Outbid(_) => self.on_round_refused(cx, sender),
+            Body::Pong(pinged) => self.on_pong(cx, replica, sender, version, pinged),
+            Body::Pull => self.repeat_round(cx, view, sender, Some(ViewUpdate::Snapshot(Arc::clone(view)))),
+            Body::Join { .. } => agenda::challenge(cx, view, sender),
+            Body::Apply(application) if !replica.is_still_needed(sender) => {
+                self.agenda.on_application(cx, view, self.since, sender, *application);
+            }
+            Body::Leave | Body::Down(_) | Body::Released(_) | Body::Volunteer => {
+                self.agenda.on_request(view, sender, body)
+            }
+            Body::Goodbye => {
+                self.farewells.on_goodbye(sender);
+                if self.farewells.is_empty() {
+                    self.agenda.reconsider();
+                }
+            }
+            // A leader counts its own vote in every round, which it may not do once it has voted for a rival.
+            Body::Propose(vote) => return if replica.vote(cx, sender, vote) { Next::YieldToRival } else { Next::Stay },
+            _ => {}
+        }
+        Next::Stay
+    }
+
+    pub(super) fn send_round(&mut self, cx: &mut Context<A>, replica: &mut Replica<A>) -> Next<A> {
+        self.agenda.touched |= self.peers.survey(cx, replica, &self.rounds);
+        self.rounds.begin(cx.now, &replica.view.members.quorum, cx.me().address);
+        self.rounds.awaited = 0;
+        for index in 0..self.peers.all.len() {
+            let peer = &mut self.peers.all[index];
+            peer.stamps.advance(self.rounds.quorate(), self.rounds.latest());
+            peer.awaited = !peer.silence.is_silent;
+            self.rounds.awaited += usize::from(peer.awaited);
+            let update = match std::mem::take(&mut peer.is_new) {
+                true => Some(ViewUpdate::Snapshot(Arc::clone(&replica.view))),
+                false => peer.missing_update(replica),
+            };
+            let peer = &self.peers.all[index];
+            cx.send_via(&replica.view, peer.id, peer.via, self.round_for(peer, update));
+            if peer.via.is_some() {
+                // The link may have been repaired.
+                cx.send_via(&replica.view, peer.id, None, Body::Ping(cx.now));
+            }
+        }
+        self.act_on_quorum(cx, replica)
+    }
+
+    #[inline]
+    fn round_for(&self, peer: &Peer<A>, update: Option<ViewUpdate<A>>) -> Body<A> {
+        let lacks = |first_round: u64| peer.answered < first_round;
+        let proposal = self.proposal.as_ref().filter(|(_, first)| peer.is_voter && lacks(*first));
+        let proposal = proposal.map(|(delta, _)| Arc::clone(delta));
+        let silent = lacks(self.peers.silent_since_round).then(|| Arc::clone(&self.peers.silent));
+        let has_any = update.is_some() || proposal.is_some() || silent.is_some();
+        Body::Round(Round {
+            number: self.rounds.latest(),
+            confirmed: peer.stamps.confirmed(),
+            settled: self.rounds.settled,
+            attachments: has_any.then(|| Box::new(Attachments { update, proposal, silent })),
+        })
+    }
+
+    fn repeat_round(&self, cx: &mut Context<A>, view: &AgreedView<A>, to: MemberId<A>, update: Option<ViewUpdate<A>>) {
+        if let Some(peer) = self.peers.get(to) {
+            cx.send(view, to, self.round_for(peer, update));
+        }
+    }
+
+    fn on_answer(
+        &mut self,
+        cx: &mut Context<A>,
+        replica: &mut Replica<A>,
+        sender: MemberId<A>,
+        round: u64,
+        stamp: Instant,
+    ) -> Next<A> {
+        let Some(peer) = self.peers.get_mut(sender).filter(|_| round <= self.rounds.latest()) else {
+            return Next::Stay;
+        };
+        peer.heard(cx, &mut self.rounds);
+        peer.stamps.arrived(stamp);
+        peer.silence.answered(self.rounds.quorum_time(), cx.timing());
+        if peer.is_voter {
+            self.rounds.count(&replica.view.members.quorum, sender.address, peer.answered, round);
+        } else if replica.view.members.get(sender).is_some_and(|entry| entry.status == Status::Joining) {
+            self.agenda.reconsider();
+        }
+        if round > peer.answered {
+            (peer.answered, peer.epoch, peer.answered_at) = (round, replica.view.epoch(), cx.now);
+        }
+        if round == self.rounds.latest() && peer.stop_awaiting(&mut self.rounds) {
+            self.agenda.reconsider();
+        }
+        self.act_on_quorum(cx, replica)
+    }
+
+    /// A takeover that came to nothing left the sender with a promise. Only a new view frees it.
+    fn on_round_refused(&mut self, cx: &mut Context<A>, sender: MemberId<A>) {
+        let Some(peer) = self.peers.get_mut(sender) else { return };
+        cx.out.mark(marks::ROUND_REFUSED);
+        peer.heard(cx, &mut self.rounds);
+        peer.stop_awaiting(&mut self.rounds);
+        self.agenda.demand_new_view();
+    }
+
+    fn on_pong(
+        &mut self,
+        cx: &mut Context<A>,
+        replica: &Replica<A>,
+        sender: MemberId<A>,
+        version: Version,
+        pinged: Instant,
+    ) {
+        let Some(peer) = self.peers.get_mut(sender) else { return };
+        if version == replica.view.version {
+            peer.epoch = version.epoch;
+        }
+        let was_late = peer.silence.is_late(cx);
+        peer.follow_pong(cx, pinged);
+        // Pongs to a new leader's early pings must not hide that no round gets through, or no detour would begin.
+        if was_late || peer.answered > 0 {
+            peer.heard(cx, &mut self.rounds);
+        }
+        if was_late {
+            let update = peer.missing_update(replica);
+            self.repeat_round(cx, &replica.view, sender, update);
+        }
+    }
+
+    fn act_on_quorum(&mut self, cx: &mut Context<A>, replica: &mut Replica<A>) -> Next<A> {
+        let Some(sent_at) = self.rounds.close(cx, &replica.view.members.quorum) else { return Next::Stay };
+        replica.settled = replica.view.epoch();
+        self.farewells.send(cx, &replica.view);
+        self.agenda.reconsider();
+        // An eviction may have come due, since silence counts while a quorum answers.
+        self.agenda.touched |= !self.peers.silent.is_empty();
+        if let Some((delta, _)) = self.proposal.take_if(|(_, first_round)| *first_round <= self.rounds.quorate()) {
+            return Next::Decide(delta);
+        }
+        // The leader's own stamp is the moment at which it sent the round.
+        replica.work.confirm(cx, &replica.view, sent_at);
+        Next::Stay
+    }
+
+    /// When the leader next drafts a proposal, or sends a round ahead of time.
+    #[inline]
+    fn agenda_due(&self, config: &Config) -> Option<Instant> {
+        if self.proposal.is_some() || !(self.agenda.touched || self.rounds.in_a_hurry()) {
+            return None;
+        }
+        Some(self.rounds.answered_at(&config.timing)?.max(self.agenda.not_before))
+    }
+
+    /// Runs last in every step, so that all that the step asked for shares one proposal.
+    #[inline]
+    pub(super) fn work_off_agenda(&mut self, cx: &mut Context<A>, replica: &mut Replica<A>) -> Next<A> {
+        if self.agenda_due(cx.config()).is_none_or(|due| cx.now < due) {
+            return Next::Stay;
+        }
+        if std::mem::take(&mut self.agenda.touched)
+            && let Some(delta) = self.draft(cx, replica).map(Arc::new)
+            && replica.acceptor.accept(Vote { ballot: Ballot::FIRST, delta: Arc::clone(&delta) })
+        {
+            self.proposal = Some((delta, self.rounds.upcoming()));
+        }
+        if self.proposal.is_none() && !self.rounds.in_a_hurry() {
+            return Next::Stay;
+        }
+        let pace = PACE_PER_MEMBER.saturating_mul(replica.view.members.len() as u32);
+        self.agenda.not_before = cx.now + pace.min(cx.timing().heartbeat);
+        self.send_round(cx, replica)
+    }
+
+    fn draft(&mut self, cx: &mut Context<A>, replica: &mut Replica<A>) -> Option<Delta<A>> {
+        let Self { agenda, peers, rounds, farewells, .. } = self;
+        let view = &replica.view;
+        let proposer = Proposer { view, agenda, peers, rounds, owes_farewells: !farewells.is_empty() };
+        let delta = proposer.draft(cx, replica.work.waited_out(cx.now));
+        agenda.volunteer = None;
+        agenda.unfinished = view.members.iter().any(|entry| entry.status != Status::Up)
+            || !(agenda.applicants.is_empty() && agenda.downed.is_empty());
+        (agenda.demanded || delta.changes(view)).then_some(delta)
+    }
+}

@@ -1,0 +1,204 @@
+//! What the leader knows of each other member, and how it reaches those that miss its rounds.
+//!
+//! It pings a late member directly and through each of the others in turn, and sends its rounds the way that a pong
+//! came back.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::rounds::Rounds;
+use super::silence::Silence;
+use super::stamps::Stamps;
+use crate::consensus::context::Context;
+use crate::consensus::frames::{AgreedView, Body, Entry, ViewUpdate};
+use crate::consensus::marks;
+use crate::consensus::replica::Replica;
+use crate::{Address, Instant, MemberId};
+
+const PINGS_PER_HEARTBEAT: u32 = 10;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Peers<A> {
+    /// By address.
+    pub(super) all: Vec<Peer<A>>,
+    /// Whom the leader cannot hear, and the first round that said so.
+    pub(super) silent: Arc<Vec<MemberId<A>>>,
+    pub(super) silent_since_round: u64,
+    /// The positions of the peers that have missed a round, and when they are next pinged.
+    late: Vec<usize>,
+    pub(super) ping_at: Option<Instant>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Peer<A> {
+    pub(super) id: MemberId<A>,
+    pub(super) is_voter: bool,
+    /// The latest round that it answered, and when the answer came.
+    pub(super) answered: u64,
+    pub(super) answered_at: Instant,
+    /// The latest view that it is known to have.
+    pub(super) epoch: u64,
+    /// Its answer to the latest round is still expected.
+    pub(super) awaited: bool,
+    /// It was just admitted, so the next round brings it the whole view.
+    pub(super) is_new: bool,
+    /// The member that passes its rounds on, while the link to it is broken.
+    pub(super) via: Option<A>,
+    /// The position of the last member that it was pinged through.
+    last_relay: usize,
+    pub(super) silence: Silence,
+    pub(super) stamps: Stamps,
+}
+
+impl<A: Address> Peer<A> {
+    fn new(cx: &Context<A>, entry: &Entry<A>, quorum_time: Duration) -> Self {
+        Self {
+            id: entry.id,
+            is_voter: entry.is_voter(),
+            answered: 0,
+            epoch: 0,
+            answered_at: Instant::ZERO,
+            awaited: false,
+            is_new: false,
+            via: None,
+            last_relay: 0,
+            silence: Silence::new(cx, quorum_time),
+            stamps: Stamps::default(),
+        }
+    }
+
+    /// A new leader does not wait for a missed round, since the peer may have missed the old leader's last ones.
+    #[inline]
+    fn needs_pings(&self, cx: &Context<A>) -> bool {
+        self.answered == 0 || self.silence.is_late(cx)
+    }
+
+    /// The delta that made the view, unless the peer is known to have that view.
+    #[inline]
+    pub(super) fn missing_update(&self, replica: &Replica<A>) -> Option<ViewUpdate<A>> {
+        replica.last_delta.as_ref().filter(|_| self.epoch < replica.view.epoch()).cloned().map(ViewUpdate::Delta)
+    }
+
+    #[inline]
+    pub(super) fn heard(&mut self, cx: &Context<A>, rounds: &mut Rounds) {
+        // A member that was silent is about to lose its lease.
+        if self.silence.heard(cx, rounds.quorum_time()) {
+            rounds.hurry();
+        }
+    }
+
+    /// Returns whether its answer was the last that the latest round was waiting for.
+    pub(super) fn stop_awaiting(&mut self, rounds: &mut Rounds) -> bool {
+        let was_awaited = std::mem::take(&mut self.awaited);
+        rounds.awaited -= usize::from(was_awaited);
+        was_awaited && rounds.awaited == 0
+    }
+
+    /// A relayed pong from a late peer begins a detour, and a direct one that comes in good time ends it.
+    pub(super) fn follow_pong(&mut self, cx: &mut Context<A>, pinged: Instant) {
+        match cx.way_to(self.id.address) {
+            None if cx.now.since(pinged) <= cx.timing().heartbeat => self.via = None,
+            Some(via) if self.silence.is_late(cx) => {
+                cx.out.mark(marks::DETOUR);
+                self.via = Some(via);
+            }
+            _ => {}
+        }
+    }
+}
+
+impl<A: Address> Peers<A> {
+    pub(super) fn new(cx: &Context<A>, replica: &Replica<A>) -> Self {
+        let peer = |entry: &Entry<A>| {
+            let mut peer = Peer::new(cx, entry, Duration::ZERO);
+            peer.silence.is_silent = replica.reporter.is_unreachable(entry.id);
+            peer
+        };
+        let all = replica.view.members.iter().filter(|entry| entry.id != cx.me()).map(peer).collect();
+        Self { all, silent: Arc::default(), silent_since_round: 1, late: Vec::new(), ping_at: None }
+    }
+
+    /// `via` gives the member that passed on a newcomer's application, if one did.
+    pub(super) fn enter_view(
+        &mut self,
+        cx: &Context<A>,
+        view: &AgreedView<A>,
+        rounds: &Rounds,
+        via: impl Fn(A) -> Option<A>,
+    ) {
+        let mut known = std::mem::take(&mut self.all).into_iter().peekable();
+        for entry in view.members.iter().filter(|entry| entry.id != cx.me()) {
+            while known.next_if(|peer| peer.id < entry.id).is_some() {}
+            self.all.push(match known.next_if(|peer| peer.id == entry.id) {
+                Some(peer) => Peer { is_voter: entry.is_voter(), ..peer },
+                None => Peer { is_new: true, via: via(entry.id.address), ..Peer::new(cx, entry, rounds.quorum_time()) },
+            });
+        }
+        self.late.clear();
+    }
+
+    pub(super) fn get(&self, id: MemberId<A>) -> Option<&Peer<A>> {
+        self.all.binary_search_by_key(&id, |peer| peer.id).ok().map(|index| &self.all[index])
+    }
+
+    #[inline]
+    pub(super) fn get_mut(&mut self, id: MemberId<A>) -> Option<&mut Peer<A>> {
+        self.all.binary_search_by_key(&id, |peer| peer.id).ok().map(|index| &mut self.all[index])
+    }
+
+    /// Whether `id` answered the latest round that a quorum answered. The leader itself always has.
+    ///
+    /// Where a round trip outlasts a heartbeat, nobody may have, so a fresh answer to any round of `view` will do.
+    pub(super) fn answers(&self, cx: &Context<A>, view: &AgreedView<A>, rounds: &Rounds, id: MemberId<A>) -> bool {
+        self.get(id).is_none_or(|peer| {
+            let keeps_up = peer.epoch == view.epoch() && cx.now.since(peer.answered_at) < cx.timing().heartbeat;
+            peer.answered >= rounds.quorate() || keeps_up
+        })
+    }
+
+    /// Brings the lists of the late and the silent up to date, ahead of a round. Says whether an eviction is due.
+    pub(super) fn survey(&mut self, cx: &mut Context<A>, replica: &mut Replica<A>, rounds: &Rounds) -> bool {
+        let mut eviction_is_due = false;
+        self.late.clear();
+        for (index, peer) in self.all.iter_mut().enumerate() {
+            peer.silence.check(cx.now);
+            if peer.needs_pings(cx) {
+                self.late.push(index);
+                eviction_is_due |= peer.silence.is_overdue(cx.now, rounds.quorum_time());
+            }
+        }
+        if !self.late.is_empty() {
+            self.ping_at.get_or_insert(cx.now + cx.timing().heartbeat / PINGS_PER_HEARTBEAT);
+        }
+        let silent = self.all.iter().filter(|peer| peer.silence.is_silent).map(|peer| peer.id);
+        if !silent.clone().eq(self.silent.iter().copied()) {
+            (self.silent, self.silent_since_round) = (Arc::new(silent.collect()), rounds.upcoming());
+            replica.reporter.only_unreachable(cx, &replica.view, &self.silent);
+        }
+        eviction_is_due
+    }
+
+    pub(super) fn ping_the_late(&mut self, cx: &mut Context<A>, view: &AgreedView<A>) {
+        if self.ping_at.take_if(|at| cx.now >= *at).is_none() {
+            return;
+        }
+        let mut late = std::mem::take(&mut self.late);
+        late.retain(|&index| self.all[index].needs_pings(cx));
+        for &index in &late {
+            cx.send(view, self.all[index].id, Body::Ping(cx.now));
+            self.ping_indirectly(cx, view, index);
+        }
+        self.ping_at = (!late.is_empty()).then(|| cx.now + cx.timing().heartbeat / PINGS_PER_HEARTBEAT);
+        self.late = late;
+    }
+
+    /// Pings the peer at `index` through the next of the others, if the leader hears that one directly.
+    fn ping_indirectly(&mut self, cx: &mut Context<A>, view: &AgreedView<A>, index: usize) {
+        let next = (self.all[index].last_relay + 1) % self.all.len();
+        self.all[index].last_relay = next;
+        let relay = &self.all[next];
+        if !relay.silence.is_late(cx) && relay.via.is_none() {
+            cx.send_via(view, self.all[index].id, Some(relay.id.address), Body::Ping(cx.now));
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! How the leader judges silence.
+//!
+//! A member's silence may be the leader's own fault: a blackout, a pause, a bad network card. So it counts towards
+//! eviction only while a quorum answers, and whoever misses a round is pinged ten times a heartbeat. A leader that
+//! loses frames at random is then far likelier to lose its quorum than to miss one member throughout.
+
+use std::time::Duration;
+
+use crate::consensus::context::Context;
+use crate::parts::detector::Watch;
+use crate::{Address, Instant, Timing};
+
+/// Pongs alone keep a member in for this many times `down-after`. One that no view reaches can run no work.
+const PATIENCE_WITH_PONGS: u32 = 4;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Silence {
+    watch: Watch,
+    pub(super) is_silent: bool,
+    /// Eviction needs both: a time on the leader's clock, and one on the clock that runs while a quorum answers.
+    evict_at: Instant,
+    evict_at_quorum_time: Duration,
+    /// On the second clock, when it must have answered a round.
+    answer_by_quorum_time: Duration,
+}
+
+impl Silence {
+    pub(super) fn new<A: Address>(cx: &Context<A>, quorum_time: Duration) -> Self {
+        let (watch, allowed) = (Watch::start(cx.now, cx.timing()), cx.timing().down_after);
+        Self {
+            watch,
+            is_silent: false,
+            evict_at: cx.now + allowed,
+            evict_at_quorum_time: quorum_time + allowed,
+            answer_by_quorum_time: quorum_time + allowed * PATIENCE_WITH_PONGS,
+        }
+    }
+
+    pub(super) fn allow(&mut self, now: Instant, quorum_time: Duration, allowed: Duration) {
+        (self.evict_at, self.evict_at_quorum_time) = (now + allowed, quorum_time + allowed);
+    }
+
+    #[inline]
+    pub(super) fn answered(&mut self, quorum_time: Duration, timing: &Timing) {
+        self.answer_by_quorum_time = quorum_time + timing.down_after * PATIENCE_WITH_PONGS;
+    }
+
+    /// It has missed a round.
+    pub(super) fn is_late<A: Address>(&self, cx: &Context<A>) -> bool {
+        self.is_silent || cx.now > self.watch.last_heard() + cx.timing().heartbeat
+    }
+
+    pub(super) fn is_overdue(&self, now: Instant, quorum_time: Duration) -> bool {
+        (self.is_silent && now >= self.evict_at && quorum_time >= self.evict_at_quorum_time)
+            || quorum_time >= self.answer_by_quorum_time
+    }
+
+    /// Returns whether the member had been silent.
+    #[inline]
+    pub(super) fn heard<A: Address>(&mut self, cx: &Context<A>, quorum_time: Duration) -> bool {
+        self.watch.heard(cx.now, cx.timing());
+        self.allow(cx.now, quorum_time, cx.timing().down_after);
+        std::mem::take(&mut self.is_silent)
+    }
+
+    /// The leader was paused, so it could not have heard the member.
+    pub(super) fn excuse<A: Address>(&mut self, cx: &Context<A>, quorum_time: Duration) {
+        self.watch.excuse(cx.now, cx.timing());
+        self.allow(cx.now, quorum_time, cx.timing().down_after);
+    }
+
+    pub(super) fn check(&mut self, now: Instant) {
+        self.is_silent |= self.watch.is_suspect(now);
+    }
+}
