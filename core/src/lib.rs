@@ -98,6 +98,7 @@
 //! # What a driver must do
 //!
 //! - Give every start a new random [`Incarnation`]. Nothing is stored, so a restarted process is a new member.
+//! - Ask a [`Launcher`] how each process starts, and whether another follows it.
 //! - Pass a monotonic clock that never goes back and goes on during a suspend. Leases rest on it.
 //! - Tick when [`Protocol::next_tick`] says, also while frames keep coming. Ask again after every step.
 //! - Stop an item at once on [`Effect::Revoke`], and by [`Inspect::lease_expiry`] if the driver itself stalls.
@@ -111,6 +112,7 @@
 //! those keep their fields, and anything new is a new variant. The only other crate in the API is `serde`.
 
 pub mod consensus;
+mod launcher;
 pub mod lww;
 mod parts;
 mod protocol;
@@ -121,6 +123,7 @@ pub mod vector_clock;
 mod vocabulary;
 mod wire;
 
+pub use launcher::{LaunchOptions, Launcher};
 pub use protocol::{Inspect, Protocol};
 pub use rng::Rng;
 pub use settings::ConfigError;

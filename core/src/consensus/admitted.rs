@@ -110,7 +110,7 @@ impl<A: Address> Admitted<A> {
                     self.replica.requests.send_soon(cx);
                 }
             }
-            Command::Seeds(_) => {}
+            Command::Seeds(_) | Command::Founding(_) => {}
             _ if matches!(self.role, Role::Departed(_)) => return Err(Refusal::NotAMember),
             Command::Down(address) => return self.replica.requests.down(cx, &self.replica.view, address),
             Command::Recover { generation } => return self.begin_recovery(cx, generation),
@@ -281,8 +281,11 @@ impl<A: Address> Admitted<A> {
     fn install(&mut self, cx: &mut Context<A>, view: Arc<AgreedView<A>>, origin: ViewOrigin<A>) {
         let old = self.replica.install(cx, view, origin);
         let view = &self.replica.view;
-        if old.version.era != view.version.era || !view.members.contains(cx.me()) {
+        if !view.members.contains(cx.me()) {
             self.recovery = None;
+        } else if old.version.era != view.version.era {
+            // Another survivor's recovery may have overtaken this one, and then that survivor leads.
+            self.recovery.take().into_iter().for_each(|_| cx.out.push(Effect::Recovered));
         } else if let Some(recovery) = &mut self.recovery {
             recovery.start_over(cx);
         }
@@ -353,10 +356,7 @@ impl<A: Address> Admitted<A> {
                 cx.out.mark(marks::RECOVERY_REFUSED);
                 cx.out.push(Effect::Refused(Refusal::QuorumAnswers));
             }
-            Some(Progress::Recovered(view, delta)) => {
-                self.recovery = None;
-                self.install(cx, view, ViewOrigin::Decided(delta));
-            }
+            Some(Progress::Recovered(view, delta)) => self.install(cx, view, ViewOrigin::Decided(delta)),
         }
     }
 

@@ -169,6 +169,7 @@ impl<A: Address, G: Gate<A>> Node<A, G> {
             Command::Recover { .. } => out.push(Effect::Refused(Refusal::Unsupported)),
             Command::Released(item) => _ = self.custody.released(item, out),
             Command::Seeds(seeds) => self.set_seeds(seeds),
+            Command::Founding(_) => out.push(Effect::Refused(Refusal::Unsupported)),
         }
     }
 }

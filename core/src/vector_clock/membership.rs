@@ -145,7 +145,7 @@ impl<A: Address> Membership<A> {
                 self.on_released(item, step);
                 Ok(())
             }
-            Command::Seeds(_) => Ok(()),
+            Command::Seeds(_) | Command::Founding(_) => Ok(()),
         }
     }
 

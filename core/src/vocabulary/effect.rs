@@ -31,6 +31,8 @@ pub enum Effect<A, M> {
     /// The command of this step was not carried out, and changed nothing. Only a
     /// [`Command::Recover`](crate::Command::Recover) may be refused in a later step.
     Refused(Refusal),
+    /// A [`Command::Recover`](crate::Command::Recover) is done, by this process or by another survivor.
+    Recovered,
     /// A rare path ran. It is one of [`Protocol::MARKS`](crate::Protocol::MARKS), and only coverage counts care.
     Mark(&'static str),
     /// The process is finished, and must not be stepped again.

@@ -1,4 +1,4 @@
-use crate::{Item, LeaseAnswer};
+use crate::{Founding, Item, LeaseAnswer};
 
 /// One thing that happened to a process.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -28,14 +28,16 @@ pub enum Command<A> {
     Leave,
     /// Declare the member at this address dead.
     Down(A),
-    /// Accept that the quorum is gone for good, and go on with the survivors. It is done when
-    /// [`View::generation`](crate::View::generation) changes.
+    /// Accept that the quorum is gone for good, and go on with the survivors. It ends in
+    /// [`Effect::Recovered`](crate::Effect::Recovered) or a refusal, perhaps in a later step.
     Recover {
         /// The least generation for the fences from now on. See [`Start::generation`](crate::Start::generation).
         generation: u64,
     },
     /// The application has finished the [`Effect::Release`](crate::Effect::Release) of this item.
     Released(Item),
-    /// Replaces the seeds of a process that has not joined yet, as when their names resolve differently.
+    /// Replaces the process's seeds, as when their names resolve differently.
     Seeds(Vec<A>),
+    /// Replaces [`Start::founding`](crate::Start::founding), as when the process turns out to be a seed.
+    Founding(Founding),
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use quorate_core::{ConfigError, Founding, Incarnation, Inspect, Start, Wire};
+use quorate_core::{ConfigError, Incarnation, Inspect, Launcher, Profile, Wire};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
@@ -20,9 +20,8 @@ pub(crate) use publisher::Publisher;
 use crate::node::{Node, Order};
 use crate::seeds::Seeds;
 use crate::transport::{Frame, Outbound};
-use crate::{Exit, MemberId, clock};
+use crate::{Exit, clock};
 
-const REJOIN_AFTER: Duration = Duration::from_millis(500);
 const LAST_REPLIES: Duration = Duration::from_secs(1);
 
 /// A protocol that can run on a real network.
@@ -46,11 +45,12 @@ pub(crate) struct Driver {
     pub(crate) seeds: Seeds,
     /// The tasks behind the ports.
     pub(crate) services: JoinSet<()>,
-    pub(crate) rejoin: bool,
+    pub(crate) launcher: Launcher<SocketAddr>,
+    pub(crate) profile: Profile,
 }
 
-pub(crate) fn new_id(address: SocketAddr) -> std::io::Result<MemberId> {
-    Ok(MemberId::new(address, Incarnation(getrandom::u64().map_err(std::io::Error::other)?)))
+pub(crate) fn new_incarnation() -> std::io::Result<Incarnation> {
+    getrandom::u64().map(Incarnation).map_err(std::io::Error::other)
 }
 
 impl Driver {
@@ -58,13 +58,14 @@ impl Driver {
     pub(crate) fn spawn<P: Networked>(
         mut self,
         config: P::Config,
-        start: Start<SocketAddr>,
+        incarnation: Incarnation,
+        generation: u64,
     ) -> Result<(), ConfigError> {
-        let first = Process::<P>::new(config.clone(), start.clone(), self.seeds.current())?;
+        let first = self.launch::<P>(config.clone(), incarnation, generation)?;
         tokio::spawn(async move {
             let node = self.node.clone();
             let exit = tokio::select! {
-                exit = self.live(first, config, start) => exit,
+                exit = self.live(first, config) => exit,
                 () = node.abort.notified() => Exit::Aborted,
             };
             self.close(exit).await;
@@ -72,26 +73,25 @@ impl Driver {
         Ok(())
     }
 
-    async fn live<P: Networked>(
-        &mut self,
-        mut process: Process<P>,
+    fn launch<P: Networked>(
+        &self,
         config: P::Config,
-        mut start: Start<SocketAddr>,
-    ) -> Exit {
-        loop {
-            let exit = process.run(self).await;
-            if !self.rejoin || process.was_asked_to_leave() || !matches!(exit, Exit::Removed | Exit::Downed) {
-                return exit;
-            }
-            self.node.metrics.rejoins.fetch_add(1, Relaxed);
-            // The seeds may be long gone, and there is a cluster out there, so this node must not found another.
-            self.seeds.remember(process.last_peers());
-            start.founding = Founding::Never;
-            sleep(REJOIN_AFTER).await;
+        incarnation: Incarnation,
+        generation: u64,
+    ) -> Result<Process<P>, ConfigError> {
+        let mut start = self.launcher.start(incarnation, generation);
+        (start.profile, start.work) = (self.profile.clone(), self.node.registry.plan().clone());
+        Process::new(config, start)
+    }
 
-            let Ok(id) = new_id(start.id.address) else { return exit };
-            (start.id, start.random_seed, start.generation) = (id, id.incarnation.0, clock::generation());
-            let Ok(next) = Process::new(config.clone(), start.clone(), self.seeds.current()) else { return exit };
+    async fn live<P: Networked>(&mut self, mut process: Process<P>, config: P::Config) -> Exit {
+        loop {
+            let reason = process.run(self).await;
+            let Some(wait) = self.launcher.stopped(&reason) else { return Exit::of(reason) };
+            self.node.metrics.rejoins.fetch_add(1, Relaxed);
+            sleep(wait).await;
+            let launch = |incarnation| self.launch(config.clone(), incarnation, clock::generation()).ok();
+            let Some(next) = new_incarnation().ok().and_then(launch) else { return Exit::of(reason) };
             process = next;
         }
     }

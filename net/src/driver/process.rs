@@ -4,13 +4,14 @@ use std::net::SocketAddr;
 use std::pin::pin;
 use std::time::Duration;
 
-use quorate_core::{Command, ConfigError, Effect, Effects, Event, Input, Instant, Refusal, Start, Status, Wire};
+use quorate_core::{
+    Command, ConfigError, Effect, Effects, Event, Input, Instant, Refusal, Start, Status, StopReason, Wire,
+};
 use tokio::sync::oneshot;
 use tokio::time::{self, sleep};
 
 use super::{Driver, Networked};
 use crate::node::Order;
-use crate::seeds::UNRESOLVED;
 use crate::transport::Frame;
 use crate::{Change, Exit, MemberId, WorkAction, clock};
 
@@ -29,59 +30,34 @@ pub(super) struct Process<P: Networked> {
     view_built: Instant,
     view_is_stale: bool,
     joining: bool,
-    asked_to_leave: bool,
-    last_peers: Vec<SocketAddr>,
-    recovery: Option<Recovery>,
-    exit: Option<Exit>,
-}
-
-/// An operator who waits for a `recover`, which polls the survivors first and may be refused in a later step.
-struct Recovery {
-    reply: oneshot::Sender<Result<(), Refusal>>,
-    /// A later epoch proves nothing, since a quorum that returns also decides views.
-    from_generation: Option<u64>,
+    /// An operator who waits for a `recover`, which ends in a later step.
+    recovery: Option<oneshot::Sender<Result<(), Refusal>>>,
+    stop: Option<StopReason>,
 }
 
 impl<P: Networked> Process<P> {
-    pub(super) fn new(
-        config: P::Config,
-        mut start: Start<SocketAddr>,
-        seeds: Vec<SocketAddr>,
-    ) -> Result<Self, ConfigError> {
-        let resolved = seeds.iter().copied().filter(|&seed| seed != UNRESOLVED).collect();
-        start.seeds = seeds;
+    pub(super) fn new(config: P::Config, start: Start<SocketAddr>) -> Result<Self, ConfigError> {
         Ok(Self {
             id: start.id,
+            changes: vec![Change::Started { seeds: start.seeds.clone() }],
             protocol: P::new(config, start, clock::now())?,
             effects: Effects::default(),
-            changes: vec![Change::Started { seeds: resolved }],
             view_built: Instant::ZERO,
             view_is_stale: false,
             joining: true,
-            asked_to_leave: false,
-            last_peers: Vec::new(),
             recovery: None,
-            exit: None,
+            stop: None,
         })
     }
 
-    pub(super) fn was_asked_to_leave(&self) -> bool {
-        self.asked_to_leave
-    }
-
-    /// The other members of the last view that had any.
-    pub(super) fn last_peers(&self) -> &[SocketAddr] {
-        &self.last_peers
-    }
-
-    pub(super) async fn run(&mut self, driver: &mut Driver) -> Exit {
+    pub(super) async fn run(&mut self, driver: &mut Driver) -> StopReason {
         driver.publisher.begin(self.id);
         let _ = self.step(Input::Tick, driver);
         let mut alarm = pin!(sleep(Duration::ZERO));
         loop {
             driver.publisher.send_events();
-            if let Some(exit) = &self.exit {
-                return exit.clone();
+            if let Some(reason) = self.stop.take() {
+                return reason;
             }
             driver.outbound.set_joining(self.joining);
             // The alarm is only ever brought forward. Set afresh on each turn, it would never ring in a stream of frames.
@@ -97,8 +73,10 @@ impl<P: Networked> Process<P> {
                 Some(frame) = driver.frames.recv() => self.receive(&frame, driver),
                 Some(order) = driver.orders.recv() => self.obey(order, driver),
                 () = driver.node.registry.returned() => self.finish_releases(driver),
-                seeds = driver.seeds.changed(), if self.joining => {
-                    let _ = self.step(Input::Command(Command::Seeds(seeds)), driver);
+                names = driver.seeds.changed(self.joining) => {
+                    for command in driver.launcher.reseed(&names) {
+                        let _ = self.step(Input::Command(command), driver);
+                    }
                 }
             }
         }
@@ -128,20 +106,18 @@ impl<P: Networked> Process<P> {
     /// Each release is a step. Taken one a turn, those of many shards would overrun every reader of events.
     fn finish_releases(&mut self, driver: &mut Driver) {
         for _ in 0..RELEASES_PER_TURN {
-            let Some(item) = driver.node.registry.take_return().filter(|_| self.exit.is_none()) else { return };
+            let Some(item) = driver.node.registry.take_return().filter(|_| self.stop.is_none()) else { return };
             self.changes.push(Change::Work { item, action: WorkAction::Released, fence: None });
             let _ = self.step(Input::Command(Command::Released(item)), driver);
         }
     }
 
     fn obey(&mut self, Order { command, reply }: Order, driver: &mut Driver) {
-        self.asked_to_leave |= command == Command::Leave;
+        driver.launcher.note_command(&command);
         super::log::command(&command);
         let is_recovery = matches!(command, Command::Recover { .. });
         match self.step(Input::Command(command), driver) {
-            Ok(()) if is_recovery => {
-                self.recovery = Some(Recovery { reply, from_generation: self.protocol.view().generation() })
-            }
+            Ok(()) if is_recovery => self.recovery = Some(reply),
             outcome => _ = reply.send(outcome),
         }
     }
@@ -149,12 +125,13 @@ impl<P: Networked> Process<P> {
     fn step(&mut self, input: Input<SocketAddr, P::Message>, driver: &mut Driver) -> Result<(), Refusal> {
         let (now, is_command) = (clock::now(), matches!(input, Input::Command(_)));
         self.protocol.step(now, input, &mut self.effects);
-        let (mut frames, mut outcome) = (Vec::new(), Ok(()));
+        let (mut frames, mut outcome) = (Vec::new(), None);
         for effect in self.effects.drain() {
             match effect {
-                Effect::Send { to, message } if to != UNRESOLVED => frames.push((to, message)),
-                Effect::Refused(refusal) => outcome = Err(refusal),
-                Effect::Stop(reason) => self.exit = Some(Exit::of(reason)),
+                Effect::Send { to, message } => frames.push((to, message)),
+                Effect::Refused(refusal) => outcome = Some(Err(refusal)),
+                Effect::Recovered => outcome = Some(Ok(())),
+                Effect::Stop(reason) => self.stop = Some(reason),
                 other => self.changes.extend(change(other)),
             }
         }
@@ -164,7 +141,12 @@ impl<P: Networked> Process<P> {
         if self.changes.iter().any(moves_view) || now.monotonic >= self.view_built + REFRESH_VIEW_EVERY {
             self.refresh_view(now.monotonic, driver);
         }
-        driver.publisher.publish(now.wall, &mut self.changes, self.protocol.lease_expiry(), self.exit.clone());
+        driver.publisher.publish(
+            now.wall,
+            &mut self.changes,
+            self.protocol.lease_expiry(),
+            self.stop.clone().map(Exit::of),
+        );
 
         // Frames go last: one may tell a peer that work has stopped here.
         for (to, message) in frames {
@@ -172,27 +154,20 @@ impl<P: Networked> Process<P> {
             message.encode(&mut bytes);
             driver.outbound.send(to, bytes);
         }
-        if let Some(recovery) = self.recovery.take_if(|_| outcome.is_err() && !is_command) {
-            let _ = recovery.reply.send(outcome);
+        if let Some(outcome) = outcome
+            && let Some(reply) = self.recovery.take_if(|_| !is_command)
+        {
+            let _ = reply.send(outcome);
         }
-        outcome
+        outcome.unwrap_or(Ok(()))
     }
 
-    fn refresh_view(&mut self, now: Instant, driver: &Driver) {
+    fn refresh_view(&mut self, now: Instant, driver: &mut Driver) {
         let view = self.protocol.view();
         (self.view_built, self.view_is_stale) = (now, false);
         self.joining &= view.member(self.id).is_none_or(|member| member.status == Status::Joining);
-        let mut peers = view.members().iter().map(|member| member.id.address).filter(|&peer| peer != self.id.address);
-        if let Some(first) = peers.next() {
-            self.last_peers = std::iter::once(first).chain(peers).collect();
-        }
-        // Another survivor's recovery may have overtaken this one, and then that survivor leads.
-        let survived = view.member(self.id).is_some();
-        let recovered = self.recovery.take_if(|recovery| survived && view.generation() != recovery.from_generation);
+        driver.launcher.note_members(view.members().iter().map(|member| member.id.address));
         driver.publisher.show(view);
-        if let Some(recovery) = recovered {
-            let _ = recovery.reply.send(Ok(()));
-        }
     }
 }
 

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use quorate_core::consensus::Consensus;
 use quorate_core::settings::Configure;
 use quorate_core::vector_clock::VectorClock;
-use quorate_core::{Profile, WorkPlan};
+use quorate_core::{LaunchOptions, Profile, WorkPlan};
 
 use super::{Design, StartError};
 use crate::events::{self, Feed};
@@ -16,8 +16,7 @@ pub struct Builder {
     pub(super) listen: String,
     pub(super) advertise: Option<String>,
     pub(super) seeds: Vec<String>,
-    pub(super) min_seeds: usize,
-    pub(super) join_only: bool,
+    pub(super) launch: LaunchOptions,
     pub(super) key: Option<Key>,
     pub(super) accepted_keys: Vec<Key>,
     pub(super) insecure: bool,
@@ -25,7 +24,6 @@ pub struct Builder {
     pub(super) work: WorkPlan,
     pub(super) profile: Profile,
     pub(super) generation: Option<u64>,
-    pub(super) rejoin: bool,
     pub(super) http: Option<String>,
     pub(super) control_socket: Option<PathBuf>,
     pub(super) feed: Feed,
@@ -37,8 +35,7 @@ impl Builder {
             listen,
             advertise: None,
             seeds: Vec::new(),
-            min_seeds: 0,
-            join_only: false,
+            launch: LaunchOptions::default(),
             key: None,
             accepted_keys: Vec::new(),
             insecure: false,
@@ -46,7 +43,6 @@ impl Builder {
             work: WorkPlan::default(),
             profile: Profile::default(),
             generation: None,
-            rejoin: false,
             http: None,
             control_socket: None,
             feed: events::feed(),
@@ -58,7 +54,7 @@ impl Builder {
         Self { advertise: Some(address.to_string()), ..self }
     }
 
-    /// Whom to ask for admission, as `HOST:PORT`. Names are resolved again every second until the node has joined.
+    /// Whom to ask for admission, as `HOST:PORT`. Names are resolved again and again, so their addresses may change.
     ///
     /// Give every node the same seeds. The lowest seed founds a cluster once all the others say that they belong to
     /// none. A node with no seeds founds one at once. A second call replaces the list.
@@ -67,13 +63,15 @@ impl Builder {
     }
 
     /// Founds no cluster until the seeds resolve to `count` addresses. Set it when one name stands for all the seeds.
-    pub fn min_seeds(self, count: usize) -> Self {
-        Self { min_seeds: count, ..self }
+    pub fn min_seeds(mut self, count: usize) -> Self {
+        self.launch.min_seeds = count;
+        self
     }
 
     /// Never founds a cluster. Set it once the cluster exists, or a restart of all its seeds founds a second one.
-    pub fn join_only(self, join_only: bool) -> Self {
-        Self { join_only, ..self }
+    pub fn join_only(mut self, join_only: bool) -> Self {
+        self.launch.join_only = join_only;
+        self
     }
 
     /// The cluster's key. Without one, the node listens only on loopback.
@@ -113,8 +111,9 @@ impl Builder {
     }
 
     /// After being removed or downed, joins again as a new incarnation instead of stopping.
-    pub fn rejoin(self, rejoin: bool) -> Self {
-        Self { rejoin, ..self }
+    pub fn rejoin(mut self, rejoin: bool) -> Self {
+        self.launch.rejoin = rejoin;
+        self
     }
 
     /// Serves `/metrics`, `/ready` and `/live` on `HOST:PORT`, with no authentication.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use quorate_core::{Founding, Start};
+use quorate_core::Launcher;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
@@ -14,7 +14,7 @@ use crate::node::Node;
 use crate::seeds::Seeds;
 use crate::transport::{Inbound, Outbound};
 use crate::work::WorkRegistry;
-use crate::{Cluster, Key, clock, control, http};
+use crate::{Cluster, Key, MemberId, clock, control, http};
 
 /// Below this, a busy machine would look like a stalled connection.
 const LEAST_PATIENCE: Duration = Duration::from_secs(1);
@@ -28,14 +28,14 @@ impl Builder {
             Some(http) => Some(self.bind(http, "the HTTP address").await?),
             None => None,
         };
-        let seeds = Seeds::resolve(self.seeds.clone(), address, self.min_seeds).await;
+        if self.launch.join_only && self.seeds.iter().all(|seed| seed.parse() == Ok(address)) {
+            return Err(StartError::NoSeeds);
+        }
+        let seeds = Seeds::resolve(self.seeds.clone(), address).await;
+        let launcher = Launcher::new(address, self.launch, &seeds.current());
+        let incarnation = driver::new_incarnation().map_err(StartError::Random)?;
 
-        let mut start = Start::new(driver::new_id(address).map_err(StartError::Random)?);
-        start.founding = self.founding(address, &seeds)?;
-        start.generation = self.generation.unwrap_or_else(clock::generation);
-        (start.profile, start.work) = (self.profile, self.work.clone());
-
-        let (node, orders) = Node::new(start.id, WorkRegistry::new(self.work));
+        let (node, orders) = Node::new(MemberId::new(address, incarnation), WorkRegistry::new(self.work));
         let (mut services, http_address) = (JoinSet::new(), http.as_ref().map(|(_, bound)| *bound));
         if let Some(path) = self.control_socket {
             let socket = control::listen_locally(&path, node.clone());
@@ -56,8 +56,9 @@ impl Builder {
         let outbound = Outbound::new(key, address, patience, node.metrics.clone());
         let cluster = Cluster::new(node.clone(), self.feed.downgrade(), http_address);
         let publisher = Publisher::new(node.clone(), self.feed);
-        let driver = Driver { node, outbound, frames, orders, seeds, services, rejoin: self.rejoin, publisher };
-        driver.spawn::<P>(config, start)?;
+        let driver =
+            Driver { node, outbound, frames, orders, seeds, services, launcher, profile: self.profile, publisher };
+        driver.spawn::<P>(config, incarnation, self.generation.unwrap_or_else(clock::generation))?;
         Ok(cluster)
     }
 
@@ -71,8 +72,8 @@ impl Builder {
         // Only a name can come to stand for more addresses.
         let addresses: Result<BTreeSet<SocketAddr>, _> = self.seeds.iter().map(|seed| seed.parse()).collect();
         match addresses.map(|addresses| addresses.len()) {
-            Ok(given) if given < self.min_seeds && !self.join_only => {
-                Err(StartError::TooFewSeeds { min: self.min_seeds, given })
+            Ok(given) if given < self.launch.min_seeds && !self.launch.join_only => {
+                Err(StartError::TooFewSeeds { min: self.launch.min_seeds, given })
             }
             _ => Ok(()),
         }
@@ -106,19 +107,6 @@ impl Builder {
             address.set_port(bound.port());
         }
         Ok(address)
-    }
-
-    fn founding(&self, own: SocketAddr, seeds: &Seeds) -> Result<Founding, StartError> {
-        match self.join_only {
-            true if self.seeds.iter().all(|seed| seed.parse() == Ok(own)) => Err(StartError::NoSeeds),
-            true => Ok(Founding::Never),
-            false if self.seeds.is_empty() => Ok(Founding::Alone),
-            false if seeds.are_all_others() => {
-                tracing::info!("{own} is not among its seeds, so it waits for their cluster and founds none");
-                Ok(Founding::Never)
-            }
-            false => Ok(Founding::Agreed),
-        }
     }
 }
 

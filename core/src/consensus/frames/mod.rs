@@ -14,7 +14,7 @@ pub(crate) use join::{Application, Challenge, JoinTerms};
 pub use message::Message;
 pub(crate) use message::{Attachments, Body, Hop, Received, Round, ViewUpdate};
 pub(crate) use quorum::{Quorum, Tally};
+pub(crate) use view::{AgreedView, ClusterId, Entry, Exit, Grant, Version};
 #[cfg(test)]
 pub(crate) use view::{MemberList, Tombstone};
-pub(crate) use view::{AgreedView, ClusterId, Entry, Exit, Grant, Version};
 pub(crate) use votes::{Electorate, Votes};

@@ -8,7 +8,7 @@ use crate::{Address, Founding, Instant, Start};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Founder<A> {
-    founding: Founding,
+    pub(super) founding: Founding,
     generation: u64,
     /// The seeds that belong to no cluster, and when they were asked.
     unaffiliated: BTreeMap<A, Instant>,

@@ -64,6 +64,7 @@ impl<A: Address> Joiner<A> {
             Input::Command(Command::Seeds(seeds)) => {
                 (self.seeds, self.ask_at) = (others(seeds.clone(), cx.me().address), cx.now);
             }
+            Input::Command(Command::Founding(founding)) => self.founder.founding = *founding,
             Input::Command(Command::Leave) => cx.out.mark(marks::LEAVE_WHILE_JOINING),
             Input::Command(Command::Down(_) | Command::Recover { .. }) => {
                 cx.out.push(Effect::Refused(Refusal::NotAMember));

@@ -85,6 +85,7 @@ impl<A: Address> Seeker<A> {
             Command::Down(_) => step.out.push(Effect::Refused(Refusal::NotAMember)),
             Command::Recover { .. } => step.out.push(Effect::Refused(Refusal::Unsupported)),
             Command::Seeds(seeds) => (self.start.seeds, self.probe_at) = (seeds, step.now),
+            Command::Founding(founding) => self.start.founding = founding,
             Command::Released(_) => {}
         }
         None
