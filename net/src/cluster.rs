@@ -18,7 +18,6 @@ pub struct Cluster(Arc<Handle>);
 struct Handle {
     node: Arc<Node>,
     feed: WeakSender<Arc<[Event]>>,
-    http: Option<SocketAddr>,
 }
 
 impl Drop for Handle {
@@ -33,8 +32,8 @@ impl Cluster {
         Builder::new(listen.to_string())
     }
 
-    pub(crate) fn new(node: Arc<Node>, feed: WeakSender<Arc<[Event]>>, http: Option<SocketAddr>) -> Self {
-        Self(Arc::new(Handle { node, feed, http }))
+    pub(crate) fn new(node: Arc<Node>, feed: WeakSender<Arc<[Event]>>) -> Self {
+        Self(Arc::new(Handle { node, feed }))
     }
 
     /// This node's advertised address and present incarnation.
@@ -50,11 +49,6 @@ impl Cluster {
     /// The singletons and shard groups that it was started with.
     pub fn plan(&self) -> &WorkPlan {
         self.0.node.registry.plan()
-    }
-
-    /// Where the HTTP port is bound, if there is one.
-    pub fn http_address(&self) -> Option<SocketAddr> {
-        self.0.http
     }
 
     /// Waits until this node is up, or says how it ended instead. It waits for as long as the seeds are silent.

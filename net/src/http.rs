@@ -2,54 +2,52 @@
 
 use std::sync::Arc;
 
+use hyper::body::Incoming;
+use hyper::header::{ALLOW, CONTENT_TYPE};
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{Request, Response, StatusCode};
+use hyper_util::rt::TokioIo;
+use prometheus_client::encoding::prometheus_text;
 use quorate_core::Status;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 
 use crate::metrics;
 use crate::node::Node;
 use crate::transport::{Broken, Rejection, accept_each};
 
-const LONGEST_HEAD: u64 = 8 << 10;
+const LONGEST_HEAD: usize = 8 << 10;
 
 pub(crate) async fn listen(listener: TcpListener, node: Arc<Node>) {
     accept_each(listener, node.metrics.clone(), |stream, ticket| ticket.spend(serve(stream, node.clone()))).await;
 }
 
-async fn serve(mut stream: TcpStream, node: Arc<Node>) -> Result<(), Broken> {
-    let request = request_line(&mut stream).await?;
-    let [method, target, _version] = request.split_whitespace().collect::<Vec<_>>()[..] else {
-        return Err(Rejection::Garbage.into());
-    };
-    let (status, body) = match (method, target.split_once('?').map_or(target, |(path, _)| path)) {
-        ("GET" | "HEAD", "/metrics") => ("200 OK", metrics::render(&node)),
-        ("GET" | "HEAD", "/live") => ("200 OK", "live\n".to_owned()),
-        ("GET" | "HEAD", "/ready") => match node.state().status() {
-            Status::Up => ("200 OK", "up\n".to_owned()),
-            other => ("503 Service Unavailable", format!("{other}\n")),
-        },
-        ("GET" | "HEAD", _) => ("404 Not Found", "try /metrics, /ready or /live\n".to_owned()),
-        _ => ("405 Method Not Allowed", "only GET and HEAD are served\n".to_owned()),
-    };
-    let response = format!(
-        "HTTP/1.1 {status}\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\nContent-Length: {}\r\n\
-         Allow: GET, HEAD\r\nConnection: close\r\n\r\n{}",
-        body.len(),
-        if method == "HEAD" { "" } else { &body },
-    );
-    Ok(stream.write_all(response.as_bytes()).await?)
+async fn serve(stream: TcpStream, node: Arc<Node>) -> Result<(), Broken> {
+    let service = service_fn(|request| std::future::ready(respond(&request, &node)));
+    let mut server = http1::Builder::new();
+    server.keep_alive(false).half_close(true).max_buf_size(LONGEST_HEAD);
+    server.serve_connection(TokioIo::new(stream), service).await.map_err(|error| match error {
+        _ if error.is_parse_too_large() => Rejection::Oversized.into(),
+        _ if error.is_parse() => Rejection::Garbage.into(),
+        _ if error.is_incomplete_message() => Rejection::Truncated.into(),
+        _ => Broken::Closed,
+    })
 }
 
-/// Reads the headers too, since closing a connection with unread bytes resets it.
-async fn request_line(stream: &mut TcpStream) -> Result<String, Broken> {
-    let (mut reader, mut head) = (BufReader::with_capacity(1024, stream).take(LONGEST_HEAD), Vec::new());
-    while !head.ends_with(b"\r\n\r\n") && !head.ends_with(b"\n\n") {
-        match reader.read_until(b'\n', &mut head).await? {
-            0 if head.is_empty() => return Err(Broken::Closed),
-            0 if reader.limit() == 0 => return Err(Rejection::Oversized.into()),
-            0 => return Err(Rejection::Truncated.into()),
-            _ => {}
-        }
-    }
-    Ok(String::from_utf8_lossy(&head).lines().next().unwrap_or_default().to_owned())
+fn respond(request: &Request<Incoming>, node: &Node) -> hyper::http::Result<Response<String>> {
+    let (status, body) = match (request.method().as_str(), request.uri().path()) {
+        ("GET" | "HEAD", "/metrics") => (StatusCode::OK, metrics::render(node)),
+        ("GET" | "HEAD", "/live") => (StatusCode::OK, "live\n".to_owned()),
+        ("GET" | "HEAD", "/ready") => match node.state().status() {
+            Status::Up => (StatusCode::OK, "up\n".to_owned()),
+            other => (StatusCode::SERVICE_UNAVAILABLE, format!("{other}\n")),
+        },
+        ("GET" | "HEAD", _) => (StatusCode::NOT_FOUND, "try /metrics, /ready or /live\n".to_owned()),
+        _ => (StatusCode::METHOD_NOT_ALLOWED, "only GET and HEAD are served\n".to_owned()),
+    };
+    Response::builder()
+        .status(status)
+        .header(CONTENT_TYPE, prometheus_text::CONTENT_TYPE)
+        .header(ALLOW, "GET, HEAD")
+        .body(body)
 }

@@ -4,6 +4,8 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use hex::FromHex;
+
 const KEY_BYTES: usize = 32;
 const LONGEST_FILE: u64 = 4096;
 
@@ -42,19 +44,20 @@ impl Key {
         Ok(Self(bytes))
     }
 
-    /// Reads a file that holds one key, in UTF-8 or UTF-16.
+    /// Reads a file that holds one key, in UTF-8, or in UTF-16 with a byte-order mark.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, KeyError> {
         let read = || {
             let mut bytes = Vec::new();
             File::open(&path)?.take(LONGEST_FILE).read_to_end(&mut bytes)?;
-            decode_text(&bytes).parse().map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error))
+            let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+            text.parse().map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error))
         };
         read().map_err(|cause| KeyError::File { path: path.as_ref().to_owned(), cause })
     }
 
     /// The key as text. There is no `Display`, so that it does not end up in a log by accident.
     pub fn to_hex(&self) -> String {
-        self.0.iter().map(|byte| format!("{byte:02x}")).collect()
+        hex::encode(self.0)
     }
 
     pub(crate) fn bytes(&self) -> &[u8; KEY_BYTES] {
@@ -62,29 +65,18 @@ impl Key {
     }
 }
 
-/// Windows PowerShell writes redirected output as UTF-16.
-fn decode_text(bytes: &[u8]) -> String {
-    let unit = match bytes {
-        [0xff, 0xfe, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] => u16::from_be_bytes,
-        _ => return String::from_utf8_lossy(bytes).into_owned(),
-    };
-    String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-}
-
 impl FromStr for Key {
     type Err = KeyError;
 
     fn from_str(text: &str) -> Result<Self, KeyError> {
-        let malformed = |reason: &str| KeyError::Malformed(reason.to_owned());
-        let digits = text.trim_start_matches('\u{feff}').trim().chars().map(|c| c.to_digit(16).map(|d| d as u8));
-        let digits: Vec<u8> = digits.collect::<Option<_>>().ok_or_else(|| malformed("it has other characters"))?;
-        match digits.len() {
-            0 => Err(malformed("it is empty")),
-            count if count != 2 * KEY_BYTES => Err(malformed(&format!("it has {count} digits"))),
-            _ if digits.iter().all(|&digit| digit == 0) => Err(malformed("it is all zeros")),
-            _ => Ok(Self(std::array::from_fn(|index| digits[2 * index] << 4 | digits[2 * index + 1]))),
-        }
+        let digits = text.trim_start_matches('\u{feff}').trim();
+        Err(KeyError::Malformed(match <[u8; KEY_BYTES]>::from_hex(digits) {
+            Ok(bytes) if bytes == Self::OPEN.0 => "it is all zeros".to_owned(),
+            Ok(bytes) => return Ok(Self(bytes)),
+            Err(_) if digits.is_empty() => "it is empty".to_owned(),
+            Err(_) if digits.bytes().all(|byte| byte.is_ascii_hexdigit()) => format!("it has {} digits", digits.len()),
+            Err(_) => "it has other characters".to_owned(),
+        }))
     }
 }
 

@@ -33,6 +33,7 @@ mod control;
 mod driver;
 mod events;
 mod exit;
+#[cfg(feature = "http")]
 mod http;
 mod key;
 mod metrics;
@@ -45,7 +46,7 @@ mod work;
 use std::net::SocketAddr;
 
 pub use cluster::Cluster;
-pub use control::{Remote, RemoteError, Roster, RosterEntry};
+pub use control::{ListedMember, MemberList, Remote, RemoteError};
 pub use events::{Change, Event, Events, Lagged, WorkAction};
 pub use exit::Exit;
 pub use key::{Key, KeyError};

@@ -1,8 +1,12 @@
 //! What a node counts, and its rendering in Prometheus's text format.
 
-use std::fmt::{Display, Write};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use prometheus_client::encoding::prometheus_text;
+use prometheus_client::metrics::counter::{ConstCounter, Counter};
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
+use prometheus_client::registry::Registry;
 use quorate_core::Status;
 
 use crate::node::Node;
@@ -34,56 +38,47 @@ impl Traffic {
 }
 
 pub(crate) fn render(node: &Node) -> String {
-    let (state, metrics, mut page) = (node.state(), &node.metrics, Page::default());
+    let (state, metrics, mut page) = (node.state(), &node.metrics, Registry::with_prefix("quorate"));
     let (members, leader) = (state.view.members(), state.view.leader());
     let unreachable = members.iter().filter(|member| !member.reachable).count();
     for (name, help, value) in [
-        ("up", "1 if this node is up.", u64::from(state.status() == Status::Up)),
-        ("is_leader", "1 if this node is the leader.", leader.is_some_and(|leader| leader.id == state.id).into()),
-        ("has_leader", "1 if this node has a reachable leader.", leader.is_some_and(|leader| leader.reachable).into()),
-        ("epoch", "The number of this node's view.", state.view.epoch().unwrap_or(0)),
-        ("unreachable_members", "Members that are silent.", unreachable as u64),
-        ("work_items", "Singletons and shards that this node holds.", node.registry.held().len() as u64),
+        ("up", "1 if this node is up", u64::from(state.status() == Status::Up)),
+        ("is_leader", "1 if this node is the leader", leader.is_some_and(|leader| leader.id == state.id).into()),
+        ("has_leader", "1 if this node has a reachable leader", leader.is_some_and(|leader| leader.reachable).into()),
+        ("epoch", "The number of this node's view", state.view.epoch().unwrap_or(0)),
+        ("unreachable_members", "Members that are silent", unreachable as u64),
+        ("work_items", "Singletons and shards that this node holds", node.registry.held().len() as u64),
     ] {
-        page.family(name, "gauge", help, [(String::new(), value)]);
+        page.register(name, help, ConstGauge::new(value as i64));
     }
-    let by_status = Status::ALL.into_iter().filter(|&status| status != Status::Removed).map(|status| {
-        (format!("{{status=\"{status}\"}}"), members.iter().filter(|member| member.status == status).count())
-    });
-    page.family("members", "gauge", "Members in this node's view.", by_status);
+    let by_status = Family::<_, Gauge>::default();
+    for status in Status::ALL.into_iter().filter(|&status| status != Status::Removed) {
+        let count = members.iter().filter(|member| member.status == status).count();
+        by_status.get_or_create(&[("status", status.to_string())]).set(count as i64);
+    }
+    page.register("members", "Members in this node's view", by_status);
 
+    // The encoder adds `_total` to these names.
     for (name, help, counter) in [
-        ("sent_frames_total", "Frames written to peers.", &metrics.sent.frames),
-        ("sent_bytes_total", "Bytes in those frames, before encryption.", &metrics.sent.bytes),
-        ("received_frames_total", "Frames read from peers.", &metrics.received.frames),
-        ("received_bytes_total", "Bytes in those frames, after decryption.", &metrics.received.bytes),
-        ("dropped_frames_total", "Frames not sent, as their peer was dead or slow.", &metrics.dropped_frames),
-        ("failed_dials_total", "Attempts to connect that failed.", &metrics.failed_dials),
-        ("stalled_connections_total", "Connections given up as silent.", &metrics.stalled_connections),
-        ("revocations_total", "Work items lost without a hand-off.", &metrics.revocations),
-        ("rejoins_total", "Times that this node came back as a new incarnation.", &metrics.rejoins),
+        ("sent_frames", "Frames written to peers", &metrics.sent.frames),
+        ("sent_bytes", "Bytes in those frames, before encryption", &metrics.sent.bytes),
+        ("received_frames", "Frames read from peers", &metrics.received.frames),
+        ("received_bytes", "Bytes in those frames, after decryption", &metrics.received.bytes),
+        ("dropped_frames", "Frames not sent, as their peer was dead or slow", &metrics.dropped_frames),
+        ("failed_dials", "Attempts to connect that failed", &metrics.failed_dials),
+        ("stalled_connections", "Connections given up as silent", &metrics.stalled_connections),
+        ("revocations", "Work items lost without a hand-off", &metrics.revocations),
+        ("rejoins", "Times that this node came back as a new incarnation", &metrics.rejoins),
     ] {
-        page.family(name, "counter", help, [(String::new(), counter.load(Relaxed))]);
+        page.register(name, help, ConstCounter::new(counter.load(Relaxed)));
     }
-    let by_reason = metrics.rejections.counts().map(|(reason, count)| (format!("{{reason=\"{reason}\"}}"), count));
-    page.family("rejected_total", "counter", "Connections and frames turned away.", by_reason);
-    page.0
-}
-
-#[derive(Default)]
-struct Page(String);
-
-impl Page {
-    fn family(
-        &mut self,
-        name: &str,
-        kind: &str,
-        help: &str,
-        samples: impl IntoIterator<Item = (String, impl Display)>,
-    ) {
-        let _ = writeln!(self.0, "# HELP quorate_{name} {help}\n# TYPE quorate_{name} {kind}");
-        for (labels, value) in samples {
-            let _ = writeln!(self.0, "quorate_{name}{labels} {value}");
-        }
+    let by_reason = Family::<_, Counter>::default();
+    for (reason, count) in metrics.rejections.counts() {
+        by_reason.get_or_create(&[("reason", reason)]).inc_by(count);
     }
+    page.register("rejected", "Connections and frames turned away", by_reason);
+
+    let mut text = String::new();
+    prometheus_text::encode(&mut text, &page).expect("a string takes any text");
+    text
 }

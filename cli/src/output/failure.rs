@@ -1,12 +1,13 @@
 //! Saved failures. One never takes the place of another.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use quorate_sim::{Outcome, Simulation};
+use tempfile::NamedTempFile;
 
-use super::{OutputFile, cannot_write, draft, folder_of, warn};
+use super::{OutputFile, cannot_write, folder_of, warn};
 use crate::exit::{Error, Result};
 
 /// Three such parts and a seed stay well below the 255 bytes that a file's name may take.
@@ -19,7 +20,7 @@ pub(crate) struct FailureFolder(PathBuf);
 impl FailureFolder {
     pub(crate) fn reserve(folder: &Path) -> Result<Self> {
         let existing = folder.ancestors().find(|path| path.symlink_metadata().is_ok()).unwrap_or(Path::new("."));
-        draft::hidden_in(existing).map_err(|error| Error::usage(cannot_write(folder, error)))?;
+        draft_in(existing).map_err(|error| Error::usage(cannot_write(folder, error)))?;
         Ok(Self(folder.to_owned()))
     }
 
@@ -59,9 +60,14 @@ fn failure_json(simulation: &Simulation, outcome: &Outcome) -> String {
     simulation.saved_failure(outcome).to_json()
 }
 
+/// A hidden file with a new file's usual permissions, which vanishes unless it is persisted.
+fn draft_in(folder: &Path) -> io::Result<NamedTempFile> {
+    tempfile::Builder::new().prefix(".quorate-").make_in(folder, |path| File::create_new(path))
+}
+
 /// Takes the first of `a.json`, `a-2.json` and so on that is free or already holds `json`.
 fn save_near(wanted: &Path, json: &str) -> io::Result<PathBuf> {
-    let mut draft = draft::hidden_in(folder_of(wanted))?;
+    let mut draft = draft_in(folder_of(wanted))?;
     draft.write_all(json.as_bytes())?;
     draft.as_file().sync_all()?;
     let (mut path, mut number) = (wanted.to_owned(), 1);

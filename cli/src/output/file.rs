@@ -5,9 +5,10 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use atomic_write_file::AtomicWriteFile;
 use quorate_sim::Scenario;
 
-use super::{draft, streams};
+use super::streams;
 use crate::exit::{Error, Result};
 use crate::input::read_bounded;
 
@@ -18,11 +19,11 @@ const MOST_LINKS: usize = 40;
 #[derive(Debug)]
 pub(crate) struct OutputFile {
     path: PathBuf,
-    target: Target,
+    destination: Destination,
 }
 
 #[derive(Debug)]
-enum Target {
+enum Destination {
     /// A regular file, behind any links, that a finished draft replaces.
     Regular(PathBuf),
     /// A device, pipe or open descriptor, which must stay what it is.
@@ -44,24 +45,24 @@ impl OutputFile {
     }
 
     pub(super) fn reserve_any(path: &Path) -> Result<Self> {
-        let target = Target::of(path).map_err(|error| Error::usage(cannot_write(path, error)))?;
-        if matches!(target, Target::Stdout) {
+        let destination = Destination::of(path).map_err(|error| Error::usage(cannot_write(path, error)))?;
+        if matches!(destination, Destination::Stdout) {
             streams::claim_stdout();
         }
-        Ok(Self { path: path.to_owned(), target })
+        Ok(Self { path: path.to_owned(), destination })
     }
 
     /// Whether both would end up in one place, however their paths are spelt.
     pub(crate) fn collides_with(&self, other: &Self) -> bool {
-        match (&self.target, &other.target) {
-            (Target::Regular(one), Target::Regular(other)) => one == other,
-            (Target::Stdout, Target::Stdout) => true,
+        match (&self.destination, &other.destination) {
+            (Destination::Regular(one), Destination::Regular(other)) => one == other,
+            (Destination::Stdout, Destination::Stdout) => true,
             _ => false,
         }
     }
 
     pub(super) fn holds_scenario(&self) -> bool {
-        let Target::Regular(path) = &self.target else { return false };
+        let Destination::Regular(path) = &self.destination else { return false };
         File::open(path).and_then(read_bounded).is_ok_and(|bytes| Scenario::parse(&bytes).is_ok())
     }
 
@@ -83,19 +84,20 @@ impl OutputFile {
                 _ => Ok(()),
             }
         };
-        match self.target {
-            Target::Stdout => fill(&mut io::stdout()),
-            Target::Special(mut file) => fill(&mut file),
-            Target::Regular(path) => {
-                let mut draft = draft::nameless_in(folder_of(&path)).map_err(failed)?;
+        match self.destination {
+            Destination::Stdout => fill(&mut io::stdout()),
+            Destination::Special(mut file) => fill(&mut file),
+            Destination::Regular(path) => {
+                // On Linux no folder lists the draft, so it vanishes however the program ends.
+                let mut draft = AtomicWriteFile::open(path).map_err(failed)?;
                 fill(&mut draft)?;
-                replace(&path, draft).map_err(failed)
+                draft.commit().map_err(failed)
             }
         }
     }
 }
 
-impl Target {
+impl Destination {
     fn of(path: &Path) -> io::Result<Self> {
         if path == Path::new("-") {
             return Ok(Self::Stdout);
@@ -118,8 +120,8 @@ impl Target {
         }
         let name = path.file_name().filter(|_| !path.to_string_lossy().ends_with(std::path::is_separator));
         let name = name.ok_or_else(|| io::Error::other("it does not name a file"))?;
-        let folder = folder_of(&path).canonicalize()?;
-        draft::hidden_in(&folder).map(|_| Self::Regular(folder.join(name)))
+        let path = folder_of(&path).canonicalize()?.join(name);
+        AtomicWriteFile::open(&path)?.discard().map(|()| Self::Regular(path))
     }
 }
 
@@ -129,12 +131,4 @@ pub(crate) fn cannot_write(path: &Path, cause: impl Display) -> String {
 
 pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-fn replace(path: &Path, draft: File) -> io::Result<()> {
-    let draft = draft::name(draft, folder_of(path))?;
-    if let Ok(old) = fs::metadata(path) {
-        fs::set_permissions(&draft, old.permissions())?;
-    }
-    draft.persist(path).map_err(|failure| failure.error)
 }

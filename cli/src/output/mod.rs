@@ -1,7 +1,6 @@
 //! Everything that commands print and save.
 
 pub(crate) mod diagnostic;
-mod draft;
 mod failure;
 mod file;
 mod shell;

@@ -6,7 +6,7 @@ use std::net::SocketAddr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::{Exit, MemberId, Profile, Roster, RosterEntry, Status};
+use crate::{Exit, ListedMember, MemberId, MemberList, Profile, Status};
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Request {
@@ -18,7 +18,7 @@ pub(super) enum Request {
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Reply {
-    Members(#[serde(with = "WireRoster")] Roster),
+    Members(#[serde(with = "WireMemberList")] MemberList),
     Stopped(#[serde(with = "WireExit")] Exit),
     Accepted,
     Refused(String),
@@ -36,25 +36,25 @@ enum WireExit {
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(remote = "Roster")]
-struct WireRoster {
+#[serde(remote = "MemberList")]
+struct WireMemberList {
     node: MemberId,
     leader: Option<MemberId>,
     epoch: Option<u64>,
     #[serde(serialize_with = "write_entries", deserialize_with = "read_entries")]
-    members: Vec<RosterEntry>,
+    members: Vec<ListedMember>,
 }
 
 type WireEntry = (MemberId, Status, bool, Profile, Vec<String>, u32);
 
-fn write_entries<S: Serializer>(entries: &[RosterEntry], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(entries.iter().map(|RosterEntry { id, status, reachable, profile, singletons, shards }| {
+fn write_entries<S: Serializer>(entries: &[ListedMember], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(entries.iter().map(|ListedMember { id, status, reachable, profile, singletons, shards }| {
         (id, status, reachable, profile, singletons, shards)
     }))
 }
 
-fn read_entries<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<RosterEntry>, D::Error> {
-    let entry = |(id, status, reachable, profile, singletons, shards): WireEntry| RosterEntry {
+fn read_entries<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<ListedMember>, D::Error> {
+    let entry = |(id, status, reachable, profile, singletons, shards): WireEntry| ListedMember {
         id,
         status,
         reachable,

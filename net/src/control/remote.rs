@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 
-use super::{Reply, Request, Roster, socket};
+use super::{MemberList, Reply, Request, socket};
 use crate::setup::resolve_one;
 use crate::transport::{Channel, DialError, Purpose, dial};
 use crate::{Exit, Key};
@@ -54,9 +54,9 @@ impl Remote {
     }
 
     /// The node's view.
-    pub async fn members(&self) -> Result<Roster, RemoteError> {
+    pub async fn members(&self) -> Result<MemberList, RemoteError> {
         match self.ask(Request::Members).await? {
-            Reply::Members(roster) => Ok(roster),
+            Reply::Members(list) => Ok(list),
             _ => Err(self.no_reply()),
         }
     }

@@ -44,9 +44,9 @@ fn a_version_1_roster_keeps_its_bytes() {
     let id = MemberId::new(([127, 0, 0, 1], 7).into(), Incarnation(9));
     let profile = Profile::default().with_role("db").unwrap().with_metadata("k", "v").unwrap();
     let singletons = vec!["billing".to_owned()];
-    let entry = RosterEntry { id, status: Status::Up, reachable: true, profile, singletons, shards: 5 };
-    let roster = Roster { node: id, leader: Some(id), epoch: Some(4), members: vec![entry] };
+    let entry = ListedMember { id, status: Status::Up, reachable: true, profile, singletons, shards: 5 };
+    let list = MemberList { node: id, leader: Some(id), epoch: Some(4), members: vec![entry] };
     let id: &[u8] = &[0, 127, 0, 0, 1, 7, 9, 0, 0, 0, 0, 0, 0, 0];
     let bytes = [&[0], id, &[1], id, &[1, 4, 1], id, &[2, 1], b"\x01\x01\x02db\x01\x01k\x01v", b"\x01\x07billing\x05"];
-    is_on_the_wire(Reply::Members(roster), &bytes.concat());
+    is_on_the_wire(Reply::Members(list), &bytes.concat());
 }

@@ -24,6 +24,7 @@ pub struct Builder {
     pub(super) work: WorkPlan,
     pub(super) profile: Profile,
     pub(super) generation: Option<u64>,
+    #[cfg(feature = "http")]
     pub(super) http: Option<String>,
     pub(super) control_socket: Option<PathBuf>,
     pub(super) feed: Feed,
@@ -43,6 +44,7 @@ impl Builder {
             work: WorkPlan::default(),
             profile: Profile::default(),
             generation: None,
+            #[cfg(feature = "http")]
             http: None,
             control_socket: None,
             feed: events::feed(),
@@ -117,6 +119,7 @@ impl Builder {
     }
 
     /// Serves `/metrics`, `/ready` and `/live` on `HOST:PORT`, with no authentication.
+    #[cfg(feature = "http")]
     pub fn http(self, address: impl ToString) -> Self {
         Self { http: Some(address.to_string()), ..self }
     }

@@ -14,7 +14,7 @@ use crate::node::Node;
 use crate::seeds::Seeds;
 use crate::transport::{Inbound, Outbound};
 use crate::work::WorkRegistry;
-use crate::{Cluster, Key, MemberId, clock, control, http};
+use crate::{Cluster, Key, MemberId, clock, control};
 
 /// Below this, a busy machine would look like a stalled connection.
 const LEAST_PATIENCE: Duration = Duration::from_secs(1);
@@ -24,6 +24,7 @@ impl Builder {
         self.check_seeds()?;
         let (listener, bound) = self.bind(&self.listen, "the address to listen on").await?;
         let address = self.advertised(bound).await?;
+        #[cfg(feature = "http")]
         let http = match &self.http {
             Some(http) => Some(self.bind(http, "the HTTP address").await?),
             None => None,
@@ -36,15 +37,16 @@ impl Builder {
         let incarnation = driver::new_incarnation().map_err(StartError::Random)?;
 
         let (node, orders) = Node::new(MemberId::new(address, incarnation), WorkRegistry::new(self.work));
-        let (mut services, http_address) = (JoinSet::new(), http.as_ref().map(|(_, bound)| *bound));
+        let mut services = JoinSet::new();
         if let Some(path) = self.control_socket {
             let socket = control::listen_locally(&path, node.clone());
             services.spawn(socket.map_err(|cause| StartError::ControlSocket { path: path.clone(), cause })?);
             tracing::info!("taking commands on {}", path.display());
         }
+        #[cfg(feature = "http")]
         if let Some((listener, bound)) = http {
             tracing::info!("serving http://{bound}/metrics");
-            services.spawn(http::listen(listener, node.clone()));
+            services.spawn(crate::http::listen(listener, node.clone()));
         }
         let (has_key, key) = (self.key.is_some(), self.key.unwrap_or(Key::OPEN));
         let keys = std::iter::once(key.clone()).chain(self.accepted_keys).collect();
@@ -54,7 +56,7 @@ impl Builder {
 
         let patience = LEAST_PATIENCE.max(2 * P::capabilities(&config).timing.heartbeat);
         let outbound = Outbound::new(key, address, patience, node.metrics.clone());
-        let cluster = Cluster::new(node.clone(), self.feed.downgrade(), http_address);
+        let cluster = Cluster::new(node.clone(), self.feed.downgrade());
         let publisher = Publisher::new(node.clone(), self.feed);
         let driver =
             Driver { node, outbound, frames, orders, seeds, services, launcher, profile: self.profile, publisher };

@@ -26,16 +26,16 @@ pub(super) struct Record {
 }
 
 /// The reading half of a connection, before and after it is encrypted.
-pub(super) struct Source(BufReader<Box<dyn AsyncRead + Send + Unpin>>);
+pub(super) struct ReadHalf(BufReader<Box<dyn AsyncRead + Send + Unpin>>);
 
-pub(super) type Sink = Box<dyn AsyncWrite + Send + Unpin>;
+pub(super) type WriteHalf = Box<dyn AsyncWrite + Send + Unpin>;
 
-pub(super) fn split(stream: impl AsyncRead + AsyncWrite + Send + 'static) -> (Source, Sink) {
+pub(super) fn split(stream: impl AsyncRead + AsyncWrite + Send + 'static) -> (ReadHalf, WriteHalf) {
     let (source, sink) = tokio::io::split(stream);
-    (Source(BufReader::with_capacity(1024, Box::new(source))), Box::new(sink))
+    (ReadHalf(BufReader::with_capacity(1024, Box::new(source))), Box::new(sink))
 }
 
-impl Source {
+impl ReadHalf {
     /// Waits for a byte, without taking it. Safe to cancel.
     pub(super) async fn begun(&mut self) -> Result<(), Broken> {
         if self.0.fill_buf().await?.is_empty() { Err(Broken::Closed) } else { Ok(()) }
@@ -75,13 +75,13 @@ pub(crate) struct Channel {
 }
 
 pub(super) struct Reader {
-    pub(super) source: Source,
+    pub(super) source: ReadHalf,
     cipher: Arc<StatelessTransportState>,
     nonce: u64,
 }
 
 pub(super) struct Writer {
-    pub(super) sink: Sink,
+    pub(super) sink: WriteHalf,
     cipher: Arc<StatelessTransportState>,
     nonce: u64,
 }
@@ -117,7 +117,7 @@ pub(super) fn pieces(message: &[u8]) -> impl Iterator<Item = (&[u8], bool)> {
 }
 
 impl Channel {
-    pub(super) fn new(source: Source, sink: Sink, cipher: StatelessTransportState) -> Self {
+    pub(super) fn new(source: ReadHalf, sink: WriteHalf, cipher: StatelessTransportState) -> Self {
         let cipher = Arc::new(cipher);
         Self { reader: Reader { source, cipher: cipher.clone(), nonce: 0 }, writer: Writer { sink, cipher, nonce: 0 } }
     }

@@ -38,7 +38,7 @@ fn nearest<'a>(name: &str, known: &[&'a str]) -> Option<&'a str> {
     if name.len() > LONGEST_COMPARED {
         return None;
     }
-    let name = normalize_name(&name.chars().map(narrow).collect::<String>());
+    let name = normalize_name(name);
     let (distance, closest) =
         known.iter().map(|&it| (strsim::damerau_levenshtein(&name, it), it)).min_by_key(|&(distance, _)| distance)?;
     if distance <= name.chars().count().max(closest.len()).div_ceil(3) {
@@ -46,12 +46,4 @@ fn nearest<'a>(name: &str, known: &[&'a str]) -> Option<&'a str> {
     }
     let extends = |long: &str, short: &str| short.len() >= 3 && long.starts_with(short);
     known.iter().copied().find(|it| extends(it, &name) || extends(&name, it))
-}
-
-/// The ASCII twin of a full-width character, which East Asian keyboards type.
-fn narrow(character: char) -> char {
-    match character {
-        '！'..='～' => char::from_u32(u32::from(character) - 0xFEE0).unwrap_or(character),
-        _ => character,
-    }
 }

@@ -34,8 +34,7 @@ impl Cost {
 impl Programs {
     pub(crate) fn build() -> Result<Self> {
         cargo(Path::new(env!("CARGO_MANIFEST_DIR")), &["--package", "quorate"])?;
-        let quorate = std::env::current_exe()?.with_file_name("../release/quorate");
-        Ok(Self { quorate, scratch: TempDir::new()? })
+        Ok(Self { quorate: quorate_path()?, scratch: TempDir::new()? })
     }
 
     /// Builds the peers, and returns their program.
@@ -52,6 +51,10 @@ impl Programs {
         }
         measure(Command::new(&self.quorate).current_dir(&self.scratch).args(arguments.split(' ')).arg("--json"))
     }
+}
+
+pub(crate) fn quorate_path() -> Result<PathBuf> {
+    Ok(std::env::current_exe()?.with_file_name("../release/quorate"))
 }
 
 fn cargo(folder: &Path, arguments: &[&str]) -> Result<()> {

@@ -1,9 +1,11 @@
 //! Measures the `quorate` command beside its peers in one run, and prints the tables of `docs/performance.md`.
 //!
-//! `cargo run --release -p quorate-benches [-- SECTION…]`, where the sections are `frames`, `hunt`, `growth`, `scale`
-//! and `ten-thousand`. All but the last run by default.
+//! `cargo run --release -p quorate-benches [-- SECTION…]`, where the sections are `frames`, `hunt`, `growth`, `scale`,
+//! `ten-thousand` and, for `docs/deploying.md`, `nodes`. All but the last two run by default.
 
 mod child;
+#[cfg(target_os = "linux")]
+mod nodes;
 mod scale;
 mod speed;
 
@@ -29,6 +31,8 @@ fn main() -> Result<()> {
                 scale::consensus(&programs, &[5, 1000])?;
             }
             "ten-thousand" => scale::consensus(&programs, &[10_000])?,
+            #[cfg(target_os = "linux")]
+            "nodes" => nodes::join_leave_failover_and_idle_cost(),
             _ => return Err(format!("there is no section named {section}").into()),
         }
     }

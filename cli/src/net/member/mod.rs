@@ -1,9 +1,9 @@
 //! The commands that run a member, and those that talk to one.
 
 mod keygen;
+mod member_list;
 mod node;
 mod remote;
-mod roster;
 #[cfg(unix)]
 mod socket;
 

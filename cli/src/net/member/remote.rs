@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use quorate_net::{Exit, Key, Remote, RemoteError};
 use serde_json::json;
 
-use super::{DEFAULT_ADDRESS, resolve, roster};
+use super::{DEFAULT_ADDRESS, member_list, resolve};
 use crate::exit::{Error, Result, Status};
 use crate::output::{diagnostic, plain, print_json, say};
 
@@ -36,11 +36,11 @@ pub(crate) struct DownArgs {
 }
 
 pub(super) async fn members(target: Target) -> Result<Status> {
-    conclude(target.remote()?.members().await.map(|roster| {
+    conclude(target.remote()?.members().await.map(|list| {
         if target.json {
-            print_json(&roster::json(&roster))
+            print_json(&member_list::json(&list))
         } else {
-            roster::print(&roster)
+            member_list::print(&list)
         }
         Status::Sound
     }))

@@ -5,9 +5,9 @@ use quorate_sim::story::Story;
 use quorate_sim::{Node, Outcome, Simulation, Time, Verdict};
 use serde_json::{Value, json};
 
-use super::changes::{Changes, Micros, Thinning, nearest};
+use super::grid::{Grid, Micros, Thinning, nearest};
+use super::recorder::{LaneRecorder, MOST_ITEMS};
 use super::survey::Fired;
-use super::tape::{MOST_ITEMS, Tape};
 use crate::output::{design_label, plain};
 
 /// With the frames' own limits, these keep a page under 5 MB.
@@ -35,9 +35,9 @@ impl Findings<'_> {
         format!("{} under {}, seed {}", text(&scenario.name), text(design), self.outcome.seed)
     }
 
-    pub(super) fn json(&self, mut tape: Tape) -> Value {
-        let (outcome, mut left_out) = (self.outcome, self.trim(&mut tape));
-        let lanes_of = |nodes: &[Node]| nodes.iter().filter_map(|&node| tape.lane(node)).collect::<Vec<_>>();
+    pub(super) fn json(&self, mut recorder: LaneRecorder) -> Value {
+        let (outcome, mut left_out) = (self.outcome, self.trim(&mut recorder));
+        let lanes_of = |nodes: &[Node]| nodes.iter().filter_map(|&node| recorder.lane(node)).collect::<Vec<_>>();
         let violations = outcome.violations.iter().map(|it| {
             json!({ "at": it.at.as_micros(), "invariant": it.invariant, "message": text(&it.message), "lanes": lanes_of(&it.nodes) })
         });
@@ -57,7 +57,7 @@ impl Findings<'_> {
             .iter()
             .map(|line| json!({ "at": line.at.as_micros(), "sign": line.kind.sign(), "text": text(&line.text) }));
         let (violations, steps): (Vec<_>, Vec<_>) = (violations.collect(), steps.collect());
-        let frames: Vec<_> = tape.sieves.into_iter().map(|sieve| sieve.finish(&tape.moments)).collect();
+        let frames: Vec<_> = recorder.samplers.into_iter().map(|sampler| sampler.finish(&recorder.moments)).collect();
         left_out.extend(frames.iter().filter(|it| (it.kept as u64) < it.sent).map(|it| {
             format!("Of {} {} frames, the {} nearest to steps and violations are kept.", it.sent, it.kind, it.kept)
         }));
@@ -66,18 +66,18 @@ impl Findings<'_> {
             "about": text(&self.simulation.scenario().about),
             "digest": outcome.digest,
             "release": env!("CARGO_PKG_VERSION"),
-            "start": tape.first_start.unwrap_or(0).min(0),
+            "start": recorder.first_start.unwrap_or(0).min(0),
             "end": outcome.ended_at.as_micros(),
-            "focus": tape.moments.focus,
+            "focus": recorder.moments.focus,
             "lanes": self.lanes,
             "statuses": Status::ALL.map(Status::name),
-            "endings": tape.endings,
+            "endings": recorder.endings,
             "items": self.item_names(),
             "singletons": self.simulation.scenario().work.singletons,
-            "selves": tape.selves.flat(),
-            "views": tape.views.flat(),
-            "work": tape.work.flat(),
-            "promotions": tape.promotions,
+            "selves": recorder.selves.flat(),
+            "views": recorder.views.flat(),
+            "work": recorder.work.flat(),
+            "promotions": recorder.promotions,
             "frames": frames,
             "steps": steps,
             "violations": violations,
@@ -100,31 +100,32 @@ impl Findings<'_> {
         plan.items().take(MOST_ITEMS as usize).map(|item| plan.name(item)).collect()
     }
 
-    /// Cuts the tape down to size, and says in sentences what is missing from the page.
-    fn trim(&self, tape: &mut Tape) -> Vec<String> {
-        let focus = tape.moments.focus;
-        let promotions = tape.promotions.len();
-        let kept = nearest(&tape.promotions, tape.promotions.partition_point(|it| it.0 < focus), MOST_PROMOTIONS);
-        tape.promotions = tape.promotions[kept].to_vec();
+    /// Cuts the recording down to size, and says in sentences what is missing from the page.
+    fn trim(&self, recorder: &mut LaneRecorder) -> Vec<String> {
+        let focus = recorder.moments.focus;
+        let promotions = recorder.promotions.len();
+        let kept =
+            nearest(&recorder.promotions, recorder.promotions.partition_point(|it| it.0 < focus), MOST_PROMOTIONS);
+        recorder.promotions = recorder.promotions[kept].to_vec();
         let counts = [
             (self.nodes_without_lanes, "more nodes have no lane, and their views, work and frames are not shown"),
             (self.plan().len().saturating_sub(MOST_ITEMS as usize), "more work items are not shown"),
             (self.steps_left_out, "more steps are not shown"),
-            (promotions - tape.promotions.len(), "more promotions are not shown"),
+            (promotions - recorder.promotions.len(), "more promotions are not shown"),
             (self.story.left_out, "more lines of the story are not listed"),
         ];
         let counted =
             counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}."));
         let thinned = [
-            thin(&mut tape.selves, "Statuses and leaders", focus, MOST_OTHER_CHANGES),
-            thin(&mut tape.views, "Views", focus, MOST_VIEW_CHANGES),
-            thin(&mut tape.work, "Holdings", focus, MOST_OTHER_CHANGES),
+            thin(&mut recorder.selves, "Statuses and leaders", focus, MOST_OTHER_CHANGES),
+            thin(&mut recorder.views, "Views", focus, MOST_VIEW_CHANGES),
+            thin(&mut recorder.work, "Holdings", focus, MOST_OTHER_CHANGES),
         ];
         counted.chain(thinned.into_iter().flatten()).collect()
     }
 }
 
-fn thin(changes: &mut Changes, what: &str, focus: Micros, most: usize) -> Option<String> {
+fn thin(changes: &mut Grid, what: &str, focus: Micros, most: usize) -> Option<String> {
     let Thinning { exact: (from, to), slot } = changes.thin(focus, most)?;
     let [from, to, slot] = [from, to, slot].map(Time::from_micros);
     Some(format!("{what} are exact from {from} to {to}. Elsewhere they show only the last change in each {slot}."))

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 use quorate_core::FrameKind;
 use serde::Serialize;
 
-use super::changes::Micros;
+use super::grid::Micros;
 
 /// The first violation gets a window this many times as wide as the other moments'.
 const FOCUS_WEIGHT: Micros = 8;
@@ -49,7 +49,7 @@ impl Moments {
 }
 
 /// Takes the frames of one kind, in memory that does not grow.
-pub(super) struct Sieve {
+pub(super) struct FrameSampler {
     kind: FrameKind,
     /// By distance, so the first to go is on top.
     kept: BinaryHeap<(Micros, Frame)>,
@@ -69,7 +69,7 @@ pub(super) struct KeptFrames {
     numbers: Vec<i64>,
 }
 
-impl Sieve {
+impl FrameSampler {
     pub(super) fn new(kind: FrameKind) -> Self {
         Self { kind, kept: BinaryHeap::new(), radius: Micros::MAX, sent: 0 }
     }

@@ -1,17 +1,17 @@
 //! One run as a page that works offline: its data, and the script in `page/` that draws it.
 
-mod changes;
 mod data;
 mod frames;
+mod grid;
+mod recorder;
 mod survey;
-mod tape;
 
 use quorate_sim::story::Narrator;
 use quorate_sim::{Node, Simulation};
 
 use self::data::{Findings, MOST_STEPS};
+use self::recorder::LaneRecorder;
 use self::survey::Survey;
-use self::tape::Tape;
 use super::markup;
 use crate::exit::{Error, Result};
 
@@ -37,17 +37,17 @@ pub(crate) fn render(simulation: &Simulation, seed: u64) -> Result<String> {
     let nodes_without_lanes = survey.nodes.len() - lanes.len();
     lanes.extend(simulation.capabilities().lease_store.then_some(Node::LEASE));
 
-    let mut tape = Tape::new(&lanes, survey.moments(&outcome));
-    if simulation.observe(seed, &mut tape)?.digest != outcome.digest {
+    let mut recorder = LaneRecorder::new(&lanes, survey.moments(&outcome));
+    if simulation.observe(seed, &mut recorder)?.digest != outcome.digest {
         return Err(Error::tool("--html runs the seed twice, and the runs differed: try --check-determinism"));
     }
     let (story, all_steps) = (survey.narrator.finish(&outcome), survey.steps);
-    let steps = survey::near(&all_steps, tape.moments.focus, MOST_STEPS);
+    let steps = survey::near(&all_steps, recorder.moments.focus, MOST_STEPS);
     let steps_left_out = all_steps.len() - steps.len();
     let findings = Findings { simulation, outcome: &outcome, story, lanes, nodes_without_lanes, steps, steps_left_out };
 
     // Only `<` can end a script element, and in JSON it can only be inside a string.
-    let data = findings.json(tape).to_string().replace('<', "\\u003c");
+    let data = findings.json(recorder).to_string().replace('<', "\\u003c");
     let body = format!(
         "{}<script type=\"application/json\" id=\"data\">{data}</script>\n<script type=\"module\">\n{}</script>\n",
         include_str!("page/body.html"),

@@ -1,4 +1,6 @@
 //! Starts, signals and watches real nodes, and kills those that are left when it is dropped.
+//!
+//! The benchmarks include this file and `trace.rs` too.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
@@ -13,6 +15,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+pub(super) use super::quorate;
 use super::trace::{self, Seen};
 
 /// Only turns a hang into a failure.
@@ -26,10 +29,6 @@ pub(super) const PATIENT: &str =
     "--set unreachable-after=20s --set down-after=30s --set lease=40s --set leave-deadline=150s";
 /// What must be judged, and hold, in every run with work.
 const SAFETY: &str = "single-owner,fences-grow,single-promoter,linear-history,no-resurrection,legal-transitions";
-
-pub(super) fn quorate() -> Command {
-    Command::new(crate::support::PROGRAM)
-}
 
 /// A free port below the range from which the system picks, so that it stays free while a node restarts.
 pub(super) fn free_address() -> String {
@@ -121,6 +120,7 @@ impl Fleet {
         self.command(words[0]).args(&words[1..]).args(["--node", &self.addresses[node]]).output().unwrap()
     }
 
+    #[allow(dead_code, reason = "only the benchmarks use it")]
     pub(super) fn pid(&self, node: usize) -> u32 {
         self.running[&node].id()
     }

@@ -2,9 +2,12 @@
 
 mod checking;
 mod faults;
-mod figures;
 mod fleet;
 mod operating;
 mod startup;
 mod strangers;
 mod trace;
+
+fn quorate() -> std::process::Command {
+    std::process::Command::new(crate::support::PROGRAM)
+}

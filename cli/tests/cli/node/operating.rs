@@ -10,9 +10,9 @@ use super::fleet::{BRISK, Fleet, PATIENT, free_address, http_get, quorate, said}
 #[test]
 fn an_operator_lists_downs_and_retires_members() {
     let mut fleet = Fleet::formed(4, &format!("{PATIENT} --role web --meta url=http://web"));
-    let roster: Value = serde_json::from_slice(&fleet.operate(1, &["members", "--json"]).stdout).unwrap();
-    assert_eq!(roster["leader"], fleet.addresses[fleet.leader()]);
-    let members = roster["members"].as_array().unwrap();
+    let list: Value = serde_json::from_slice(&fleet.operate(1, &["members", "--json"]).stdout).unwrap();
+    assert_eq!(list["leader"], fleet.addresses[fleet.leader()]);
+    let members = list["members"].as_array().unwrap();
     assert_eq!(members.iter().map(|member| member["shards"].as_u64().unwrap()).collect::<Vec<_>>(), [2; 4]);
     assert_eq!((&members[0]["roles"][0], &members[0]["metadata"]["url"]), (&"web".into(), &"http://web".into()));
     let table = said(&fleet.operate(1, &["members"]));
@@ -84,6 +84,7 @@ fn the_http_port_says_when_the_node_is_ready() {
     fleet.start(0, &format!("--http {http}"));
     assert!(http_get(&http, "/ready").starts_with("HTTP/1.1 503"));
     assert!(http_get(&http, "/live").starts_with("HTTP/1.1 200"));
+    assert!(http_get(&http, &format!("http://{http}/live?probe")).starts_with("HTTP/1.1 200"));
     assert!(http_get(&http, "/other").starts_with("HTTP/1.1 404"));
     fleet.start(1, "");
     fleet.settle();
@@ -93,6 +94,7 @@ fn the_http_port_says_when_the_node_is_ready() {
         metrics.contains("\nquorate_members{status=\"up\"} 2\n") && metrics.contains("\nquorate_work_items 5\n"),
         "{metrics}"
     );
+    assert!(metrics.contains("\n# TYPE quorate_revocations_total counter\nquorate_revocations_total 0\n"), "{metrics}");
     let joined = format!("{}#{} is up", fleet.addresses[1], fleet.seen(1).id.1);
     fleet.wait_until("the join is logged", |fleet| fleet.log(0).contains(&joined));
 }

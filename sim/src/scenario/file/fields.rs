@@ -1,7 +1,9 @@
 use std::collections::BTreeSet;
 
+use jsonc_parser::ast::NodeKind;
+
 use super::ParseError;
-use super::document::{Json, Kind};
+use super::json::Json;
 use super::scalar::Read;
 use crate::scenario::{Settings, unknown_name};
 
@@ -21,7 +23,7 @@ struct Field<'a> {
 impl<'a> Fields<'a> {
     /// `what` names the object in messages, such as "a step".
     pub(super) fn of(object: Json<'a>, what: &'a str) -> Read<Self> {
-        if object.kind() != Kind::Object {
+        if object.kind() != NodeKind::Object {
             return Err(object.mismatch(&format!("{what} in braces")));
         }
         let fields = object.pairs().map(|(key, value)| Ok(Field { name: key.name()?, key, value }));
@@ -43,16 +45,22 @@ impl<'a> Fields<'a> {
 
     /// Forgets those of the `chosen` fields that are `null`.
     pub(super) fn without_null(mut self, chosen: impl Fn(&str) -> bool) -> Self {
-        self.fields.retain(|field| field.value.kind() != Kind::Null || !chosen(&field.name));
+        self.fields.retain(|field| field.value.kind() != NodeKind::NullKeyword || !chosen(&field.name));
         self
     }
 
     pub(super) fn present(&self) -> impl Iterator<Item = (Json<'a>, Json<'a>)> {
-        self.fields.iter().filter(|field| field.value.kind() != Kind::Null).map(|field| (field.key, field.value))
+        self.fields
+            .iter()
+            .filter(|field| field.value.kind() != NodeKind::NullKeyword)
+            .map(|field| (field.key, field.value))
     }
 
     pub(super) fn get(&self, name: &str) -> Option<Json<'a>> {
-        self.fields.iter().find(|field| field.name == name && field.value.kind() != Kind::Null).map(|field| field.value)
+        self.fields
+            .iter()
+            .find(|field| field.name == name && field.value.kind() != NodeKind::NullKeyword)
+            .map(|field| field.value)
     }
 
     pub(super) fn optional<T>(&self, name: &str, read: impl FnOnce(Json<'a>) -> Read<T>) -> Read<Option<T>> {
@@ -76,7 +84,7 @@ pub(super) fn settings(json: Json) -> Read<Settings> {
     let value = |json: Json| {
         let text = json.label()?;
         // Some tools write every number with a fraction.
-        Ok(text.strip_suffix(".0").filter(|_| json.kind() == Kind::Number).unwrap_or(&text).to_owned())
+        Ok(text.strip_suffix(".0").filter(|_| json.kind() == NodeKind::NumberLit).unwrap_or(&text).to_owned())
     };
     Fields::of(json, "settings")?.present().map(|(key, json)| Ok((key.name()?, value(json)?))).collect()
 }

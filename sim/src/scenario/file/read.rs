@@ -7,8 +7,8 @@ use std::time::Duration;
 use quorate_core::settings::parse_duration;
 
 use super::VERSION;
-use super::document::Json;
 use super::fields::{Fields, repeated, settings};
+use super::json::Json;
 use super::read_step::{step, verb};
 use super::scalar::Read;
 use crate::Node;
@@ -84,7 +84,7 @@ fn latency(json: Json) -> Read<RangeInclusive<Duration>> {
     if text.contains("...") || text.contains(['-', '–', '…']) {
         return Err(json.error(format!("{text:?} is not a range such as \"1ms..5ms\"")));
     }
-    let (low, high) = text.split_once("..").unwrap_or((&text, &text));
+    let (low, high) = text.split_once("..").unwrap_or((text, text));
     let end = |text| parse_duration(text).map_err(|cause| json.error(cause));
     Ok(end(low)?..=end(high)?)
 }

@@ -1,7 +1,8 @@
+use jsonc_parser::ast::NodeKind;
 use quorate_core::{Founding, FrameKind, Ratio, Status};
 
-use super::document::{Json, Kind};
 use super::fields::{Fields, settings};
+use super::json::Json;
 use super::scalar::Read;
 use crate::Node;
 use crate::scenario::{Action, Frames, Launch, Repeat, Step, StepKind, Trigger};
@@ -140,7 +141,7 @@ fn founding(json: Json) -> Read<Founding> {
 
 fn group(json: Json) -> Read<Vec<Node>> {
     // ["n1", "n2"] could be one group or two.
-    if json.kind() != Kind::List {
+    if json.kind() != NodeKind::Array {
         return Err(json.mismatch("a list of nodes for each group, as in [[\"n1\"], [\"n2\", \"n3\"]]"));
     }
     json.nodes()

@@ -1,13 +1,13 @@
 //! Single values, in every spelling that means only one thing.
 
-use std::borrow::Cow;
 use std::time::Duration;
 
+use jsonc_parser::ast::NodeKind;
 use quorate_core::Ratio;
 use quorate_core::settings::{normalize_name, parse_duration, parse_ratio};
 
 use super::ParseError;
-use super::document::{Json, Kind};
+use super::json::Json;
 use crate::scenario::{parse_whole, unknown_name};
 use crate::{Node, ReadError};
 
@@ -19,17 +19,17 @@ pub(super) type Read<T> = Result<T, ParseError>;
 impl<'a> Json<'a> {
     pub(super) fn mismatch(self, expected: &str) -> ParseError {
         let found = match self.kind() {
-            Kind::Object => "an object",
-            Kind::List => "a list",
-            Kind::Text => "text",
-            Kind::Number => "a number",
-            Kind::Boolean => "a boolean",
-            Kind::Null => "null",
+            NodeKind::Object | NodeKind::ObjectProp => "an object",
+            NodeKind::Array => "a list",
+            NodeKind::StringLit | NodeKind::WordLit => "text",
+            NodeKind::NumberLit => "a number",
+            NodeKind::BooleanLit => "a boolean",
+            NodeKind::NullKeyword => "null",
         };
         self.error(format!("expected {expected}, found {found}"))
     }
 
-    fn word(self, expected: &str) -> Read<Cow<'a, str>> {
+    fn word(self, expected: &str) -> Read<&'a str> {
         let word = self.scalar().ok_or_else(|| self.mismatch(expected))?;
         if word.len() > LONGEST_WORD {
             return Err(self.error(format!("expected {expected}, found text beyond the limit of 4,096 bytes")));
@@ -40,7 +40,7 @@ impl<'a> Json<'a> {
     /// Whether it is some spelling of the name or node `plain`.
     pub(super) fn spells(self, plain: &str) -> bool {
         self.scalar().filter(|word| word.len() <= LONGEST_WORD).is_some_and(|word| {
-            normalize_name(&word) == normalize_name(plain)
+            normalize_name(word) == normalize_name(plain)
                 || word.parse::<Node>().is_ok_and(|node| Ok(node) == plain.parse())
         })
     }
@@ -57,7 +57,7 @@ impl<'a> Json<'a> {
 
     /// A name in its plain spelling.
     pub(super) fn name(self) -> Read<String> {
-        Ok(normalize_name(&self.word("a name")?))
+        Ok(normalize_name(self.word("a name")?))
     }
 
     pub(super) fn choice<T: Copy>(self, what: &str, all: &[T], name_of: impl Fn(T) -> &'static str) -> Read<T> {
@@ -67,7 +67,7 @@ impl<'a> Json<'a> {
     }
 
     pub(super) fn whole(self) -> Read<u64> {
-        parse_whole(&self.word("a whole number")?).map_err(|cause| self.error(cause))
+        parse_whole(self.word("a whole number")?).map_err(|cause| self.error(cause))
     }
 
     pub(super) fn count(self) -> Read<u32> {
@@ -75,7 +75,7 @@ impl<'a> Json<'a> {
     }
 
     pub(super) fn duration(self) -> Read<Duration> {
-        parse_duration(&self.word("a duration such as \"5s\"")?).map_err(|cause| self.error(cause))
+        parse_duration(self.word("a duration such as \"5s\"")?).map_err(|cause| self.error(cause))
     }
 
     pub(super) fn signed_micros(self) -> Read<i64> {
@@ -90,7 +90,7 @@ impl<'a> Json<'a> {
     }
 
     pub(super) fn ratio(self) -> Read<Ratio> {
-        parse_ratio(&self.word("a number such as 0.1 or \"10%\"")?).map_err(|cause| self.error(cause))
+        parse_ratio(self.word("a number such as 0.1 or \"10%\"")?).map_err(|cause| self.error(cause))
     }
 
     pub(super) fn node(self) -> Read<Node> {
@@ -99,7 +99,7 @@ impl<'a> Json<'a> {
             let number = word.trim().trim_start_matches(|c: char| !c.is_ascii_digit());
             match format!("n{number}").parse::<Node>() {
                 Ok(node) => self.error(format!("{word:?} is not a node name: did you mean \"{node}\"?")),
-                Err(_) if number.is_empty() => self.error(unknown_name("node", &word, ["n1", "leader", "lease"])),
+                Err(_) if number.is_empty() => self.error(unknown_name("node", word, ["n1", "leader", "lease"])),
                 Err(_) => self.error(cause),
             }
         })

@@ -46,7 +46,7 @@ fn ten_members_that_crash_together_go_within_seven_seconds_and_three_views() {
             assert_eq!(reports.len(), 10 * 90);
             let views: BTreeSet<Time> = reports.iter().filter(|(_, by)| *by == Node(100)).map(|&(at, _)| at).collect();
             // The silence of all but the old leader counts only from the takeover.
-            let limit = if victims.contains(&1) { 9 * SECOND } else { 7 * SECOND };
+            let limit = if victims.contains(&1) { 7 * SECOND } else { 5 * SECOND };
             assert!(views.len() <= 3 && reports.iter().all(|&(at, _)| at <= Time::ZERO + SECOND + limit), "{views:?}");
         }
     }

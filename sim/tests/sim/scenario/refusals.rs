@@ -26,6 +26,13 @@ fn broken_json_is_refused_where_it_breaks() {
         ("{\"nodes\": 3} ^{}", "more after"),
         ("^```json\n{}", "Markdown"),
         ("{\"nodes\": ^NaN}", "finite"),
+        ("{\"settle\": 1^:30}", "plain number"),
+        ("{\"nodes\": 5^-3}", "plain number"),
+        ("{\"nodes\": 3 /* three */ ^\"seed\": 1}", "comma"),
+        ("{\"nodes\" ^3}", "colon"),
+        ("{\"nodes\": [1, ^, 2]}", "expected a value"),
+        ("{\"name\": ^plain}", "double quotes"),
+        ("{^\0\"\0", "save the file as UTF-8"),
         ("^# note\n{}", "//"),
     ] {
         assert_refused(file, cause);
@@ -65,7 +72,7 @@ fn unclear_fields_are_refused_with_the_nearest_spelling() {
 fn unclear_steps_are_refused() {
     for (step, cause) in [
         (r#""do": ^"crsh", "node": "n1""#, "did you mean `crash`"),
-        (r#""do": ^"ｈｅａｌ""#, "did you mean `heal`"),
+        (r#""do": ^"ｈｅａｌ""#, "unknown verb"),
         (r#"^"od": "heal""#, "did you mean `do`"),
         (r#""do": "crash", "node": "n1", ^"for": "1s""#, "unknown field `for`"),
         (r#""do": "crash", "node": ^"node 2""#, "did you mean \"n2\""),
@@ -115,6 +122,11 @@ fn each_limit_is_allowed_and_one_more_is_refused_by_name() {
         assert_refused(&template.replace('#', more), limit);
     }
     assert_refused(&format!("{}^{}", "[".repeat(64), "[".repeat(1_000_000)), "64 levels");
+    let list = |entries: usize| format!("[{}]", "0,".repeat(entries));
+    assert_refused(&format!("^{}", list(100_000)), "expected a scenario");
+    assert_refused(&list(100_000).replace(']', "^0]"), "100,000 steps");
+    let crowded = Scenario::parse(list(40).replace('0', &list(100_000)).as_bytes()).unwrap_err();
+    assert!(crowded.message().contains("4,000,000 values"), "{crowded}");
     let huge = Scenario::parse(format!("{{\"nodes\": 1}}{}", " ".repeat(16 << 20)).as_bytes()).unwrap_err();
     assert!(huge.message().contains("16 MiB"));
 }

@@ -12,6 +12,7 @@ fn encodings_and_line_ends_do_not_matter() {
         for line_end in ["\n", "\r\n", "\r", " // é\r\n"] {
             let text = format!("{mark}{}", EVERYTHING.replace('\n', line_end));
             assert_same(text.as_bytes(), "UTF-8");
+            let text = format!("\u{FEFF}{text}");
             assert_same(&text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(), "UTF-16LE");
             assert_same(&text.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>(), "UTF-16BE");
         }

@@ -1,67 +1,59 @@
 //! The node's log on standard error. A reader that stops reading loses lines, and cannot stall the node.
 
 use std::io::{self, Write};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::mpsc::{self, SyncSender};
+use std::sync::{Arc, OnceLock, mpsc};
 use std::time::Duration;
 
 use tracing::level_filters::LevelFilter;
+use tracing_appender::non_blocking::{ErrorCounter, NonBlocking, NonBlockingBuilder};
 
 use crate::output::{note, plain};
 
 const BACKLOG: usize = 4096;
 const FLUSH_PATIENCE: Duration = Duration::from_secs(1);
+/// Queued behind the last line.
+const END: &[u8] = b"\0";
 
-enum Entry {
-    Line(String),
-    /// Dropped once all earlier lines are out.
-    Flush(mpsc::Sender<()>),
-}
-
-#[derive(Clone)]
 pub(super) struct Log {
-    entries: SyncSender<Entry>,
-    lost: Arc<AtomicU64>,
+    queue: NonBlocking,
+    ended: mpsc::Receiver<()>,
 }
 
 pub(super) fn install(level: LevelFilter) -> Log {
-    let ((entries, backlog), lost) = (mpsc::sync_channel(BACKLOG), Arc::<AtomicU64>::default());
-    let log = Log { entries, lost: lost.clone() };
-    std::thread::spawn(move || {
-        for entry in backlog {
-            match entry {
-                Entry::Line(line) => note!("{}", plain(line.trim_end())),
-                Entry::Flush(waiter) => drop(waiter),
-            }
-            if let count @ 1.. = lost.swap(0, Relaxed) {
-                note!("({count} lines of the log were lost, as nobody read them)");
-            }
-        }
-    });
-    let writer = log.clone();
+    let ((end, ended), lost) = (mpsc::channel(), Arc::new(OnceLock::new()));
+    let stderr = Stderr { end, lost: lost.clone(), reported: 0 };
+    let (queue, guard) = NonBlockingBuilder::default().buffered_lines_limit(BACKLOG).finish(stderr);
+    // The guard's own flush reports a full queue on standard output, which would spoil the trace or block the exit.
+    std::mem::forget(guard);
+    lost.get_or_init(|| queue.error_counter());
     // A program that embeds this command line may have a subscriber of its own already.
-    let _ = tracing_subscriber::fmt()
-        .with_max_level(level)
-        .with_target(false)
-        .with_writer(move || writer.clone())
-        .try_init();
-    log
+    let _ = tracing_subscriber::fmt().with_max_level(level).with_target(false).with_writer(queue.clone()).try_init();
+    Log { queue, ended }
 }
 
 impl Log {
-    pub(super) fn flush(&self) {
-        let (waiter, done) = mpsc::channel();
-        let _ = self.entries.try_send(Entry::Flush(waiter));
-        let _ = done.recv_timeout(FLUSH_PATIENCE);
+    pub(super) fn flush(mut self) {
+        let _ = self.queue.write_all(END);
+        let _ = self.ended.recv_timeout(FLUSH_PATIENCE);
     }
 }
 
-/// The subscriber writes each line in one call.
-impl Write for Log {
+struct Stderr {
+    end: mpsc::Sender<()>,
+    lost: Arc<OnceLock<ErrorCounter>>,
+    reported: usize,
+}
+
+/// The queue writes each line in one call.
+impl Write for Stderr {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        if self.entries.try_send(Entry::Line(String::from_utf8_lossy(line).into_owned())).is_err() {
-            self.lost.fetch_add(1, Relaxed);
+        if let count @ 1.. = self.lost.wait().dropped_lines() - self.reported {
+            note!("({count} lines of the log were lost, as nobody read them)");
+            self.reported += count;
+        }
+        match line {
+            END => _ = self.end.send(()),
+            _ => note!("{}", plain(String::from_utf8_lossy(line).trim_end())),
         }
         Ok(line.len())
     }

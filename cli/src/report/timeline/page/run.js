@@ -37,7 +37,7 @@ import { byId } from "./dom.js";
 /** @type {Run} */
 export const run = JSON.parse(byId("data").textContent ?? "");
 
-// The encoding of `tape.rs`.
+// The encoding of `recorder.rs`.
 export const [LIFE, STATUS, LEADER] = [0, 1, 2];
 export const [RUNNING, PAUSED, ENDED] = [1, 2, 3];
 export const RELEASING = 2;

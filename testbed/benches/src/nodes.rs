@@ -1,18 +1,26 @@
-//! The figures in docs/deploying.md. It asserts no speed, and needs Linux:
-//!
-//! `cargo test --release --test cli node::figures -- --ignored --nocapture`
+//! The figures in `docs/deploying.md`, from real nodes on loopback. It takes five minutes, and needs Linux.
 
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../../../cli/tests/cli/node/fleet.rs"]
+mod fleet;
+#[path = "../../../cli/tests/cli/node/trace.rs"]
+mod trace;
+
+use std::process::Command;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::fleet::{Fleet, now_ms, quorate, said};
-use super::trace;
+use self::fleet::{Fleet, now_ms, said};
 
 const ROUNDS: usize = 9;
 const SEEDS: usize = 99;
 const IDLE_NODES: usize = 50;
 const IDLE_FOR: Duration = Duration::from_secs(60);
+
+fn quorate() -> Command {
+    Command::new(crate::child::quorate_path().expect("`Programs::build` found it"))
+}
 
 /// What is timed: from the step until the last line that shows it done.
 #[derive(Clone, Copy, Debug)]
@@ -115,9 +123,7 @@ fn idle_cost() {
     fleet.finish_safely();
 }
 
-#[test]
-#[ignore = "a measurement that takes five minutes"]
-fn join_leave_failover_and_idle_cost() {
+pub(crate) fn join_leave_failover_and_idle_cost() {
     println!("\n| median (range) | measured ms, {ROUNDS} runs | simulated ms, {SEEDS} seeds |\n|---|---|---|");
     for act in [Act::Join, Act::Leave, Act::Failover] {
         let measured = spread((0..ROUNDS).map(|round| act.measure(round)).collect(), 1);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use quorate_net::{Roster, RosterEntry};
+use quorate_net::{ListedMember, MemberList};
 use serde_json::{Value, json};
 
 use crate::output::{paint, plain, say, style};
@@ -10,8 +10,8 @@ use crate::output::{paint, plain, say, style};
 const HEADINGS: [&str; 7] = ["MEMBER", "INCARNATION", "STATUS", "SHARDS", "SINGLETONS", "ROLES", "METADATA"];
 const SINGLETONS_NAMED: usize = 3;
 
-pub(super) fn json(roster: &Roster) -> Value {
-    let entry = |member: &RosterEntry| {
+pub(super) fn json(list: &MemberList) -> Value {
+    let entry = |member: &ListedMember| {
         json!({
             "member": member.id.address,
             "incarnation": member.id.incarnation,
@@ -25,23 +25,23 @@ pub(super) fn json(roster: &Roster) -> Value {
     };
     json!({
         "version": 1,
-        "node": roster.node.address,
-        "node_incarnation": roster.node.incarnation,
-        "leader": roster.leader.map(|leader| leader.address),
-        "epoch": roster.epoch,
-        "members": roster.members.iter().map(entry).collect::<Vec<_>>(),
+        "node": list.node.address,
+        "node_incarnation": list.node.incarnation,
+        "leader": list.leader.map(|leader| leader.address),
+        "epoch": list.epoch,
+        "members": list.members.iter().map(entry).collect::<Vec<_>>(),
     })
 }
 
-pub(super) fn print(roster: &Roster) {
-    if roster.members.iter().all(|member| member.id == roster.node && member.status == quorate_net::Status::Joining) {
-        return say!("{} has not joined a cluster yet", roster.node.address);
+pub(super) fn print(list: &MemberList) {
+    if list.members.iter().all(|member| member.id == list.node && member.status == quorate_net::Status::Joining) {
+        return say!("{} has not joined a cluster yet", list.node.address);
     }
-    let epoch = roster.epoch.map(|epoch| format!(", at epoch {epoch}")).unwrap_or_default();
-    let leaderless = if roster.leader.is_none() { ", with no leader" } else { "" };
-    say!("The view of {}{epoch}{leaderless}\n", roster.node.address);
+    let epoch = list.epoch.map(|epoch| format!(", at epoch {epoch}")).unwrap_or_default();
+    let leaderless = if list.leader.is_none() { ", with no leader" } else { "" };
+    say!("The view of {}{epoch}{leaderless}\n", list.node.address);
 
-    let rows: Vec<_> = roster.members.iter().map(|member| cells(roster, member).map(plain)).collect();
+    let rows: Vec<_> = list.members.iter().map(|member| cells(list, member).map(plain)).collect();
     let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
     let columns: Vec<_> = (0..HEADINGS.len()).map(|column| (column, width(column))).filter(|&(_, w)| w > 0).collect();
     let line = |row: &[String; 7]| {
@@ -52,8 +52,8 @@ pub(super) fn print(roster: &Roster) {
     rows.iter().for_each(|row| say!("{}", line(row)));
 }
 
-fn cells(roster: &Roster, member: &RosterEntry) -> [String; 7] {
-    let leader = if roster.leader == Some(member.id) { ", leader" } else { "" };
+fn cells(list: &MemberList, member: &ListedMember) -> [String; 7] {
+    let leader = if list.leader == Some(member.id) { ", leader" } else { "" };
     let unreachable = if member.reachable { "" } else { ", unreachable" };
     let many = member.singletons.len() > SINGLETONS_NAMED;
     [

@@ -6,17 +6,17 @@ use quorate_core::{FrameKind, Status};
 use quorate_sim::scenario::Action;
 use quorate_sim::{Ending, Fact, Node, Observation, Observer, Process, WorkAction};
 
-use super::changes::{Changes, Micros};
-use super::frames::{Frame, Moments, Sieve};
+use super::frames::{Frame, FrameSampler, Moments};
+use super::grid::{Grid, Micros};
 
 pub(super) const MOST_ITEMS: u32 = 256;
 
-/// The columns of [`Tape::selves`].
+/// The columns of [`LaneRecorder::selves`].
 const LIFE: u32 = 0;
 const STATUS: u32 = 1;
 const LEADER: u32 = 2;
 
-/// A life is one of these, and the process's number. From `ENDED` on, they index [`Tape::endings`].
+/// A life is one of these, and the process's number. From `ENDED` on, they index [`LaneRecorder::endings`].
 const RUNNING: u32 = 1;
 const PAUSED: u32 = 2;
 const ENDED: u32 = 3;
@@ -28,7 +28,7 @@ const HELD: u32 = 1;
 const RELEASING: u32 = 2;
 
 /// Each grid has a row for each lane.
-pub(super) struct Tape {
+pub(super) struct LaneRecorder {
     lanes: BTreeMap<Node, u32>,
     pub(super) moments: Moments,
     /// Which process at its address each is, from 1.
@@ -36,18 +36,18 @@ pub(super) struct Tape {
     started: BTreeMap<Node, u32>,
     pub(super) first_start: Option<Micros>,
     /// What each node is, and says of itself. A leader is a node's number plus 1.
-    pub(super) selves: Changes,
+    pub(super) selves: Grid,
     /// What each says of each other lane's node.
-    pub(super) views: Changes,
+    pub(super) views: Grid,
     /// What each holds, by item.
-    pub(super) work: Changes,
+    pub(super) work: Grid,
     pub(super) endings: Vec<&'static str>,
     /// When, the promoter's lane, and whom.
     pub(super) promotions: Vec<(Micros, u32, Node)>,
-    pub(super) sieves: Vec<Sieve>,
+    pub(super) samplers: Vec<FrameSampler>,
 }
 
-impl Tape {
+impl LaneRecorder {
     pub(super) fn new(lanes: &[Node], moments: Moments) -> Self {
         Self {
             lanes: lanes.iter().copied().zip(0..).collect(),
@@ -55,12 +55,12 @@ impl Tape {
             numbers: BTreeMap::new(),
             started: BTreeMap::new(),
             first_start: None,
-            selves: Changes::default(),
-            views: Changes::default(),
-            work: Changes::default(),
+            selves: Grid::default(),
+            views: Grid::default(),
+            work: Grid::default(),
             endings: Vec::new(),
             promotions: Vec::new(),
-            sieves: FrameKind::ALL.iter().copied().map(Sieve::new).collect(),
+            samplers: FrameKind::ALL.iter().copied().map(FrameSampler::new).collect(),
         }
     }
 
@@ -140,15 +140,15 @@ fn code(status: Status) -> u32 {
     status as u32 + 1
 }
 
-impl Observer for Tape {
+impl Observer for LaneRecorder {
     fn observe(&mut self, Observation { at, fact, .. }: &Observation) {
         let at = at.as_micros();
         match *fact {
             Fact::Frame { from, to, kind, bytes, arrives, .. } => {
                 let Some((from, to)) = self.lane(from).zip(self.lane(to)) else { return };
                 let frame = Frame { at, from, to, flight: arrives.map(|it| it.as_micros() - at), bytes: bytes as u32 };
-                if let Some(sieve) = self.sieves.iter_mut().find(|sieve| sieve.takes(kind)) {
-                    sieve.offer(frame, &self.moments);
+                if let Some(sampler) = self.samplers.iter_mut().find(|sampler| sampler.takes(kind)) {
+                    sampler.offer(frame, &self.moments);
                 }
             }
             Fact::Step { ref action, ignored: None, .. } => {

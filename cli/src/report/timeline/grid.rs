@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 pub(super) type Micros = i64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Change {
+pub(super) struct CellChange {
     pub(super) at: Micros,
     pub(super) row: u32,
     pub(super) column: u32,
@@ -15,8 +15,8 @@ pub(super) struct Change {
 
 /// Every cell starts as zero.
 #[derive(Default)]
-pub(super) struct Changes {
-    list: Vec<Change>,
+pub(super) struct Grid {
+    list: Vec<CellChange>,
     current: BTreeMap<(u32, u32), u32>,
 }
 
@@ -26,14 +26,14 @@ pub(super) struct Thinning {
     pub(super) slot: Micros,
 }
 
-impl Changes {
+impl Grid {
     pub(super) fn get(&self, row: u32, column: u32) -> u32 {
         self.current.get(&(row, column)).copied().unwrap_or(0)
     }
 
     pub(super) fn set(&mut self, at: Micros, row: u32, column: u32, value: u32) {
         if self.current.insert((row, column), value).unwrap_or(0) != value {
-            self.list.push(Change { at, row, column, value });
+            self.list.push(CellChange { at, row, column, value });
         }
     }
 
@@ -65,7 +65,7 @@ impl Changes {
         }
     }
 
-    fn add_coarsely(&mut self, changes: &[Change], slot: Micros) {
+    fn add_coarsely(&mut self, changes: &[CellChange], slot: Micros) {
         for in_slot in changes.chunk_by(|one, next| one.at.div_euclid(slot) == next.at.div_euclid(slot)) {
             let last: BTreeMap<_, _> = in_slot.iter().map(|change| ((change.row, change.column), change)).collect();
             let mut last: Vec<_> = last.into_values().collect();
@@ -77,7 +77,7 @@ impl Changes {
     /// Four numbers for each change. The first is the time since the change before.
     pub(super) fn flat(&self) -> Vec<i64> {
         let mut before = 0;
-        let numbers = |it: &Change| {
+        let numbers = |it: &CellChange| {
             [it.at - std::mem::replace(&mut before, it.at), it.row.into(), it.column.into(), it.value.into()]
         };
         self.list.iter().flat_map(numbers).collect()
@@ -96,13 +96,13 @@ mod tests {
 
     #[test]
     fn thinning_is_exact_near_the_focus_and_at_the_end() {
-        let mut changes = Changes::default();
+        let mut changes = Grid::default();
         (0..10_000).for_each(|tick| changes.set(i64::from(tick) * 10_000, tick % 3, 0, tick + 1));
         let (all, end) = (changes.list.clone(), changes.current.clone());
 
         let Thinning { exact: (from, to), .. } = changes.thin(40_000_000, 600).unwrap();
         let inside =
-            |list: &[Change]| list.iter().filter(|it| (from..=to).contains(&it.at)).copied().collect::<Vec<_>>();
+            |list: &[CellChange]| list.iter().filter(|it| (from..=to).contains(&it.at)).copied().collect::<Vec<_>>();
         assert!(changes.list.len() <= 600 && changes.list.is_sorted_by_key(|change| change.at));
         assert!(from < 40_000_000 && 40_000_000 < to);
         assert_eq!(inside(&changes.list), inside(&all));

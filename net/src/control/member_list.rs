@@ -8,7 +8,7 @@ use crate::{Member, MemberId};
 /// One node's view, as an operator gets it from [`Remote::members`](crate::Remote::members).
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Roster {
+pub struct MemberList {
     /// The node that answered.
     pub node: MemberId,
     /// Its leader.
@@ -16,13 +16,13 @@ pub struct Roster {
     /// The number of its view, in `consensus`.
     pub epoch: Option<u64>,
     /// The members, by address.
-    pub members: Vec<RosterEntry>,
+    pub members: Vec<ListedMember>,
 }
 
-/// One line of a [`Roster`].
+/// One line of a [`MemberList`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct RosterEntry {
+pub struct ListedMember {
     /// Its address and incarnation.
     pub id: MemberId,
     /// Its status.
@@ -37,7 +37,7 @@ pub struct RosterEntry {
     pub shards: u32,
 }
 
-impl Roster {
+impl MemberList {
     pub(super) fn of(state: &State, plan: &WorkPlan) -> Self {
         let mut work = BTreeMap::<MemberId, (Vec<String>, u32)>::new();
         for (item, owner) in plan.items().filter_map(|item| Some((item, state.view.owner(item)?))) {
@@ -46,7 +46,7 @@ impl Roster {
         }
         let entry = |&Member { id, status, reachable, ref profile, .. }: &Member| {
             let (singletons, shards) = work.remove(&id).unwrap_or_default();
-            RosterEntry { id, status, reachable, profile: profile.clone(), singletons, shards }
+            ListedMember { id, status, reachable, profile: profile.clone(), singletons, shards }
         };
         let members = state.view.members().iter().map(entry).collect();
         Self { node: state.id, leader: state.view.leader().map(|leader| leader.id), epoch: state.view.epoch(), members }
