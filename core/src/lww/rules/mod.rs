@@ -6,9 +6,9 @@ mod gossip;
 mod handshake;
 mod join;
 mod leader;
+mod leave_peer;
 mod liveness;
 mod ownership;
-mod usher;
 mod write;
 
 pub(super) use downing::Resolver;

@@ -63,7 +63,7 @@ impl<A: Address, G: Gate<A>> Node<A, G> {
                 self.gate.recount(&self.table);
                 self.elect(out);
                 self.place_work(out);
-                self.usher_leavers(out);
+                self.advance_leavers(out);
             }
             self.advance_handshake(out);
             if !self.view_changed {

@@ -27,7 +27,7 @@ impl<A: Address, G: Gate<A>> Node<A, G> {
     }
 
     /// The leader lets leavers hand their work over, and removes those that have.
-    pub(super) fn usher_leavers(&mut self, out: &mut Out<A>) {
+    pub(super) fn advance_leavers(&mut self, out: &mut Out<A>) {
         if !self.shakes_hands() || !self.leads() {
             return;
         }
