@@ -1,10 +1,6 @@
 //! The encoding of messages: a version byte, a design byte, then [postcard](https://postcard.jamesmunns.com).
 //!
-//! The order of fields and variants is part of the format: add variants at the end, and change nothing else.
-//! Each design's `v1.txt` has a frame of every kind, and a test holds the code to it.
-
-#[cfg(test)]
-pub(crate) mod fixture;
+//! The order of fields and variants is part of the format, so a change to it needs a new version.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -1,5 +1,6 @@
 //! No frame that decodes may make a process panic or spin, however absurd it is.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -166,8 +167,8 @@ impl Forger {
             21 => Body::Pong(self.instant()),
             22 => Body::Present { has_quorum: self.flag() },
             _ => {
-                use Body::{Canvass, Census, Goodbye, Hint, Leave, Pull, Support};
-                self.rng.pick(&[Hint, Pull, Canvass, Support, Leave, Goodbye, Census]).unwrap().clone()
+                use Body::{Canvass, Census, Goodbye, Hint, Leave, Pull, Support, Volunteer};
+                self.rng.pick(&[Hint, Pull, Canvass, Support, Leave, Goodbye, Census, Volunteer]).unwrap().clone()
             }
         }
     }
@@ -202,6 +203,15 @@ fn encoded(message: &Message<u8>) -> Vec<u8> {
     let mut bytes = Vec::new();
     message.encode(&mut bytes);
     bytes
+}
+
+/// A body's first byte is the number of its variant, and the decoder knows which numbers there are.
+#[test]
+fn the_forger_makes_every_kind_of_body() {
+    let is_variant = |&number: &u8| postcard::from_bytes::<Body<u8>>(&[number]) != Err(postcard::Error::SerdeDeCustom);
+    let mut forger = Forger { rng: Rng::new(0, 0), version: Version::default() };
+    let forged: BTreeSet<u8> = (0..2000).map(|_| postcard::to_stdvec(&forger.body()).unwrap()[0]).collect();
+    assert_eq!(forged, (0..128).filter(is_variant).collect(), "add the missing variants to `Forger::body`");
 }
 
 proptest! {

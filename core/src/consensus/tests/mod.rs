@@ -7,4 +7,4 @@ mod model;
 mod quorum;
 mod rules;
 mod safeguards;
-mod version_1;
+mod transcripts;

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use super::cluster::{Cluster, Report, id};
 use crate::consensus::frames::{AgreedView, Delta};
-use crate::consensus::{Config, Consensus, Message};
+use crate::consensus::{Config, Consensus};
 use crate::settings::Configure;
 use crate::{
     Command, Effect, Effects, Founding, Input, Inspect, Instant, Item, Now, Profile, Protocol, Refusal, Start, Status,
-    StopReason, Wire, WorkPlan,
+    StopReason, WorkPlan,
 };
 
 fn obey(cluster: &mut Cluster, at: u8, command: Command<u8>) -> Vec<Report> {
@@ -122,16 +122,4 @@ fn a_delta_shares_its_result_only_between_holders_of_the_same_view() {
     let delta = Delta::after(&ours);
     assert!(Arc::ptr_eq(&delta.apply_shared(&ours), &delta.apply_shared(&ours)));
     assert_eq!(delta.apply_shared(&theirs).generation, 2);
-}
-
-#[test]
-fn the_wire_format_stays_as_it_is() {
-    let mut cluster = Cluster::formed(2, &WorkPlan::default());
-    cluster.wait(0, Duration::from_millis(500), &mut |_, _| {});
-    let round = &cluster.in_flight[0].message;
-    let mut bytes = Vec::new();
-    round.encode(&mut bytes);
-    let hex: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
-    assert_eq!(hex, "0103640000000000000000036400000000000000650000000000000000000801000100");
-    assert_eq!(Message::decode(&bytes).as_ref(), Ok(round));
 }

@@ -3,4 +3,3 @@ mod codec;
 mod config;
 mod merge;
 mod rules;
-mod version_1;

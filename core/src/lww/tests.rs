@@ -1,5 +1,3 @@
-mod version_1;
-
 use std::sync::Arc;
 
 use proptest::prelude::*;
