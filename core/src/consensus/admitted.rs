@@ -171,11 +171,10 @@ impl<A: Address> Admitted<A> {
                 self.pass_to_role(cx, frame);
             }
             _ if version > view.version => self.on_later_frame(cx, frame),
-            _ if !view.members.contains(sender) => {
-                if frame.body.is_question() {
-                    self.replica.answer_outsider(cx, sender, version);
-                }
+            _ if !view.members.contains(sender) && frame.body.is_question() => {
+                self.replica.answer_outsider(cx, sender, version);
             }
+            _ if !view.members.contains(sender) => {}
             Body::Census => self.on_census(cx, sender),
             Body::Present { has_quorum } => {
                 let progress = self.recovery.as_mut().map(|it| it.on_present(cx, view, sender, has_quorum));
