@@ -20,6 +20,8 @@ export type Refusal = "unsupported" | "not-a-member" | "unknown-member" | "in-pr
 export interface Capabilities {
   leader?: boolean;
   gracefulLeave?: boolean;
+  /** It acts on a `founding` of `agreed`, so a hunt also starts all its nodes with one list of seeds. */
+  agreedFounding?: boolean;
   work?: boolean;
   fences?: boolean;
   incarnations?: boolean;

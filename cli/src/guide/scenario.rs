@@ -37,6 +37,8 @@ fn cluster(scenario: &Scenario) -> Vec<(&'static str, String)> {
     let (singletons, shards, handoff) = (work.singletons, work.shards, format_duration(work.handoff));
     let rows = [
         ("nodes", Some(scenario.nodes.to_string())),
+        ("seeds", Some(joined(&scenario.seeds))),
+        ("rejoin", scenario.rejoin.then(|| "yes".to_owned())),
         ("design", scenario.protocol.clone()),
         ("settings", Some(joined(scenario.settings.iter().map(|(name, value)| format!("{name}={value}"))))),
         ("seed", scenario.seed.map(|seed| seed.to_string())),

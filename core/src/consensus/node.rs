@@ -132,6 +132,7 @@ impl<A: Address> Protocol for Consensus<A> {
 
     fn capabilities(config: &Config) -> Capabilities {
         Capabilities {
+            agreed_founding: true,
             leader: true,
             graceful_leave: true,
             work: true,

@@ -97,6 +97,7 @@ impl<A: Address> Configure for Config<A> {
 impl<A> Config<A> {
     pub(crate) fn capabilities(&self) -> Capabilities {
         Capabilities {
+            agreed_founding: true,
             leader: true,
             graceful_leave: true,
             work: true,

@@ -112,6 +112,7 @@ impl<A: Address> Protocol for VectorClock<A> {
 
     fn capabilities(config: &Config<A>) -> Capabilities {
         Capabilities {
+            agreed_founding: true,
             leader: true,
             graceful_leave: true,
             work: true,

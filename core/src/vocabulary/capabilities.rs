@@ -15,6 +15,8 @@ use crate::{Ratio, Timing};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Capabilities {
+    /// It acts on [`Founding::Agreed`](crate::Founding::Agreed), so a hunt also starts all its nodes with one list of seeds.
+    pub agreed_founding: bool,
     /// It reports [`Event::Leader`](crate::Event::Leader) and [`Event::Promoted`](crate::Event::Promoted).
     pub leader: bool,
     /// It acts on [`Command::Leave`](crate::Command::Leave).

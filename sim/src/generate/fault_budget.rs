@@ -36,10 +36,6 @@ impl FaultBudget {
         }
     }
 
-    pub(super) fn founders(&self) -> Vec<Node> {
-        self.members[..self.founders].to_vec()
-    }
-
     /// Every node but `these`, in order.
     pub(super) fn all_but(&self, these: &[Node]) -> Vec<Node> {
         let mut rest: Vec<Node> = self.members.iter().chain(&self.strangers).copied().collect();
@@ -70,6 +66,12 @@ impl FaultBudget {
         let node = first.or_else(|| dice.pick(&open)).or_else(|| dice.pick(&self.harmed)).unwrap_or(self.members[0]);
         self.harm(node);
         node
+    }
+
+    /// A victim by name, which as often as not is the first leader.
+    pub(super) fn prominent_victim(&mut self, dice: &mut Dice) -> Node {
+        let first = self.members[0];
+        if dice.percent(35) && !self.stopped.contains(&first) && self.harm(first) { first } else { self.victim(dice) }
     }
 
     /// Up to `count` different members to harm, in order.

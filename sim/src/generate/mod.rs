@@ -43,7 +43,7 @@ pub(crate) fn scenario(
         temper: repertoire.temper,
         capabilities,
         faults,
-        role: scenario.work.role.clone(),
+        stage: &scenario,
         bounds: None,
         now: Duration::from_secs(1),
         steps: Vec::new(),
@@ -59,6 +59,11 @@ pub(crate) fn scenario(
     scenario.name = format!("hunt-{seed}");
     scenario.about = format!("Generated: {}.", repertoire.temper.about());
     scenario
+}
+
+/// Longer than the grace, and the same for most designs, so that a seed gives them the same steps.
+fn quiet_spell(_: &Capabilities) -> Duration {
+    GRACE
 }
 
 /// Long enough for the end checks to be judged, in whole seconds.
@@ -90,7 +95,7 @@ pub(crate) fn chaos_steps(scenario: &Scenario, chaos: &Chaos, capabilities: &Cap
         temper: repertoire.temper,
         capabilities,
         faults: &faults,
-        role: scenario.work.role.clone(),
+        stage: scenario,
         bounds: Some(bounds),
         now: Duration::ZERO,
         steps: Vec::new(),

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use quorate_core::{Capabilities, Status};
 
-use super::dice::Dice;
+use super::dice::{Dice, MILLISECOND};
 use super::fault_budget::FaultBudget;
 use super::world::Temper;
-use crate::Node;
 use crate::scenario::edit::sides;
-use crate::scenario::{Action, Launch, Repeat, Step, StepKind, Trigger};
+use crate::scenario::{Action, Launch, Repeat, Step, StepKind, Trigger, limits};
+use crate::{Node, Scenario};
 
 /// What a `chaos` block asks for: so many single steps, each at a time of its own.
 #[derive(Clone, Copy)]
@@ -27,8 +27,8 @@ pub(super) struct Script<'a> {
     pub(super) capabilities: &'a Capabilities,
     /// The verbs to use. Empty means all.
     pub(super) faults: &'a [StepKind],
-    /// The role that the work is bound to.
-    pub(super) role: Option<String>,
+    /// The world that the steps are for.
+    pub(super) stage: &'a Scenario,
     pub(super) bounds: Option<Bounds>,
     /// When the present episode begins.
     pub(super) now: Duration,
@@ -42,7 +42,22 @@ impl Script<'_> {
     }
 
     pub(super) fn has_room(&self) -> bool {
-        self.bounds.is_none_or(|bounds| self.steps.len() < bounds.steps)
+        // The other half is for repeats.
+        self.steps.len() < self.bounds.map_or(limits::STEPS as usize / 2, |bounds| bounds.steps)
+    }
+
+    /// Whether every node has the scenario's seeds. No step may then give one other seeds, or a right to found.
+    pub(super) fn is_deployed(&self) -> bool {
+        !self.stage.seeds.is_empty()
+    }
+
+    /// About when the last step so far is over.
+    pub(super) fn last_end(&self) -> Duration {
+        let ends = self.steps.iter().map(|(at, step)| {
+            let repeats = step.repeat.map(|repeat| repeat.every * repeat.times);
+            *at + repeats.unwrap_or_default() + step.action.lasting().unwrap_or_default()
+        });
+        ends.max().unwrap_or_default()
     }
 
     /// Adds a step at the beginning of the episode.
@@ -56,6 +71,14 @@ impl Script<'_> {
 
     pub(super) fn repeat(&mut self, every: Duration, times: u32, action: Action) {
         self.write(Duration::ZERO, None, Some(Repeat { every, times }), action);
+    }
+
+    /// Adds a step that fires after `wait`, and then `every` so often for about `spell`.
+    pub(super) fn keep_up(&mut self, wait: Duration, every: Duration, spell: Duration, action: Action) {
+        const MOST_TIMES: u128 = 500;
+        let every = every.max(MILLISECOND);
+        let times = (spell.as_millis() / every.as_millis()).clamp(2, MOST_TIMES) as u32;
+        self.write(wait, None, Some(Repeat { every, times }), action);
     }
 
     /// Adds a step that waits until `node` is reported as `is`.
@@ -86,6 +109,12 @@ impl Script<'_> {
         (!self.dice.percent(15)).then(|| self.dice.length())
     }
 
+    /// How long a chronic fault lasts: well beyond the grace, so that a design must cope while it goes on.
+    pub(super) fn spell(&mut self) -> Duration {
+        let quiet = super::quiet_spell(self.capabilities);
+        self.dice.between(quiet, quiet * 3)
+    }
+
     /// A process on a new machine, which every fault so far treats as it does `neighbour`.
     ///
     /// Left out of a partition, the machine would bridge it. The caller must start the process next.
@@ -97,7 +126,7 @@ impl Script<'_> {
                 side.sort();
             }
         }
-        let roles = self.role.clone().filter(|_| self.dice.percent(60)).map(|role| vec![role]);
+        let roles = self.stage.work.role.clone().filter(|_| self.dice.percent(60)).map(|role| vec![role]);
         Some(Launch { roles, ..Launch::new(node) })
     }
 

@@ -1,4 +1,4 @@
-//! The kind of world that a seed picks before any step: temper, size, network and work.
+//! The kind of world that a seed picks before any step: temper, size, seeds, network and work.
 
 use std::ops::RangeInclusive;
 use std::time::Duration;
@@ -6,10 +6,12 @@ use std::time::Duration;
 use quorate_core::{Capabilities, Ratio};
 
 use super::dice::{Dice, MILLISECOND};
-use crate::Scenario;
 use crate::scenario::{Network, Work};
+use crate::{Node, Scenario};
 
 const ROLE: &str = "worker";
+/// More would make a large cluster name too many nodes for a scenario.
+const MOST_SEEDS: u32 = 100;
 
 /// How hard a world is on its cluster, which decides the premises that it keeps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,10 +62,26 @@ pub(super) fn stage(dice: &mut Dice, nodes: u32, temper: Temper, capabilities: &
             scenario.work.role = Some(ROLE.to_owned());
         }
     }
-    if temper != Temper::Calm && dice.percent(15) {
+    if dice.percent(60) && capabilities.agreed_founding {
+        scenario.seeds = seeds(dice, &scenario);
+    }
+    let is_deployed = !scenario.seeds.is_empty();
+    if temper != Temper::Calm && dice.percent(if is_deployed { 35 } else { 15 }) {
         scenario.supervise = Some(dice.between(dice.timing.heartbeat, dice.timing.down_after * 2).max(MILLISECOND));
+    } else {
+        scenario.rejoin = is_deployed && dice.percent(50);
     }
     scenario
+}
+
+fn seeds(dice: &mut Dice, scenario: &Scenario) -> Vec<Node> {
+    let mut seeds: Vec<Node> = scenario.initial_nodes().collect();
+    if dice.percent(25) {
+        seeds = dice.shuffled(&seeds);
+    }
+    seeds.truncate(dice.one_of([1, 3, 3, 3, 5, MOST_SEEDS]) as usize);
+    seeds.sort();
+    seeds
 }
 
 fn network(dice: &mut Dice, temper: Temper) -> Network {

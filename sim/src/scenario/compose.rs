@@ -20,6 +20,11 @@ impl Scenario {
         self
     }
 
+    /// Starts every process as `quorate node` does with these seeds.
+    pub fn with_seeds(self, seeds: impl IntoIterator<Item = Node>) -> Self {
+        Self { seeds: Vec::from_iter(seeds), ..self }
+    }
+
     /// Gives the cluster work, each item of which takes `handoff` to release.
     pub fn with_work(mut self, singletons: u32, shards: u32, handoff: Duration) -> Self {
         (self.work.singletons, self.work.shards, self.work.handoff) = (singletons, shards, handoff);
@@ -70,12 +75,12 @@ impl Step {
 }
 
 impl Action {
-    /// An [`Action::Join`] through the initial nodes.
+    /// An [`Action::Join`] with the usual seeds.
     pub fn join(node: Node) -> Self {
         Self::Join(Launch::new(node))
     }
 
-    /// An [`Action::Restart`] that joins through the other initial nodes.
+    /// An [`Action::Restart`] with the usual seeds.
     pub fn restart(node: Node) -> Self {
         Self::Restart(Launch::new(node))
     }
@@ -171,7 +176,7 @@ impl Launch {
 
     /// Sets whether it may found a cluster.
     pub fn with_founding(self, founding: Founding) -> Self {
-        Self { founding, ..self }
+        Self { founding: Some(founding), ..self }
     }
 }
 

@@ -61,11 +61,12 @@ impl Display for Action {
 fn write_launch(f: &mut fmt::Formatter<'_>, verb: &str, launch: &Launch) -> fmt::Result {
     write!(f, "{} {verb}", launch.node)?;
     match (launch.founding, launch.seeds.as_deref()) {
-        (Founding::Alone, _) => f.write_str(" and founds a cluster")?,
-        (Founding::Agreed, _) => f.write_str(", ready to found a cluster if its seeds agree")?,
+        (Some(Founding::Alone), _) => f.write_str(" and founds a cluster")?,
+        (Some(Founding::Agreed), _) => f.write_str(", ready to found a cluster if its seeds agree")?,
         (_, Some([])) => f.write_str(" with no seeds")?,
         (_, Some(seeds)) => write!(f, " and joins through {}", NodeList::of(seeds))?,
-        (_, None) => {}
+        (Some(_), None) => f.write_str(", only to join")?,
+        (None, None) => {}
     }
     let roles = launch.roles.iter().flatten().map(|role| format!("role {role}"));
     let extras: Vec<_> = roles.chain(launch.settings.iter().map(|(name, value)| format!("{name}={value}"))).collect();

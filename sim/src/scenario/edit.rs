@@ -60,12 +60,15 @@ pub(crate) fn rename(scenario: &mut Scenario, new: &dyn Fn(Node) -> Node) {
         }
         sides(&mut step.action).into_iter().for_each(|side| side.sort());
     }
+    scenario.seeds.iter_mut().for_each(|seed| *seed = new(*seed));
     scenario.roles = std::mem::take(&mut scenario.roles).into_iter().map(|(node, roles)| (new(node), roles)).collect();
 }
 
 fn keep_nodes(scenario: &mut Scenario, keep: &dyn Fn(Node) -> bool) {
     let keep = |node: &Node| !node.is_machine() || keep(*node);
     scenario.roles.retain(|node, _| keep(node));
+    scenario.seeds.retain(keep);
+    scenario.rejoin &= !scenario.seeds.is_empty();
     scenario.steps.retain_mut(|step| narrow(step, &keep));
 }
 

@@ -20,6 +20,10 @@ pub struct Scenario {
     pub about: String,
     /// How many nodes, from n1, form the cluster before time zero.
     pub nodes: u32,
+    /// The seeds that every node is given, as by `quorate node --seeds`. With none, n1 founds the cluster outright.
+    pub seeds: Vec<Node>,
+    /// Whether a node that was removed or downed joins again, as with `--rejoin`. It needs `seeds`.
+    pub rejoin: bool,
     /// The design that it asks for. It is only ever looked up by name.
     pub protocol: Option<String>,
     /// The settings of every process.
@@ -55,6 +59,8 @@ impl Scenario {
             name: "unnamed".to_owned(),
             about: String::new(),
             nodes,
+            seeds: Vec::new(),
+            rejoin: false,
             protocol: None,
             settings: Settings::new(),
             network: Network::default(),

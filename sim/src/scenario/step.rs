@@ -97,10 +97,10 @@ pub enum Action {
 pub struct Launch {
     /// Where.
     pub node: Node,
-    /// Whom it asks, if not the other initial nodes.
+    /// Whom it asks, if not the scenario's seeds, or else the other initial nodes.
     pub seeds: Option<Vec<Node>>,
-    /// Whether it may found a cluster.
-    pub founding: Founding,
+    /// Whether it may found a cluster, if the scenario's seeds are not to decide. `Never` is `--join-only`.
+    pub founding: Option<Founding>,
     /// Its roles, if not those that the scenario gives the node.
     pub roles: Option<Vec<String>>,
     /// On top of the scenario's settings, for this process alone.
@@ -108,9 +108,9 @@ pub struct Launch {
 }
 
 impl Launch {
-    /// A process on `node` that joins through the initial nodes.
+    /// A process on `node` that starts as the scenario's nodes do.
     pub fn new(node: Node) -> Self {
-        Self { node, seeds: None, founding: Founding::Never, roles: None, settings: Settings::new() }
+        Self { node, seeds: None, founding: None, roles: None, settings: Settings::new() }
     }
 }
 

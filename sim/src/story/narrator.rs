@@ -20,6 +20,8 @@ pub struct Narrator {
     first_leaders: BTreeMap<Node, Option<Node>>,
     /// The latest process at each address, and the `seq` of its start.
     latest: BTreeMap<Node, (Process, u64)>,
+    /// The node on which a step is starting a process.
+    launching: Option<Node>,
     /// The `seq` of the first report that a process is up, until someone reports it removed.
     up_since: BTreeMap<Process, u64>,
     /// Who has reported whom removed.
@@ -41,6 +43,7 @@ impl Narrator {
             formed: BTreeSet::new(),
             first_leaders: BTreeMap::new(),
             latest: BTreeMap::new(),
+            launching: None,
             up_since: BTreeMap::new(),
             removed: BTreeSet::new(),
             counted_drops: BTreeMap::new(),
@@ -96,6 +99,9 @@ impl Narrator {
             Fact::Resume { by } => deed(by, "resumes", "resume", String::new()),
             Fact::Stop { by, ending: Ending::Stopped(reason) } => deed(by, "stops", "stop", format!(": {reason}")),
             Fact::Stop { by, ending: Ending::Panicked(message) } => deed(by, "dies", "die", format!(": {message}")),
+            Fact::Start { by, .. } if self.launching != Some(by.address) && self.latest.contains_key(&by.address) => {
+                deed(by, "starts", "start", " afresh".to_owned())
+            }
             // A step tells of a crash or a start.
             Fact::Stop { .. } | Fact::Start { .. } => None,
             Fact::Step { .. } | Fact::Spent { .. } | Fact::Frame { .. } => None,
@@ -152,7 +158,13 @@ impl Observer for Narrator {
             self.record(at, topic, Some(by.address), about.map(|process| process.address));
         }
         match *fact {
-            Fact::Start { by, .. } => _ = self.latest.insert(by.address, (by, seq)),
+            Fact::Step { ref action, ignored: None } if matches!(**action, Action::Join(_) | Action::Restart(_)) => {
+                self.launching = action.node();
+            }
+            Fact::Start { by, .. } => {
+                self.launching = None;
+                self.latest.insert(by.address, (by, seq));
+            }
             Fact::Member { by, member, status: Status::Up } => {
                 self.up_since.entry(member).or_insert(seq);
                 self.removed.remove(&(by, member));

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use quorate_core::{Input, Instant, Item, Protocol, Rng};
+use quorate_core::{Input, Instant, Item, Launcher, Protocol, Rng};
 
 use super::clock::Clock;
 use super::{Micros, NEVER, SECOND, World};
@@ -17,14 +17,24 @@ pub(super) struct Host<P, M> {
     /// The one entry in the tick heap that counts. Others for this node are stale.
     pub(super) tick_queued: Micros,
     pub(super) starts: u32,
-    /// The latest process, and how to start another like it.
-    pub(super) latest: Option<Box<(Process, Launch)>>,
+    pub(super) program: Option<Box<Program>>,
+}
+
+/// What a step or the supervisor last started on a machine. Like `quorate node`, it may run one process after another.
+#[derive(Clone)]
+pub(super) struct Program {
+    /// How to start another like it.
+    pub(super) launch: Launch,
+    pub(super) launcher: Launcher<Node>,
+    pub(super) latest: Option<Process>,
+    /// Its latest process has stopped, and the launcher will start the next.
+    pub(super) is_between_processes: bool,
 }
 
 impl<P, M> Host<P, M> {
     pub(super) fn new(origins: &mut Rng) -> Self {
         let clock = Clock::new(origins.below(86_400 * SECOND));
-        Self { clock, process: None, rng: Box::new(origins.clone()), tick_queued: NEVER, starts: 0, latest: None }
+        Self { clock, process: None, rng: Box::new(origins.clone()), tick_queued: NEVER, starts: 0, program: None }
     }
 }
 
@@ -71,6 +81,10 @@ impl<P: Protocol<Address = Node>> World<P> {
     #[inline]
     pub(super) fn running(&mut self, node: Node) -> Option<&mut Running<P, P::Message>> {
         self.hosts.get_mut(node.index())?.process.as_deref_mut()
+    }
+
+    pub(super) fn program(&mut self, node: Node) -> Option<&mut Program> {
+        self.hosts.get_mut(node.index())?.program.as_deref_mut()
     }
 
     pub(super) fn is_running(&mut self, process: Process) -> bool {

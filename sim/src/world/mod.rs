@@ -10,6 +10,7 @@ mod digest;
 mod faults;
 mod host;
 mod journal;
+mod launching;
 mod lease_store;
 mod lifecycle;
 mod panics;
@@ -241,6 +242,7 @@ impl<P: Protocol<Address = Node>> World<P> {
             Some(Task::Boot(node)) => self.boot(node),
             Some(Task::Step { index, repeats_left }) => self.fire(index, repeats_left),
             Some(Task::Resume(process)) => self.resume(process),
+            Some(Task::Relaunch(process)) => self.relaunch(process),
             Some(Task::Supervise(process)) => self.supervise(process),
             Some(Task::Released { process, item, ticket }) => self.finish_release(process, item, ticket),
             None => {}

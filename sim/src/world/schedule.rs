@@ -106,6 +106,10 @@ impl<P: Protocol<Address = Node>> World<P> {
             Action::Crash { node } => self.crash(node),
             Action::Leave { node } => {
                 self.running(node).into_iter().for_each(|process| process.asked_to_leave = true);
+                if let Some(program) = self.program(node) {
+                    program.launcher.note_command(&Command::Leave);
+                    program.is_between_processes = false;
+                }
                 self.offer(node, Input::Command(Command::Leave));
             }
             Action::Pause { node, lasting } => self.pause(node, self.now.saturating_add(micros(lasting))),
@@ -126,6 +130,7 @@ impl<P: Protocol<Address = Node>> World<P> {
     }
 
     fn crash(&mut self, node: Node) {
+        self.program(node).into_iter().for_each(|program| program.is_between_processes = false);
         self.end_process(node, Ending::Crashed);
         self.recorder.end_step();
     }
@@ -145,7 +150,10 @@ impl<P: Protocol<Address = Node>> World<P> {
     }
 
     fn reason_to_ignore(&mut self, action: &Action) -> Option<&'static str> {
+        let is_between = action.node().and_then(|node| self.program(node)).is_some_and(|it| it.is_between_processes);
         match *action {
+            Action::Join(_) if is_between => Some("the node is about to join again by itself"),
+            Action::Leave { .. } | Action::Crash { .. } if is_between => None,
             Action::Join(ref launch) => self.running(launch.node).map(|_| "a process already runs there"),
             Action::Leave { node }
             | Action::Crash { node }

@@ -9,10 +9,19 @@ use crate::{Node, Process};
 #[derive(Clone)]
 pub(super) enum Task {
     Boot(Node),
-    Step { index: usize, repeats_left: u32 },
+    Step {
+        index: usize,
+        repeats_left: u32,
+    },
     Resume(Process),
+    /// The launcher follows this process with another.
+    Relaunch(Process),
     Supervise(Process),
-    Released { process: Process, item: Item, ticket: u64 },
+    Released {
+        process: Process,
+        item: Item,
+        ticket: u64,
+    },
 }
 
 /// Tasks by time. At one time, steps go first and in file order; the rest go in the order that they were added.

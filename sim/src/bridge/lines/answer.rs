@@ -62,6 +62,8 @@ pub(in crate::bridge) struct Configured {
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Offer {
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    agreed_founding: bool,
     leader: bool,
     graceful_leave: bool,
     work: bool,
@@ -174,6 +176,7 @@ impl Offer {
         let Capabilities { leader, graceful_leave, work, fences, incarnations, lease_store, timing, .. } =
             *capabilities;
         Self {
+            agreed_founding: capabilities.agreed_founding,
             leader,
             graceful_leave,
             work,
@@ -198,6 +201,7 @@ impl Offer {
         let max_drift = self.max_drift.map(|drift| parse_ratio(&drift.to_string())).transpose();
 
         let mut capabilities = Capabilities::default();
+        capabilities.agreed_founding = self.agreed_founding;
         capabilities.leader = self.leader;
         capabilities.graceful_leave = self.graceful_leave;
         capabilities.work = self.work;

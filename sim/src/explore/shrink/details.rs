@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use quorate_core::{Founding, Ratio};
+use quorate_core::Ratio;
 
 use super::search::Search;
 use crate::scenario::{Action, Launch, Network, Step, Trigger, Work};
@@ -14,6 +14,11 @@ const WORLD_EDITS: &[fn(&mut Scenario)] = &[
     |scenario| scenario.network.duplicate = Ratio::ZERO,
     |scenario| scenario.network.latency = Network::default().latency,
     |scenario| scenario.supervise = None,
+    |scenario| scenario.rejoin = false,
+    |scenario| scenario.seeds.clear(),
+    |scenario| scenario.seeds.truncate(1),
+    |scenario| _ = scenario.seeds.pop(),
+    |scenario| _ = scenario.seeds.drain(..scenario.seeds.len().min(1)),
     |scenario| scenario.work = Work::default(),
     |scenario| scenario.work.role = None,
     |scenario| scenario.roles.clear(),
@@ -40,7 +45,7 @@ const STEP_EDITS: &[fn(&mut Step)] = &[
         }
     },
     |step| edit_launch(step, |launch| *launch = Launch::new(launch.node)),
-    |step| edit_launch(step, |launch| launch.founding = Founding::Never),
+    |step| edit_launch(step, |launch| launch.founding = None),
     |step| edit_launch(step, |launch| launch.roles = None),
     |step| edit_launch(step, |launch| launch.settings.clear()),
     |step| {

@@ -6,9 +6,6 @@ use super::Script;
 use crate::Node;
 use crate::scenario::{Action, Launch, StepKind};
 
-/// More would make a cold start of a large cluster name too many nodes for a scenario.
-const MOST_SEEDS: usize = 100;
-
 pub(super) fn join(script: &mut Script) {
     for _ in 0..script.dice.one_of([1, 1, 1, 2, 3]) {
         join_anywhere(script);
@@ -29,28 +26,22 @@ pub(super) fn join_beside(script: &mut Script, seed: Node) -> Option<Node> {
     };
     let mut launch = script.newcomer(seed)?;
     let node = launch.node;
-    match script.dice.number(0..=9) {
-        0..=4 => launch.seeds = Some(vec![seed]),
-        5 => agree(script, &mut launch),
-        _ => {}
+    if !script.is_deployed() && script.dice.percent(50) {
+        launch.seeds = Some(vec![seed]);
     }
     script.budget.admit(node, seed);
     script.add(Action::Join(launch));
     Some(node)
 }
 
-/// As a deployment does it: every node has the same seeds, and may found a cluster if none of them has one.
-pub(super) fn agree(script: &Script, launch: &mut Launch) {
-    launch.seeds = Some(script.budget.founders().into_iter().take(MOST_SEEDS).collect());
-    launch.founding = Founding::Agreed;
-}
-
 /// Another cluster forms on the same network, and may take over an address from the first.
 pub(super) fn second_cluster(script: &mut Script) {
+    if script.is_deployed() {
+        return;
+    }
     let neighbour = script.budget.bystander(&mut script.dice);
-    // A `chaos` block could run out of steps between naming a seed and starting it.
-    let agreed = script.bounds.is_none() && script.dice.percent(50);
     let mut launches: Vec<Launch> = Vec::new();
+    // A `chaos` block could run out of steps between naming a seed and starting it.
     for _ in 0..if script.bounds.is_none() { script.dice.number(1..=3) } else { 1 } {
         let Some(launch) = script.newcomer(neighbour) else { return };
         script.budget.strangers.push(launch.node);
@@ -58,13 +49,10 @@ pub(super) fn second_cluster(script: &mut Script) {
     }
     let nodes: Vec<Node> = launches.iter().map(|launch| launch.node).collect();
     for launch in launches {
-        let (founding, seeds) = match launch.node == nodes[0] {
-            _ if agreed => (Founding::Agreed, Some(nodes.clone())),
-            true => (Founding::Alone, None),
-            false => (Founding::Never, Some(vec![nodes[0]])),
-        };
+        let is_founder = launch.node == nodes[0];
+        let launch = if is_founder { launch.with_founding(Founding::Alone) } else { launch.with_seeds([nodes[0]]) };
         let wait = script.dice.moment();
-        script.after(wait, Action::Join(Launch { founding, seeds, ..launch }));
+        script.after(wait, Action::Join(launch));
     }
     let wait = script.dice.gap();
     if script.allows(StepKind::Restart) && script.dice.percent(60) {
@@ -73,16 +61,5 @@ pub(super) fn second_cluster(script: &mut Script) {
     } else if let Some(launch) = script.newcomer(neighbour) {
         script.budget.strangers.push(launch.node);
         script.after(wait, Action::Join(Launch { seeds: Some(vec![neighbour, nodes[0]]), ..launch }));
-    }
-}
-
-/// Every founder restarts at about the same time.
-pub(super) fn cold_start(script: &mut Script) {
-    let spread = script.dice.gap();
-    for node in script.budget.founders() {
-        let mut launch = Launch::new(node);
-        agree(script, &mut launch);
-        let wait = script.dice.up_to(spread);
-        script.after(wait, Action::Restart(launch));
     }
 }

@@ -63,11 +63,7 @@ pub(super) fn redeploy(script: &mut Script) {
 /// Long after the faults have ended, a node joins and another leaves. What the faults left behind must not matter.
 pub(super) fn aftermath(script: &mut Script) {
     super::partitions::heal(script);
-    let ends = script.steps.iter().map(|(at, step)| {
-        let repeats = step.repeat.map(|repeat| repeat.every * repeat.times);
-        *at + repeats.unwrap_or_default() + step.action.lasting().unwrap_or_default()
-    });
-    script.now = ends.max().unwrap_or_default() + GRACE + script.dice.length();
+    script.now = script.last_end() + GRACE + script.dice.length();
     let seed = script.budget.bystander(&mut script.dice);
     if script.allows(StepKind::Join) && script.dice.percent(50) {
         arrivals::join_beside(script, seed);

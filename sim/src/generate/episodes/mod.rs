@@ -2,8 +2,10 @@
 
 mod ambushes;
 mod arrivals;
+mod chronic;
 mod clocks;
 mod departures;
+mod deploys;
 mod frames;
 mod partitions;
 mod processes;
@@ -25,7 +27,16 @@ type Episode = (Write, Temper, &'static [StepKind], u32);
 const EPISODES: &[Episode] = &[
     (arrivals::join, Calm, &[Join], 6),
     (arrivals::second_cluster, Rough, &[Join], 1),
-    (arrivals::cold_start, Hostile, &[Restart], 2),
+    (deploys::seeds_restart, Rough, &[Restart], 4),
+    (deploys::majority_restarts, Rough, &[Restart], 2),
+    (deploys::everything_restarts, Rough, &[Restart], 2),
+    (deploys::roll_with_kills, Rough, &[Restart], 2),
+    (deploys::roll_with_leaves, Calm, &[Leave, Join], 2),
+    (deploys::roll_with_surge, Calm, &[Leave, Join], 1),
+    (chronic::crash_loop, Rough, &[Restart], 3),
+    (chronic::stutter, Rough, &[Pause], 3),
+    (chronic::slow_member, Rough, &[Delay], 3),
+    (chronic::lossy_member, Rough, &[Drop], 3),
     (departures::leave, Calm, &[Leave], 4),
     (departures::unheard_leave, Calm, &[Leave, Drop], 2),
     (departures::joiner_leaves, Calm, &[Join, Leave], 1),
@@ -100,7 +111,7 @@ impl Repertoire {
     }
 
     /// Gives a calm world its leave and its one brief outage, lets some hostile ones recover, and gives
-    /// some rough ones an aftermath.
+    /// some rough ones an aftermath. Seeds that may be gone mostly come back.
     pub(super) fn close(&self, script: &mut Script) {
         match self.temper {
             Calm => {
@@ -117,6 +128,14 @@ impl Repertoire {
             Hostile if script.dice.percent(40) => partitions::heal(script),
             Rough if script.dice.percent(15) => departures::aftermath(script),
             Rough | Hostile => {}
+        }
+        if script.is_deployed() && self.temper != Calm {
+            if script.dice.percent(60) {
+                deploys::bring_seeds_back(script);
+            }
+            if script.dice.percent(8) {
+                deploys::make_a_seed_join_only(script);
+            }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Processes that die or freeze, and what operators do about it.
 
-use super::{Script, arrivals};
+use super::Script;
 use crate::Node;
 use crate::scenario::{Action, Launch};
 
@@ -13,7 +13,7 @@ pub(super) fn crash(script: &mut Script) {
     }
 }
 
-/// One restart, or a crash loop.
+/// One restart, or a few in quick succession.
 pub(super) fn restart(script: &mut Script) {
     let node = script.budget.target(&mut script.dice);
     let action = Action::Restart(relaunch(script, node));
@@ -27,10 +27,8 @@ pub(super) fn restart(script: &mut Script) {
 
 fn relaunch(script: &mut Script, node: Node) -> Launch {
     let mut launch = Launch::new(node);
-    match script.dice.number(0..=9) {
-        0 | 1 => launch.seeds = Some(vec![script.budget.bystander(&mut script.dice)]).filter(|seeds| seeds[0] != node),
-        2 | 3 => arrivals::agree(script, &mut launch),
-        _ => {}
+    if !script.is_deployed() && script.dice.percent(20) {
+        launch.seeds = Some(vec![script.budget.bystander(&mut script.dice)]).filter(|seeds| seeds[0] != node);
     }
     launch
 }

@@ -18,6 +18,8 @@ const FIELDS: &[&str] = &[
     "name",
     "about",
     "nodes",
+    "seeds",
+    "rejoin",
     "protocol",
     "settings",
     "network",
@@ -46,6 +48,8 @@ pub(super) fn scenario(json: Json) -> Read<Scenario> {
         name: if name.is_empty() { plain.name } else { name },
         about: fields.or_default("about", Json::text)?,
         nodes: plain.nodes,
+        seeds: fields.or_default("seeds", seeds)?,
+        rejoin: fields.or_default("rejoin", Json::flag)?,
         protocol: fields.optional("protocol", Json::name)?,
         settings: fields.or_default("settings", settings)?,
         network: fields.or_default("network", network)?,
@@ -67,6 +71,15 @@ fn version(json: Json) -> Read<()> {
         VERSION => Ok(()),
         other => Err(json.error(format!("this release reads version {VERSION} of the format, not version {other}"))),
     }
+}
+
+fn seeds(json: Json) -> Read<Vec<Node>> {
+    // The field `seed` is a number, and so is the flag `--seeds` of a sweep.
+    if json.whole().is_ok() {
+        return Err(json.error("`seeds` names nodes, as in [\"n1\", \"n2\"]: the number of a run is `seed`"));
+    }
+    let seeds = json.nodes()?;
+    if seeds.is_empty() { Err(json.error("name at least one seed, or leave `seeds` out")) } else { Ok(seeds) }
 }
 
 fn network(json: Json) -> Read<Network> {

@@ -122,7 +122,7 @@ fn launch(fields: &Fields) -> Read<Launch> {
     Ok(Launch {
         node: fields.required("node", Json::node)?,
         seeds: fields.optional("seeds", Json::nodes)?,
-        founding: fields.or_default("found", founding)?,
+        founding: fields.optional("found", founding)?,
         roles: fields.optional("roles", Json::labels)?,
         settings: fields.or_default("settings", settings)?,
     })

@@ -66,6 +66,11 @@ impl<'a> Json<'a> {
         found.ok_or_else(|| self.error(unknown_name(what, &name, all.iter().copied().map(&name_of))))
     }
 
+    pub(super) fn flag(self) -> Read<bool> {
+        let words = [("true", true), ("false", false), ("yes", true), ("no", false)];
+        self.choice("value", &words, |(word, _)| word).map(|(_, flag)| flag)
+    }
+
     pub(super) fn whole(self) -> Read<u64> {
         parse_whole(self.word("a whole number")?).map_err(|cause| self.error(cause))
     }

@@ -29,6 +29,8 @@ impl Scenario {
             ("digest", json!(self.digest)),
             ("quorate-version", json!(self.quorate_version)),
             ("nodes", json!(self.nodes)),
+            ("seeds", unless_empty(&self.seeds)),
+            ("rejoin", json!(self.rejoin.then_some(true))),
             ("network", unless_empty(network(&self.network))),
             ("work", unless_empty(work(&self.work))),
             ("roles", unless_empty(&self.roles)),
@@ -39,7 +41,9 @@ impl Scenario {
             ("expect", unless_empty(self.expect.iter().map(expectation).collect::<Vec<_>>())),
         ]);
         let lines = fields.iter().map(|(name, value)| match value {
-            Value::Array(items) => format!("  \"{name}\": [\n    {}\n  ]", join(items.iter().map(inline), ",\n    ")),
+            Value::Array(items) if name != "seeds" => {
+                format!("  \"{name}\": [\n    {}\n  ]", join(items.iter().map(inline), ",\n    "))
+            }
             _ => format!("  \"{name}\": {}", inline(value)),
         });
         format!("{{\n{}\n}}\n", join(lines, ",\n"))
@@ -51,15 +55,14 @@ impl Action {
     pub(crate) fn to_json(&self) -> Map<String, Value> {
         let own = match self {
             Self::Join(launch) | Self::Restart(launch) => {
-                let found = match launch.founding {
-                    Founding::Alone => json!(true),
+                let found = launch.founding.map(|founding| match founding {
                     Founding::Agreed => json!("agreed"),
-                    _ => Value::Null,
-                };
+                    _ => json!(founding == Founding::Alone),
+                });
                 let settings = unless_empty(&launch.settings);
                 vec![
                     ("seeds", json!(launch.seeds)),
-                    ("found", found),
+                    ("found", json!(found)),
                     ("roles", json!(launch.roles)),
                     ("settings", settings),
                 ]

@@ -53,6 +53,7 @@ impl Scenario {
         check_roles(self.work.role.as_slice(), field("work").field("role"))?;
         let started = StartedNodes::of(self)?;
         check_names(self, started.0.len())?;
+        check_seeds(self, &started)?;
         for (&node, roles) in &self.roles {
             started.check(&[node], Naming::Machine, field("roles").key(node))?;
             check_roles(roles, field("roles").field(node))?;
@@ -106,6 +107,24 @@ impl StartedNodes {
             return refuse(place.word(node), message);
         }
         Ok(())
+    }
+}
+
+fn check_seeds(scenario: &Scenario, started: &StartedNodes) -> Checked {
+    started.check(&scenario.seeds, Naming::Machine, field("seeds"))?;
+    if scenario.rejoin && scenario.seeds.is_empty() {
+        return refuse(field("rejoin"), "`rejoin` needs `seeds`, through which a node joins again");
+    }
+    let mut seen = BTreeSet::new();
+    if let Some(seed) = scenario.seeds.iter().find(|seed| !seen.insert(*seed)) {
+        return refuse(field("seeds").word(seed), format!("the seed {seed} is repeated: keep only one"));
+    }
+    match scenario.seeds.iter().find(|seed| scenario.nodes > 0 && !(1..=scenario.nodes).contains(&seed.0)) {
+        Some(late) => refuse(
+            field("seeds").word(late),
+            format!("no cluster forms before the seed {late} starts: make it an initial node, or set `nodes` to 0"),
+        ),
+        None => Ok(()),
     }
 }
 

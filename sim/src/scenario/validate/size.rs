@@ -49,7 +49,9 @@ pub(super) fn check_counts(scenario: &Scenario) -> Checked {
 
 /// The judge keeps every step as it fired, so a few lines could otherwise take gigabytes. `nodes` start without chaos.
 pub(super) fn check_names(scenario: &Scenario, nodes: usize) -> Checked {
-    let mut room = limits::NAMES;
+    let Some(mut room) = limits::NAMES.checked_sub(scenario.seeds.len() as u64 * nodes as u64) else {
+        return refuse(field("seeds"), "with every node naming each seed, this exceeds the limit of 4,000,000 names");
+    };
     for (index, step) in scenario.steps.iter().enumerate() {
         let roles = match &step.action {
             Action::Join(launch) | Action::Restart(launch) => launch.roles.as_ref().map_or(0, Vec::len),

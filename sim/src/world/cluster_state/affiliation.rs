@@ -67,7 +67,7 @@ impl ClusterState {
         }
     }
 
-    fn listed(&self, by: usize) -> impl Iterator<Item = usize> + '_ {
+    pub(super) fn listed(&self, by: usize) -> impl Iterator<Item = usize> + '_ {
         self.processes[by].view.iter().enumerate().filter(|(_, seen)| *seen & LISTED != 0).map(|(member, _)| member)
     }
 

@@ -91,6 +91,12 @@ impl ClusterState {
         followers.into_iter().rev().max_by_key(|&(_, count)| count).map(|(node, _)| node)
     }
 
+    /// In order, and without repeats.
+    pub(super) fn addresses_listed_by(&self, process: Process) -> BTreeSet<Node> {
+        let listed = self.find(process).into_iter().flat_map(|by| self.listed(by));
+        listed.map(|member| Node(self.processes[member].slot as u32)).collect()
+    }
+
     pub(super) fn fence_of(&self, process: Process, item: Item) -> Option<Fence> {
         *self.held.get(&(self.find(process)?, item))?
     }

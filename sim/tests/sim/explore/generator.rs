@@ -77,7 +77,13 @@ fn every_shape_of_fault_turns_up() {
     fn is_cut(step: &Step) -> bool {
         step.action.kind() == StepKind::Cut
     }
-    let shapes: [(&str, Shape); 12] = [
+    fn restarts(scenario: &Scenario, node: Node) -> bool {
+        scenario.steps.iter().any(|step| step.action == Action::restart(node))
+    }
+    fn is_chronic(step: &Step) -> bool {
+        step.repeat.map(|it| it.every * it.times).or(step.action.lasting()) > Some(Duration::from_secs(90))
+    }
+    let shapes: [(&str, Shape); 18] = [
         ("one node", |scenario, step| sizes(step) == [1, scenario.nodes - 1]),
         ("minority", |scenario, step| scenario.nodes > 4 && sizes(step) == [2, scenario.nodes - 2]),
         ("even split", |scenario, step| sizes(step) == [scenario.nodes / 2; 2] && scenario.nodes % 2 == 0),
@@ -86,8 +92,14 @@ fn every_shape_of_fault_turns_up() {
         ("flapping", |_, step| !sizes(step).is_empty() && step.repeat.is_some()),
         ("triggered", |_, step| matches!(step.trigger, Trigger::When { .. })),
         ("at the leader", |_, step| step.action.node() == Some(Node::LEADER)),
-        ("second cluster", |_, step| matches!(&step.action, Action::Join(it) if it.founding == Founding::Alone)),
-        ("agreed", |_, step| matches!(&step.action, Action::Restart(it) if it.founding == Founding::Agreed)),
+        ("second cluster", |_, step| matches!(&step.action, Action::Join(it) if it.founding == Some(Founding::Alone))),
+        ("join-only", |_, step| matches!(&step.action, Action::Restart(it) if it.founding == Some(Founding::Never))),
+        ("rejoining", |scenario, _| scenario.rejoin),
+        ("all seeds restart", |it, _| it.seeds.len() > 2 && it.seeds.iter().all(|&seed| restarts(it, seed))),
+        ("crash loop", |_, step| step.action.kind() == StepKind::Restart && is_chronic(step)),
+        ("stutter", |_, step| step.action.kind() == StepKind::Pause && is_chronic(step)),
+        ("slow member", |_, step| step.action.kind() == StepKind::Delay && is_chronic(step)),
+        ("lossy member", |_, step| step.action.kind() == StepKind::Drop && is_chronic(step)),
         ("roles", |scenario, _| scenario.work.role.is_some()),
         ("supervised", |scenario, _| scenario.supervise.is_some()),
     ];
@@ -95,6 +107,19 @@ fn every_shape_of_fault_turns_up() {
     let scenarios: Vec<Scenario> = (0..500).map(|seed| hunt.scenario(seed)).collect();
     for (name, shape) in shapes {
         assert!(scenarios.iter().any(|it| it.steps.iter().any(|step| shape(it, step))), "never generated: {name}");
+    }
+}
+
+#[test]
+fn most_worlds_have_seeds_and_none_has_rival_founders() {
+    let hunt = hunt("consensus");
+    let scenarios: Vec<Scenario> = (0..1000).map(|seed| hunt.scenario(seed)).collect();
+    assert!(scenarios.iter().filter(|it| !it.seeds.is_empty()).count() >= 500);
+    for (scenario, step) in scenarios.iter().flat_map(|it| it.steps.iter().map(move |step| (it, step))) {
+        let (Action::Join(launch) | Action::Restart(launch)) = &step.action else { continue };
+        let has_own_flags = launch.seeds.is_some() || launch.founding == Some(Founding::Alone);
+        assert!(scenario.seeds.is_empty() || !has_own_flags, "{}", scenario.to_json());
+        assert_ne!(launch.founding, Some(Founding::Agreed), "{}", scenario.to_json());
     }
 }
 

@@ -82,3 +82,12 @@ fn chaos_becomes_the_steps_of_the_same_run() {
 fn a_run_that_holds_gives_nothing_to_shrink() {
     assert!(Shrinker::new("convergence").shrink(&simulation("quiet", "lww"), 0).unwrap().is_none());
 }
+
+#[test]
+fn seeds_and_rejoining_go_where_the_failure_does_not_need_them() {
+    let text = r#"{"nodes": 5, "seeds": ["n1", "n2", "n5"], "rejoin": true, "work": {"singletons": 1}, "settle": "5s",
+        "steps": {"at": "1s", "do": "partition", "groups": [["n1"], ["n2", "n3", "n4", "n5"]], "for": "20s"}}"#;
+    let shrunk = Shrinker::new("single-owner").with_budget(150).shrink(&simulation(text, "lww"), 0).unwrap().unwrap();
+    let scenario = shrunk.simulation.scenario();
+    assert!(scenario.seeds.is_empty() && !scenario.rejoin && scenario.nodes <= 3, "{}", scenario.to_json());
+}

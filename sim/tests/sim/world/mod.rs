@@ -2,6 +2,7 @@
 
 mod attribution;
 mod determinism;
+mod launching;
 mod logs;
 mod network;
 mod probe;

@@ -1,0 +1,139 @@
+//! How processes start: at boot, by a step, by the supervisor, or because the launcher follows one with another.
+
+use quorate_core::{Founding, Incarnation, Input, LaunchOptions, Launcher, Profile, Protocol, StopReason};
+
+use super::host::{Program, Running};
+use super::streams::Stream;
+use super::tasks::Task;
+use super::{Micros, World, micros, panics};
+use crate::scenario::{Action, Launch};
+use crate::{Ending, Fact, Node, Process, RunError, Scenario};
+
+/// Even "at once" takes a moment, so that processes which stop as they start cannot hold time still.
+const QUICKEST_RELAUNCH: Micros = 1000;
+
+impl<P: Protocol<Address = Node>> World<P> {
+    /// Starts an initial node. In a scenario without seeds, n1 founds the cluster and the others join through it.
+    pub(super) fn boot(&mut self, node: Node) {
+        let (founder, usual) = (Node(1), Launch::new(node));
+        let first = match self.setup.scenario.seeds.is_empty() {
+            true if node == founder => usual.clone().with_founding(Founding::Alone),
+            true => usual.clone().with_seeds([founder]),
+            false => usual.clone(),
+        };
+        self.start_program(&first, usual);
+    }
+
+    pub(super) fn launch(&mut self, launch: &Launch) {
+        // Only the first of its processes founds a cluster outright.
+        let founding = launch.founding.map(|it| if it == Founding::Alone { Founding::Never } else { it });
+        self.start_program(launch, Launch { founding, ..launch.clone() });
+    }
+
+    fn start_program(&mut self, first: &Launch, later: Launch) {
+        let mut options = LaunchOptions::default();
+        (options.join_only, options.rejoin) = (later.founding == Some(Founding::Never), self.setup.scenario.rejoin);
+        let seeds = seeds_of(first, &self.setup.scenario);
+        let names = if seeds.is_empty() { Vec::new() } else { vec![seeds] };
+        let launcher = Launcher::new(first.node, options, &names);
+        let program = Program { launch: later, launcher, latest: None, is_between_processes: false };
+        self.hosts[first.node.index()].program = Some(Box::new(program));
+        self.start_process(first);
+    }
+
+    /// Asks the launcher about a process that the protocol has stopped. True if another will follow it.
+    pub(super) fn plan_relaunch(&mut self, stopped: Process, reason: &StopReason) -> bool {
+        let members = self.recorder.cluster.addresses_listed_by(stopped);
+        let Some(program) = self.program(stopped.address) else { return false };
+        program.launcher.note_members(members.into_iter());
+        let Some(wait) = program.launcher.stopped(reason) else { return false };
+        program.is_between_processes = true;
+        self.tasks.add(self.now.saturating_add(micros(wait).max(QUICKEST_RELAUNCH)), Task::Relaunch(stopped));
+        true
+    }
+
+    /// This is the node's own doing, so it is no step, and it neither moves the end of the run nor rests before it.
+    pub(super) fn relaunch(&mut self, stopped: Process) {
+        let Some(program) = self.program(stopped.address).filter(|it| it.latest == Some(stopped)) else { return };
+        if std::mem::take(&mut program.is_between_processes) {
+            let launch = program.launch.clone();
+            self.start_process(&launch);
+        }
+    }
+
+    /// Restarts `stopped` unless a step already has.
+    pub(super) fn supervise(&mut self, stopped: Process) {
+        let Some(program) = self.program(stopped.address).filter(|it| it.latest == Some(stopped)) else { return };
+        let action = Action::Restart(program.launch.clone());
+        if !self.schedule.supervises_at(self.now) {
+            return;
+        }
+        if self.now >= self.zero {
+            self.end = self.end.max(self.now.saturating_add(micros(self.setup.scenario.settle)));
+        }
+        self.perform(None, action);
+    }
+
+    fn start_process(&mut self, launch: &Launch) {
+        if let Err(message) = self.try_start_process(launch) {
+            self.failure = Some(RunError::Driver(format!("{} cannot start: {message}", launch.node)));
+            self.end = 0;
+        }
+    }
+
+    fn try_start_process(&mut self, launch: &Launch) -> Result<(), Box<dyn std::error::Error>> {
+        let (node, scenario) = (launch.node, &self.setup.scenario);
+        let config = if launch.settings.is_empty() {
+            self.config.clone()
+        } else {
+            (self.binding.configure)(&scenario.settings.clone().into_iter().chain(launch.settings.clone()).collect())?
+        };
+        let generation = self.generation();
+        let host = &mut self.hosts[node.index()];
+        let Some(program) = &mut host.program else { return Ok(()) };
+        *host.rng = Stream::Process { node, nth: host.starts }.of(self.setup.seed);
+        host.starts += 1;
+        let mut start = program.launcher.start(Incarnation(host.rng.word()), generation);
+        let id = start.id;
+        program.latest = Some(id);
+
+        // Without seeds of its own, a scenario spells each start out, down to the order in which seeds are asked.
+        if scenario.seeds.is_empty() || launch.founding == Some(Founding::Alone) {
+            (start.seeds, start.founding) = (seeds_of(launch, scenario), Founding::Never);
+        }
+        start.founding = launch.founding.unwrap_or(start.founding);
+        let roles = launch.roles.as_ref().or(scenario.roles.get(&node)).cloned().unwrap_or_default();
+        start.profile = roles.iter().try_fold(Profile::default(), Profile::with_role)?;
+        start.work = self.work.clone();
+        start.random_seed = host.rng.word();
+
+        if let Some(attribution) = &mut self.attribution {
+            attribution.start(id);
+        }
+        let (seeds, founding) = (start.seeds.clone(), start.founding);
+        self.recorder.record(self.now, Fact::Start { by: id, seeds, founding, roles });
+        let now = host.clock.read(self.now);
+        panics::install_hook();
+        match panics::catch(|| P::new(config, start, now)) {
+            Ok(protocol) => host.process = Some(Box::new(Running::new(id, protocol?))),
+            Err(message) => self.recorder.record(self.now, Fact::Stop { by: id, ending: Ending::Panicked(message) }),
+        }
+        self.recorder.end_step();
+        self.step(node, Input::Tick);
+        Ok(())
+    }
+
+    /// Grows with true time, as Unix time does for a real driver.
+    pub(super) fn generation(&self) -> u64 {
+        self.now / 1000 + 1
+    }
+}
+
+fn seeds_of(launch: &Launch, scenario: &Scenario) -> Vec<Node> {
+    match (&launch.seeds, launch.founding) {
+        (Some(seeds), _) => seeds.clone(),
+        (None, Some(Founding::Alone)) => Vec::new(),
+        (None, _) if scenario.seeds.is_empty() => scenario.initial_nodes().filter(|&it| it != launch.node).collect(),
+        (None, _) => scenario.seeds.clone(),
+    }
+}
