@@ -98,6 +98,11 @@ export class VirtualHost<Message, Settings> implements Host<Message, Settings> {
     this.emit({ type: "promote", member: address, incarnation, decision });
   }
 
+  /** `digest` is a hash of the view's content, as up to 16 hexadecimal digits. */
+  reportView(number: number, digest: string): void {
+    this.emit({ type: "view", number, digest });
+  }
+
   acquire(item: number, fence?: string): void {
     this.emit({ type: "acquire", item, fence });
   }

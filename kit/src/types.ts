@@ -30,6 +30,7 @@ export interface Capabilities {
   unreachableAfterMs?: number;
   downAfterMs?: number;
   leaveDeadlineMs?: number;
+  recoveryWaitMs?: number;
   maxDrift?: number;
 }
 

@@ -49,6 +49,9 @@ pub enum Change {
     /// The node, as leader, made a member up. `decision` numbers that act in `consensus`.
     #[non_exhaustive]
     Promoted { member: MemberId, decision: Option<u64> },
+    /// The node took on the view `number` of `consensus`. Members with the same view have the same `digest`.
+    #[non_exhaustive]
+    View { number: u64, digest: u64 },
     /// An item moved on in its life on this node. To run work, use [`Cluster::next_work`](crate::Cluster::next_work).
     #[non_exhaustive]
     Work { item: Item, action: WorkAction, fence: Option<Fence> },

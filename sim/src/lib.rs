@@ -60,7 +60,7 @@ pub use error::{ReadError, RunError};
 pub use judge::{Invariant, InvariantInfo};
 pub use node::Node;
 pub use observation::{Ending, Fact, Observation, Observer, Process, WorkAction};
-pub use outcome::{FinalView, NodeState, Outcome, Stats, Verdict, Violation};
+pub use outcome::{Availability, FinalView, NodeState, Outcome, Stats, Verdict, Violation};
 pub use run::Run;
 #[doc(inline)]
 pub use scenario::Scenario;

@@ -46,6 +46,9 @@ pub enum Fact {
     /// `by` promoted `member`.
     #[non_exhaustive]
     Promote { by: Process, member: Process, decision: Option<u64> },
+    /// `by` took on the view `number`, whose content has this hash.
+    #[non_exhaustive]
+    View { by: Process, number: u64, digest: u64 },
     /// An item moved on in its life on `by`.
     #[non_exhaustive]
     Work { by: Process, item: Item, action: WorkAction, fence: Option<Fence> },
@@ -73,6 +76,7 @@ impl Fact {
             | Self::Reachability { by, .. }
             | Self::Leader { by, .. }
             | Self::Promote { by, .. }
+            | Self::View { by, .. }
             | Self::Work { by, .. }
             | Self::Refused { by, .. }
             | Self::Resume { by }

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use quorate_core::Status;
+use quorate_core::settings::normalize_name;
 
-use crate::scenario::Step;
+use crate::scenario::{Step, unknown_name};
 use crate::{Ending, Node, Time};
 
 /// The result of one run.
@@ -22,8 +23,10 @@ pub struct Outcome {
     pub violations: Vec<Violation>,
     /// For each invariant that had more violations than are kept, how many more.
     pub(crate) omitted_violations: BTreeMap<&'static str, u64>,
-    /// What a reader should know although no verdict shows it, such as two clusters that ran the same work.
+    /// What a reader should know although no verdict shows it, such as work for a role that no node has.
     pub notes: Vec<String>,
+    /// How long work and leadership were missing, whether or not any verdict objects.
+    pub availability: Availability,
     /// The last process of each node that had one.
     pub nodes: BTreeMap<Node, NodeState>,
     /// Network faults that matched no frame.
@@ -39,14 +42,68 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// The verdict on the invariant called `name`.
+    /// The verdict on the invariant called `name`, in any spelling that a scenario file takes.
     pub fn verdict(&self, name: &str) -> Option<&Verdict> {
+        let name = normalize_name(name);
         self.verdicts.iter().find(|(invariant, _)| *invariant == name).map(|(_, verdict)| verdict)
     }
 
     /// Whether the invariant called `name` was broken.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such invariant, so that a misspelt assertion cannot pass.
+    #[track_caller]
     pub fn violates(&self, name: &str) -> bool {
-        self.verdict(name) == Some(&Verdict::Violated)
+        *self.known_verdict(name) == Verdict::Violated
+    }
+
+    /// Whether the invariant called `name` was judged and kept. It panics as [`violates`](Self::violates) does.
+    #[track_caller]
+    pub fn holds(&self, name: &str) -> bool {
+        *self.known_verdict(name) == Verdict::Held
+    }
+
+    #[track_caller]
+    fn known_verdict(&self, name: &str) -> &Verdict {
+        let Some(verdict) = self.verdict(name) else {
+            panic!("{}", unknown_name("invariant", name, self.verdicts.iter().map(|(known, _)| *known)))
+        };
+        verdict
+    }
+}
+
+/// What users went without, from time zero on.
+///
+/// An item is unowned while nobody holds it, or its holder is in a pause of `down-after` or longer.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Availability {
+    /// If the run ended without a leader that half of its members follow, how long it had been so.
+    pub leaderless_for: Option<Duration>,
+    /// The items that were unowned at the end, each with how long it had been so. The longest is first.
+    pub unowned: Vec<(String, Duration)>,
+    /// The longest that any item was unowned at a stretch.
+    pub longest_unowned: Duration,
+    /// The most that any one item was unowned in all.
+    pub total_unowned: Duration,
+    /// How often an item was revoked.
+    pub revocations: u64,
+    /// How often an item started on another process than its last.
+    pub moves: u64,
+}
+
+impl Availability {
+    /// What was missing at the end, in a sentence, unless there was a leader and all work ran.
+    pub fn bad_ending(&self) -> Option<String> {
+        let seconds = |length: &Duration| format!("{:.1}s", length.as_secs_f64());
+        let leader = self.leaderless_for.iter().map(|length| format!("no leader for {}", seconds(length)));
+        let work = self.unowned.first().map(|(item, length)| match self.unowned.len() {
+            1 => format!("{item} unowned for {}", seconds(length)),
+            items => format!("{items} items unowned for up to {}", seconds(length)),
+        });
+        let missing: Vec<String> = leader.chain(work).collect();
+        (!missing.is_empty()).then(|| format!("It ended with {}.", missing.join(" and ")))
     }
 }
 

@@ -96,6 +96,7 @@ impl Run {
             violations: findings.violations,
             omitted_violations: findings.omitted,
             notes: findings.notes,
+            availability: findings.availability,
             nodes: findings.nodes,
             unmatched_faults: end.unmatched_faults,
             unfired_steps: end.unfired_steps,

@@ -1,8 +1,7 @@
 use std::path::{Path, PathBuf};
 
-use quorate_core::settings::normalize_name;
-use quorate_sim::scenario::unknown_name;
-use quorate_sim::scenario::{Builtin, Expectation};
+use quorate_core::settings::{format_duration, normalize_name};
+use quorate_sim::scenario::{Builtin, Expectation, Settings, unknown_name};
 use quorate_sim::{Design, InvariantInfo, Scenario, SettingInfo};
 use serde_json::json;
 
@@ -12,6 +11,10 @@ use super::topic::{self, Setting};
 use crate::exit::{Error, Result, Status};
 use crate::input::{Context, ScenarioFile};
 use crate::output::{print_json, print_json_text, say};
+
+const TERMS: &str = "A process is healthy while it runs, has not been told to go, and is not paused or cut off for more than \
+    a blip. It is sound once it has been healthy for the grace, which is the time that a design's settings give it to get \
+    over a fault. `explain` on a design shows its grace.";
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -87,6 +90,10 @@ fn print_design(design: &Design, context: &Context) {
         "Settings",
         design.settings().iter().map(|info| (info.name, format!("{} ({})", info.about, values(info)))),
     );
+    if let Ok(capabilities) = design.check(&Settings::new()) {
+        print_paragraph(&format!("With these defaults, its grace is {}.", format_duration(capabilities.grace())));
+        say!();
+    }
     let expects_breach = |it: &&Expectation| it.protocol.as_deref() == Some(design.name()) && it.settings.is_empty();
     let breaches = Builtin::all().iter().filter_map(|builtin| {
         let scenario = builtin.scenario();
@@ -100,6 +107,10 @@ fn print_invariant(invariant: &InvariantInfo) {
     print_title(invariant.name, "an invariant", invariant.about);
     print_paragraph(invariant.details);
     say!();
+    if ["sound", "grace"].iter().any(|term| invariant.details.contains(term)) {
+        print_paragraph(TERMS);
+        say!();
+    }
     let breaches = Builtin::all().iter().filter_map(|builtin| {
         let scenario = builtin.scenario();
         let broken = scenario.expect.iter().filter(|it| it.violates.iter().any(|name| name == invariant.name));

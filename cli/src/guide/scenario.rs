@@ -19,7 +19,11 @@ pub(super) fn print_scenario(scenario: &Scenario) {
     if let Some(chaos) = &scenario.chaos {
         say!("  each seed adds {} of its own within {}", chaos.steps, format_duration(chaos.lasting));
     }
-    say!("  the run goes on for {} more", format_duration(scenario.settle));
+    let at_least = if scenario.settle.is_some() { "" } else { "at least " };
+    say!(
+        "  the run goes on for {at_least}{} more",
+        format_duration(scenario.settle.unwrap_or(Scenario::DEFAULT_SETTLE))
+    );
     if !scenario.expect.is_empty() {
         say!("\n{}", paint(style::STRONG, "Expected"));
     }
@@ -70,6 +74,8 @@ fn claims(expectation: &Expectation) -> String {
         ),
         ("ends with", joined(&expectation.running)),
         ("ends without", joined(&expectation.gone)),
+        ("stays within", joined(expectation.at_most.iter().map(|(name, most)| format!("{name} {most}")))),
+        ("exceeds", joined(expectation.exceeds.iter().map(|(name, least)| format!("{name} {least}")))),
     ];
     let claims = claims.iter().filter(|(_, objects)| !objects.is_empty());
     claims.map(|(verb, objects)| format!("{verb} {objects}")).collect::<Vec<_>>().join("; ")

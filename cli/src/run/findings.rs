@@ -1,8 +1,10 @@
 //! The JSON that a simulated run and the logs of real nodes have in common. `N` is how a node is named.
 
+use std::time::Duration;
+
 use quorate_core::Status;
 use quorate_sim::trace::Judgement;
-use quorate_sim::{Ending, Node, NodeState, Outcome, Verdict, Violation};
+use quorate_sim::{Availability, Ending, Node, NodeState, Outcome, Verdict, Violation};
 use serde::{Serialize, Serializer};
 
 #[derive(Serialize)]
@@ -14,8 +16,39 @@ pub(crate) struct FindingsJson<'a, N> {
     not_judged: Vec<(&'a str, &'a str)>,
     violations: Vec<ViolationJson<'a, N>>,
     notes: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    availability: Option<AvailabilityJson<'a>>,
     #[serde(serialize_with = "as_object")]
     nodes: Vec<(N, NodeJson<'a, N>)>,
+}
+
+#[derive(Serialize)]
+struct AvailabilityJson<'a> {
+    leaderless_for_ms: Option<f64>,
+    #[serde(serialize_with = "as_object")]
+    unowned_for_ms: Vec<(&'a str, f64)>,
+    longest_unowned_ms: f64,
+    total_unowned_ms: f64,
+    revocations: u64,
+    moves: u64,
+}
+
+impl<'a> AvailabilityJson<'a> {
+    fn of(availability: &'a Availability) -> Self {
+        let millis = |length: Duration| length.as_micros() as f64 / 1000.0;
+        Self {
+            leaderless_for_ms: availability.leaderless_for.map(millis),
+            unowned_for_ms: availability
+                .unowned
+                .iter()
+                .map(|(item, length)| (item.as_str(), millis(*length)))
+                .collect(),
+            longest_unowned_ms: millis(availability.longest_unowned),
+            total_unowned_ms: millis(availability.total_unowned),
+            revocations: availability.revocations,
+            moves: availability.moves,
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -44,15 +77,17 @@ enum NodeJson<'a, N> {
 }
 
 impl<'a> FindingsJson<'a, Node> {
-    pub(super) fn of_run(Outcome { verdicts, violations, notes, nodes, .. }: &'a Outcome) -> Self {
-        Self::new(verdicts, violations, notes, nodes.iter(), |node| *node)
+    pub(super) fn of_run(Outcome { verdicts, violations, notes, availability, nodes, .. }: &'a Outcome) -> Self {
+        Self::new(verdicts, violations, notes, Some(availability), nodes.iter(), |node| *node)
     }
 }
 
 impl<'a> FindingsJson<'a, String> {
-    pub(crate) fn of_logs(Judgement { verdicts, violations, notes, nodes, names, .. }: &'a Judgement) -> Self {
+    pub(crate) fn of_logs(
+        Judgement { verdicts, violations, notes, availability, nodes, names, .. }: &'a Judgement,
+    ) -> Self {
         let name = |node: &Node| names.get(node).cloned().unwrap_or_else(|| node.to_string());
-        Self::new(verdicts, violations, notes, nodes.iter(), name)
+        Self::new(verdicts, violations, notes, availability.as_ref(), nodes.iter(), name)
     }
 }
 
@@ -61,6 +96,7 @@ impl<'a, N> FindingsJson<'a, N> {
         verdicts: &'a [(&'a str, Verdict)],
         violations: &'a [Violation],
         notes: &'a [String],
+        availability: Option<&'a Availability>,
         nodes: impl Iterator<Item = (&'a Node, &'a NodeState)>,
         name: impl Fn(&Node) -> N + Copy,
     ) -> Self {
@@ -79,6 +115,7 @@ impl<'a, N> FindingsJson<'a, N> {
             not_judged: reasons.collect(),
             violations: violations.collect(),
             notes,
+            availability: availability.map(AvailabilityJson::of),
             nodes: nodes.map(|(node, state)| (name(node), NodeJson::of(state, name))).collect(),
         }
     }

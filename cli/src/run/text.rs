@@ -2,7 +2,7 @@
 
 use quorate_sim::scenario::Step;
 use quorate_sim::story::{LineKind, Story};
-use quorate_sim::{Outcome, Simulation, Verdict};
+use quorate_sim::{Availability, Outcome, Simulation, Verdict};
 
 use crate::input::Checks;
 use crate::output::{design_label, paint, plain, say, style};
@@ -20,6 +20,7 @@ pub(crate) fn print_report(simulation: &Simulation, outcome: &Outcome, story: &S
         say!("{}", plain(&scenario.about));
     }
     print_story(story, outcome);
+    print_availability(&outcome.availability);
     print_verdicts(outcome, checks);
     print_violations(outcome);
     print_steps("Faults that matched no frame", &outcome.unmatched_faults);
@@ -49,6 +50,15 @@ fn print_story(story: &Story, outcome: &Outcome) {
     }
     heading(format_args!("At the end, {}", outcome.ended_at));
     story.ending.iter().for_each(|sentence| say!("  {}", plain(sentence)));
+}
+
+fn print_availability(&Availability { longest_unowned, total_unowned, revocations, moves, .. }: &Availability) {
+    if !total_unowned.is_zero() || revocations + moves > 0 {
+        let (longest, total) = (longest_unowned.as_secs_f64(), total_unowned.as_secs_f64());
+        heading("Work");
+        say!("  An item was unowned for up to {longest:.3}s at a stretch, and {total:.3}s in all.");
+        say!("  Moves: {moves}. Revocations: {revocations}.");
+    }
 }
 
 fn print_verdicts(outcome: &Outcome, checks: &Checks) {
@@ -118,13 +128,18 @@ fn summary(outcome: &Outcome, checks: &Checks) -> impl std::fmt::Display {
     };
     let broken = names(&|name, verdict| *verdict == Verdict::Violated && checks.decides(name));
     let unjudged = names(&|name, verdict| matches!(verdict, Verdict::NotJudged(_)) && checks.names().contains(&name));
-    match (broken.is_empty(), unjudged.is_empty()) {
-        (false, _) => paint(style::BAD, format!("Broken: {broken}.")),
-        (true, false) => paint(style::BAD, format!("Asked for by --check, but not judged: {unjudged}.")),
+    let (look, verdict) = match (broken.is_empty(), unjudged.is_empty()) {
+        (false, _) => (style::BAD, format!("Broken: {broken}.")),
+        (true, false) => (style::BAD, format!("Asked for by --check, but not judged: {unjudged}.")),
         _ if checks.names().is_empty() => {
             let held = outcome.verdicts.iter().filter(|(_, verdict)| *verdict == Verdict::Held).count();
-            paint(style::GOOD, format!("Nothing broken: {held} held, {} not judged.", outcome.verdicts.len() - held))
+            let words = if outcome.availability.bad_ending().is_some() { "No invariant" } else { "Nothing" };
+            (style::GOOD, format!("{words} broken: {held} held, {} not judged.", outcome.verdicts.len() - held))
         }
-        _ => paint(style::GOOD, format!("Held: {}.", checks.names().join(", "))),
+        _ => (style::GOOD, format!("Held: {}.", checks.names().join(", "))),
+    };
+    match outcome.availability.bad_ending() {
+        Some(ending) => paint(if look == style::GOOD { style::NOTICE } else { look }, format!("{ending} {verdict}")),
+        None => paint(look, verdict),
     }
 }

@@ -107,20 +107,27 @@ fn steps_that_did_nothing_are_pointed_out() {
 }
 
 #[test]
-fn work_that_runs_in_two_clusters_gets_a_note_and_no_verdict() {
-    let (sandbox, run) = (Sandbox::new(), "run seeds-restart-and-found-again");
-    let note = "Two separately founded clusters ran the same work";
-    sandbox.quorate(&format!("{run} --html run.html")).exits(0).prints(note).prints("Nothing broken");
-    assert!(sandbox.read("run.html").contains(note));
-    let result = sandbox.quorate(&format!("{run} --json --trace run.jsonl")).json();
-    assert_eq!(result["verdicts"]["single-owner"], "held");
-    assert!(matches!(&result["notes"].as_array().unwrap()[..], [only] if only.as_str().unwrap().starts_with(note)));
-    // Only in logs must fences also grow from one cluster to the next.
-    sandbox.quorate("check run.jsonl").exits(1).prints(note).prints("Did not hold: fences-grow.");
-    // Neither a split of one cluster nor a cluster that follows another is a rival.
-    for other in ["long-partition -p lww", "whole-cluster-restarts"] {
-        assert_eq!(sandbox.quorate(&format!("run {other} --json")).json()["notes"], json!([]), "{other}");
+fn only_a_cluster_that_was_founded_on_purpose_is_judged_apart() {
+    let sandbox = Sandbox::new();
+    for (found, status, words) in [(json!("agreed"), 1, "single-owner"), (json!(true), 0, "Nothing broken")] {
+        let rival = json!({"at": "1s", "do": "join", "node": "n4", "seeds": ["n4"], "found": found});
+        sandbox.write("two.json", json!({"nodes": 3, "work": {"singletons": 1}, "steps": [rival]}).to_string());
+        let result = sandbox.quorate("run two.json --json --trace run.jsonl").exits(status).json();
+        assert_eq!(result["verdicts"]["single-owner"], if status == 0 { "held" } else { "violated" });
+        let checked = sandbox.quorate("check run.jsonl --settled").exits(status);
+        assert!(checked.last_line().contains(words), "{}", checked.stdout);
     }
+}
+
+#[test]
+fn a_run_that_ends_in_an_outage_says_so_even_if_no_invariant_objects() {
+    let sandbox = Sandbox::new();
+    let crashes = ["n1", "n2"].map(|node| json!({"at": "1s", "do": "crash", "node": node}));
+    sandbox.write("lost.json", json!({"nodes": 3, "work": {"singletons": 1}, "steps": crashes}).to_string());
+    let ending = "It ended with no leader for 90.0s and singleton-0 unowned for 90.0s. No invariant broken";
+    assert!(!sandbox.quorate("run lost.json").exits(0).prints(ending).stdout.contains("Nothing broken"));
+    let availability = &sandbox.quorate("run lost.json --json").json()["availability"];
+    assert_eq!(availability["unowned_for_ms"], json!({"singleton-0": 90_000.0}));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
-use crate::settings::timing::check_period;
-use crate::settings::{Configure, Setting, format_duration};
+use crate::settings::timing::{check_at_least, check_period};
+use crate::settings::{Configure, Setting};
 use crate::{ConfigError, Ratio, Timing};
 
 /// The settings of [`Consensus`](super::Consensus).
@@ -54,11 +54,8 @@ impl Configure for Config {
         self.timing.validate()?;
         check_period("lease", self.lease)?;
         // A stamp is two heartbeats old when it is confirmed, and the next confirmation comes a heartbeat later.
-        if self.lease <= self.timing.heartbeat * 3 {
-            let (lease, least) = (format_duration(self.lease), format_duration(self.timing.heartbeat * 3));
-            let reason = format!("{lease} must be longer than three times `heartbeat`, which is {least}");
-            return Err(ConfigError::invalid("lease", reason));
-        }
+        let least = ("six times `heartbeat`", self.timing.heartbeat * 6);
+        check_at_least(("lease", self.lease), least, "a few lost frames would stop work")?;
         if self.max_drift >= Ratio::ONE {
             return Err(ConfigError::invalid("max-drift", format!("{} must be below 1", self.max_drift)));
         }

@@ -141,6 +141,8 @@ impl<A: Address> Protocol for Consensus<A> {
             lease_store: false,
             timing: config.timing,
             max_drift: Some(config.max_drift),
+            // An heir can fail while it waits, and then the next one waits too.
+            recovery_wait: Some(super::replica::lease::failover_wait(config).saturating_mul(2)),
         }
     }
 

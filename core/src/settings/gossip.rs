@@ -110,6 +110,12 @@ impl<A> GossipSettings<A> {
         (self.ownership == Ownership::Lease).then_some(self.max_drift)
     }
 
+    /// Their share of [`Capabilities::recovery_wait`](crate::Capabilities::recovery_wait): the calm that a strategy
+    /// waits for, a few rounds to spread its decision, and a lease running out.
+    pub(crate) fn recovery_wait(&self) -> Duration {
+        self.stable_after + self.interval * 5 + if self.uses_lease_store() { self.lease } else { Duration::ZERO }
+    }
+
     pub(crate) fn uses_lease_store(&self) -> bool {
         self.ownership == Ownership::Lease || self.downing == Downing::LeaseMajority
     }

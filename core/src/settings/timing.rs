@@ -72,6 +72,10 @@ impl Configure for Timing {
         check_longer(("down-after", self.down_after), ("unreachable-after", self.unreachable_after))?;
         check_longer(("leave-deadline", self.leave_deadline), ("down-after", self.down_after))?;
         check_period("leave-deadline", self.leave_deadline)?;
+        let least = ("twice `heartbeat`", self.heartbeat * 2);
+        check_at_least(("unreachable-after", self.unreachable_after), least, "a healthy peer would seem unreachable")?;
+        let least = ("`down-after` plus four times `heartbeat`", self.down_after + self.heartbeat * 4);
+        check_at_least(("leave-deadline", self.leave_deadline), least, "a leaver would have no time to hand over")?;
         if !(1..=100).contains(&self.phi_threshold) {
             return Err(ConfigError::invalid("phi-threshold", "it must be from 1 to 100"));
         }
@@ -93,4 +97,37 @@ pub(crate) fn check_longer(longer: (&str, Duration), shorter: (&str, Duration)) 
     }
     let (long, short) = (format_duration(longer.1), format_duration(shorter.1));
     Err(ConfigError::invalid(longer.0, format!("{long} must be longer than `{}`, which is {short}", shorter.0)))
+}
+
+/// `least` comes with its rule in words, and `otherwise` says what would go wrong.
+pub(crate) fn check_at_least(
+    (setting, value): (&str, Duration),
+    (rule, least): (&str, Duration),
+    otherwise: &str,
+) -> Result<(), ConfigError> {
+    if value >= least {
+        return Ok(());
+    }
+    let (value, least) = (format_duration(value), format_duration(least));
+    Err(ConfigError::invalid(setting, format!("{value} must be at least {rule}, which is {least}, or {otherwise}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn thresholds_that_cannot_work_are_refused_with_the_rule() {
+        for (setting, least, too_short, rule) in [
+            ("unreachable-after", "1s", "999ms", "twice `heartbeat`"),
+            ("leave-deadline", "7s", "6999ms", "`down-after` plus four times `heartbeat`"),
+        ] {
+            let check = |value| {
+                let mut timing = Timing::default();
+                timing.set(setting, value).and_then(|()| timing.validate())
+            };
+            assert_eq!(check(least), Ok(()));
+            assert!(check(too_short).unwrap_err().to_string().contains(rule));
+        }
+    }
 }

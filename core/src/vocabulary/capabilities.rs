@@ -1,4 +1,5 @@
 use std::fmt::{self, Display};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -33,6 +34,21 @@ pub struct Capabilities {
     pub timing: Timing,
     /// Where ownership rests on leases, how far a clock's rate may be from true.
     pub max_drift: Option<Ratio>,
+    /// The most that its own settings, such as leases and margins, add to getting over a fault. If it does not say,
+    /// that is taken to be six times `down_after`.
+    pub recovery_wait: Option<Duration>,
+}
+
+impl Capabilities {
+    /// How long it may take to get over a fault: two evictions, ten heartbeats and its `recovery_wait`, in whole seconds.
+    pub fn grace(&self) -> Duration {
+        let Timing { heartbeat, down_after, .. } = self.timing;
+        let wait = self.recovery_wait.unwrap_or(down_after.saturating_mul(6));
+        let exact = down_after.saturating_mul(2).saturating_add(heartbeat.saturating_mul(10)).saturating_add(wait);
+        // Far beyond any run, and small enough to multiply.
+        const LONGEST: u128 = 100 * 365 * 86_400;
+        Duration::from_secs(exact.as_micros().div_ceil(1_000_000).min(LONGEST) as u64)
+    }
 }
 
 /// What a frame is for, so that one fault means the same to every design.

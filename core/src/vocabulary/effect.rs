@@ -66,6 +66,13 @@ pub enum Event<A> {
         /// The decision's number, where a design has them. Whoever completes a decision announces it.
         decision: Option<u64>,
     },
+    /// The process has taken on a view, in a design that numbers them. It follows the view's other events.
+    View {
+        /// The view's place in its cluster's history.
+        number: u64,
+        /// A hash of all that the members agreed on in it.
+        digest: u64,
+    },
 }
 
 /// Why a [`Command`](crate::Command) was not carried out.

@@ -35,6 +35,7 @@ pub(super) fn step(node: MemberId, changes: &[Change], plan: &WorkPlan) {
             Change::Leader(Some(leader)) => info!("{} is the leader", who(leader)),
             Change::Leader(None) => info!("there is no leader"),
             Change::Promoted { member, .. } => debug!("promoted {}", who(member)),
+            Change::View { number, .. } => debug!("took on view {number}"),
             Change::Work { action: WorkAction::Acquire, .. } => info!("acquired {}", items(run, plan)),
             Change::Work { action: WorkAction::Release, .. } => info!("releasing {}", items(run, plan)),
             Change::Work { action: WorkAction::Released, .. } => debug!("released {}", items(run, plan)),

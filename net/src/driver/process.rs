@@ -181,6 +181,7 @@ fn change<M>(effect: Effect<SocketAddr, M>) -> Option<Change> {
         Effect::Event(Event::Reachability { member, reachable }) => Change::Reachability { member, reachable },
         Effect::Event(Event::Leader(leader)) => Change::Leader(leader),
         Effect::Event(Event::Promoted { member, decision }) => Change::Promoted { member, decision },
+        Effect::Event(Event::View { number, digest }) => Change::View { number, digest },
         Effect::Acquire { item, fence } => Change::Work { item, action: WorkAction::Acquire, fence },
         Effect::Release(item) => Change::Work { item, action: WorkAction::Release, fence: None },
         Effect::Revoke(item) => Change::Work { item, action: WorkAction::Revoke, fence: None },

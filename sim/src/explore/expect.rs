@@ -1,9 +1,10 @@
 //! Holds a sweep to one `expect` block.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
 use super::Summary;
-use crate::scenario::Expectation;
+use crate::scenario::{Amount, Bounds, Expectation};
 use crate::{FinalView, Node, NodeState, Outcome};
 
 /// Checks an [`Expectation`]: show it each outcome of a sweep, and then the summary.
@@ -12,6 +13,8 @@ pub struct Audit<'a> {
     expectation: &'a Expectation,
     running: Option<Unmet>,
     gone: Option<Unmet>,
+    /// The worst of each amount so far, and its seed.
+    worst: BTreeMap<&'static str, (Amount, u64)>,
 }
 
 /// One way in which a sweep fell short of an expectation.
@@ -33,10 +36,10 @@ impl Display for Unmet {
 impl<'a> Audit<'a> {
     /// An audit that has seen no run.
     pub fn new(expectation: &'a Expectation) -> Self {
-        Self { expectation, running: None, gone: None }
+        Self { expectation, running: None, gone: None, worst: BTreeMap::new() }
     }
 
-    /// Checks `running` and `gone` in one run.
+    /// Checks `running` and `gone` in one run, and notes what the bounds are about.
     pub fn record(&mut self, outcome: &Outcome) {
         let unmet = |message| Unmet { message, seed: Some(outcome.seed) };
         if self.running.is_none() {
@@ -45,6 +48,31 @@ impl<'a> Audit<'a> {
         if self.gone.is_none() {
             self.gone = are_gone(&self.expectation.gone, outcome).err().map(unmet);
         }
+        let availability = &outcome.availability;
+        let amounts = Bounds {
+            longest_unowned: Some(availability.longest_unowned),
+            total_unowned: Some(availability.total_unowned),
+            revocations: Some(availability.revocations),
+            moves: Some(availability.moves),
+        };
+        for (name, amount) in amounts.iter() {
+            let worst = self.worst.entry(name).or_insert((amount, outcome.seed));
+            if amount > worst.0 {
+                *worst = (amount, outcome.seed);
+            }
+        }
+    }
+
+    fn unmet_bounds(&self) -> Vec<Unmet> {
+        let too_much = self.expectation.at_most.iter().filter_map(|(name, most)| {
+            let &(worst, seed) = self.worst.get(name).filter(|(worst, _)| *worst > most)?;
+            Some(Unmet { message: format!("{name} should be at most {most}, but reached {worst}"), seed: Some(seed) })
+        });
+        let too_little = self.expectation.exceeds.iter().filter_map(|(name, least)| {
+            let &(worst, _) = self.worst.get(name).filter(|(worst, _)| *worst <= least)?;
+            Some(Unmet { message: format!("{name} should exceed {least}, but was at most {worst}"), seed: None })
+        });
+        too_much.chain(too_little).collect()
     }
 
     /// Everything that was not as expected, among the invariants that [decide](Summary::decides).
@@ -71,6 +99,7 @@ impl<'a> Audit<'a> {
                 unmet.push(overall(format!("{name} should hold, but was never judged: {why}")));
             }
         }
+        unmet.extend(self.unmet_bounds());
         unmet.into_iter().chain(self.running).chain(self.gone).collect()
     }
 }

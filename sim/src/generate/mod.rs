@@ -17,7 +17,6 @@ use self::fault_budget::FaultBudget;
 use self::script::{Bounds, Script};
 use self::world::Temper;
 use crate::Scenario;
-use crate::judge::GRACE;
 use crate::scenario::{Chaos, Step, StepKind, Trigger, edit, limits};
 
 const SHORTEST_RUN: Duration = Duration::from_secs(100);
@@ -55,15 +54,15 @@ pub(crate) fn scenario(
     repertoire.close(&mut script);
 
     scenario.steps = script.finish();
-    scenario.settle = settle(&scenario.steps, capabilities);
+    scenario.settle = Some(settle(&scenario.steps, capabilities));
     scenario.name = format!("hunt-{seed}");
     scenario.about = format!("Generated: {}.", repertoire.temper.about());
     scenario
 }
 
 /// Longer than the grace, and the same for most designs, so that a seed gives them the same steps.
-fn quiet_spell(_: &Capabilities) -> Duration {
-    GRACE
+fn quiet_spell(capabilities: &Capabilities) -> Duration {
+    capabilities.grace().max(Duration::from_secs(45))
 }
 
 /// Long enough for the end checks to be judged, in whole seconds.
@@ -73,7 +72,9 @@ fn settle(steps: &[Step], capabilities: &Capabilities) -> Duration {
         Trigger::When { .. } => None,
     });
     let rest = SHORTEST_RUN.saturating_sub(ends.max().unwrap_or_default());
-    Duration::from_secs(rest.max(GRACE + capabilities.timing.leave_deadline).as_millis().div_ceil(1000) as u64)
+    Duration::from_secs(
+        rest.max(quiet_spell(capabilities) + capabilities.timing.leave_deadline).as_millis().div_ceil(1000) as u64,
+    )
 }
 
 /// The steps that `chaos` adds to `scenario` under `seed`.
@@ -87,7 +88,7 @@ pub(crate) fn chaos_steps(scenario: &Scenario, chaos: &Chaos, capabilities: &Cap
     // A file may repeat a verb any number of times.
     let faults: Vec<StepKind> = StepKind::ALL.iter().copied().filter(|kind| chaos.faults.contains(kind)).collect();
     let repertoire = Repertoire::draw(&mut dice, temper, &faults, capabilities);
-    let horizon = limits::SIMULATED.saturating_sub(scenario.settle);
+    let horizon = limits::SIMULATED.saturating_sub(scenario.settle_for(capabilities));
     let bounds = Bounds { steps: chaos.steps as usize, latest: chaos.lasting, horizon };
     let mut script = Script {
         dice,

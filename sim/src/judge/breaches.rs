@@ -1,37 +1,48 @@
 use super::ledger::{Ledger, Pid};
+use super::premises::Spans;
 use crate::{Node, Time, Verdict, Violation};
 
 /// The first violations of one invariant.
 pub(super) struct Breaches {
     invariant: &'static str,
     found: Vec<Violation>,
+    /// Those from before time zero, which count under `clean-start`.
+    early: Vec<Violation>,
     /// How many more there were than are kept.
     omitted: u64,
 }
 
 impl Breaches {
     pub(super) fn new(invariant: &'static str) -> Self {
-        Self { invariant, found: Vec::new(), omitted: 0 }
+        Self { invariant, found: Vec::new(), early: Vec::new(), omitted: 0 }
     }
 
-    /// Keeps a violation from time zero on. The sentence is only written if it is kept.
+    /// The sentence is only written if the violation is kept.
     pub(super) fn add(&mut self, at: Time, ledger: &Ledger, who: &[Pid], message: impl FnOnce() -> String) {
-        if at < Time::ZERO {
-            return;
-        }
-        if self.is_full() {
-            self.omitted += 1;
+        let kept = if at < Time::ZERO { &mut self.early } else { &mut self.found };
+        if kept.len() < Violation::KEPT {
+            kept.push(violation(
+                self.invariant,
+                at,
+                who.iter().map(|&pid| ledger[pid].id.address).collect(),
+                message(),
+            ));
         } else {
-            self.add_at_any_time(at, who.iter().map(|&pid| ledger[pid].id.address).collect(), message());
+            self.omitted += u64::from(at >= Time::ZERO);
         }
     }
 
-    pub(super) fn add_at_any_time(&mut self, at: Time, mut nodes: Vec<Node>, message: String) {
+    pub(super) fn add_at_any_time(&mut self, at: Time, nodes: Vec<Node>, message: String) {
         if !self.is_full() {
-            nodes.sort_unstable();
-            nodes.dedup();
-            self.found.push(Violation { invariant: self.invariant, at, nodes, message });
+            self.found.push(violation(self.invariant, at, nodes, message));
         }
+    }
+
+    /// What broke before time zero, each with a message that names its invariant.
+    pub(super) fn take_early(&mut self) -> impl Iterator<Item = Violation> {
+        self.early
+            .drain(..)
+            .map(|it| Violation { message: format!("{} That breaks {}.", it.message, it.invariant), ..it })
     }
 
     fn is_full(&self) -> bool {
@@ -43,6 +54,13 @@ impl Breaches {
         let Some((from, reason)) = failed else { return Ok(()) };
         self.found.retain(|violation| violation.at < *from);
         Err(reason.clone())
+    }
+
+    /// What happened while a premise failed is not judged.
+    pub(super) fn judged_outside(&mut self, failed: Option<(Spans, String)>) -> Result<(), String> {
+        let Some((times, reason)) = failed else { return Ok(()) };
+        self.found.retain(|violation| !times.contains(violation.at));
+        Err(reason)
     }
 
     pub(super) fn invariant(&self) -> &'static str {
@@ -64,6 +82,12 @@ impl Breaches {
     pub(super) fn into_violations(self) -> Vec<Violation> {
         self.found
     }
+}
+
+fn violation(invariant: &'static str, at: Time, mut nodes: Vec<Node>, message: String) -> Violation {
+    nodes.sort_unstable();
+    nodes.dedup();
+    Violation { invariant, at, nodes, message }
 }
 
 #[cfg(test)]

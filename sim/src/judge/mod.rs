@@ -17,14 +17,13 @@ use std::collections::BTreeMap;
 
 use self::breaches::Breaches;
 use self::custom::Custom;
-use self::invariants::{Begun, Closing, RULES, Seen};
-use self::ledger::{Change, Cluster, Ledger};
+use self::invariants::{Begun, CLEAN_START, Closing, RULES, Seen};
+use self::ledger::{Change, Ledger};
 use self::premises::Premises;
-use crate::{Node, NodeState, Observation, Observer, Time, Verdict, Violation};
+use crate::{Availability, Node, NodeState, Observation, Observer, Time, Verdict, Violation};
 
 pub use custom::Invariant;
 pub(crate) use custom::MakeInvariant;
-pub(crate) use premises::GRACE;
 pub(crate) use terms::{Source, Terms};
 
 /// An invariant, in words.
@@ -55,6 +54,7 @@ pub(crate) struct Findings {
     pub(crate) omitted: BTreeMap<&'static str, u64>,
     pub(crate) notes: Vec<String>,
     pub(crate) nodes: BTreeMap<Node, NodeState>,
+    pub(crate) availability: Availability,
 }
 
 pub(crate) struct Judge {
@@ -62,8 +62,6 @@ pub(crate) struct Judge {
     /// One for each rule, in order. A rule that does not apply has the reason in place of a check.
     checks: Vec<(Begun, Breaches)>,
     custom: Vec<Custom>,
-    /// The note on the first item that ran in two clusters.
-    rivals: Option<String>,
     now: Time,
     /// The step whose observations are coming in.
     seq: Option<u64>,
@@ -73,7 +71,7 @@ impl Judge {
     pub(crate) fn new(terms: Terms, extra: &[MakeInvariant]) -> Self {
         let checks = RULES.iter().map(|rule| ((rule.begin)(&terms), Breaches::new(rule.name))).collect();
         let custom = extra.iter().map(Custom::new).collect();
-        Self { ledger: Ledger::new(terms), checks, custom, rivals: None, now: Time::MIN, seq: None }
+        Self { ledger: Ledger::new(terms), checks, custom, now: Time::MIN, seq: None }
     }
 
     fn end_step(&mut self) {
@@ -103,18 +101,28 @@ impl Judge {
         }
         let premises = Premises::weigh(&self.ledger, ended_at);
         let closing = Closing { at: ended_at, ledger: &self.ledger, premises: &premises };
+        let mut early = Vec::new();
         let built_in = self.checks.into_iter().map(|(check, mut breaches)| {
             let judged = check.map_err(str::to_owned).and_then(|mut check| check.finish(&closing, &mut breaches));
+            early.extend(breaches.take_early());
             (breaches, judged)
         });
+        let mut built_in: Vec<_> = built_in.collect();
+        early.sort_by_key(|violation| violation.at);
+        if let Some((clean_start, _)) = built_in.iter_mut().find(|(breaches, _)| breaches.invariant() == CLEAN_START) {
+            early.into_iter().for_each(|it| clean_start.add_at_any_time(it.at, it.nodes, it.message));
+        }
         let mut findings = Findings {
             verdicts: Vec::new(),
             violations: Vec::new(),
             omitted: BTreeMap::new(),
-            notes: self.rivals.into_iter().chain(notes::role_that_nobody_has(&self.ledger)).collect(),
+            notes: notes::role_that_nobody_has(&self.ledger).into_iter().collect(),
             nodes: self.ledger.final_states(),
+            availability: self.ledger.availability(ended_at),
         };
-        for (breaches, judged) in built_in.chain(self.custom.into_iter().map(|custom| custom.finish(ended_at))) {
+        for (breaches, judged) in
+            built_in.into_iter().chain(self.custom.into_iter().map(|custom| custom.finish(ended_at)))
+        {
             findings.verdicts.push((breaches.invariant(), breaches.verdict(judged)));
             findings.omitted.extend((breaches.omitted() > 0).then(|| (breaches.invariant(), breaches.omitted())));
             findings.violations.extend(breaches.into_violations());
@@ -135,9 +143,6 @@ impl Observer for Judge {
         }
         self.now = observation.at;
         if let Some(change) = self.ledger.apply(observation) {
-            if let (Change::Acquire { by, item, .. }, None) = (&change, &self.rivals) {
-                self.rivals = notes::rival_clusters(&self.ledger, self.now, *by, *item);
-            }
             self.show(change);
         }
         self.show_affiliations();

@@ -38,7 +38,7 @@ impl Terms {
             network: scenario.network.clone(),
             work: work.clone(),
             handoff: scenario.work.handoff,
-            source: Source::Simulation { settle: scenario.settle },
+            source: Source::Simulation { settle: scenario.settle_for(capabilities) },
         }
     }
 

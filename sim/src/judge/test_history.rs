@@ -36,8 +36,8 @@ impl History {
             one_step: false,
             latest: BTreeMap::new(),
         };
-        history = history.at(-5.0).launch(1, Founding::Alone);
-        history = (2..=nodes).fold(history, |history, node| history.launch(node, Founding::Never));
+        let founding = |node| if node == 1 { Founding::Alone } else { Founding::Never };
+        history = (1..=nodes).fold(history.at(-5.0), |history, node| history.launch(node, founding(node)));
         for by in 1..=nodes {
             history = (1..=nodes).fold(history, |history, member| history.sees(by, member, Status::Up)).leader(by, 1);
         }
@@ -49,7 +49,7 @@ impl History {
     }
 
     pub(super) fn settle(mut self, seconds: f64) -> Self {
-        self.scenario.settle = Duration::from_secs_f64(seconds);
+        self.scenario.settle = Some(Duration::from_secs_f64(seconds));
         self
     }
 
@@ -93,9 +93,35 @@ impl History {
         self.start(node).sees(1, node, Status::Up).sees(node, 1, Status::Up).sees(node, node, Status::Up)
     }
 
+    /// Starts a deployment of its own on `node`.
     pub(super) fn found(self, node: u32) -> Self {
+        self.found_as(node, Founding::Alone)
+    }
+
+    /// Starts a cluster on `node` that is meant to serve the same users.
+    pub(super) fn found_again(self, node: u32) -> Self {
+        self.found_as(node, Founding::Agreed)
+    }
+
+    /// Starts `node` as one of `seeds`, which may found by agreement.
+    pub(super) fn seed(mut self, node: u32, seeds: &[u32]) -> Self {
+        *self.latest.entry(node).or_default() += 1;
+        let seeds = seeds.iter().copied().map(Node).collect();
+        self.step(&format!(r#""do": "join", "node": "n{node}""#)).fact(|h| Fact::Start {
+            by: h.process(node),
+            seeds,
+            founding: Founding::Agreed,
+            roles: Vec::new(),
+        })
+    }
+
+    pub(super) fn view(self, by: u32, number: u64, digest: u64) -> Self {
+        self.fact(|h| Fact::View { by: h.process(by), number, digest })
+    }
+
+    fn found_as(self, node: u32, founding: Founding) -> Self {
         self.step(&format!(r#""do": "join", "node": "n{node}""#))
-            .launch(node, Founding::Agreed)
+            .launch(node, founding)
             .sees(node, node, Status::Up)
             .leader(node, node)
     }
@@ -166,7 +192,7 @@ impl History {
         let work = WorkPlan::numbered(1, 0, self.scenario.work.role.as_deref()).unwrap();
         let mut judge = Judge::new(Terms::of(&self.scenario, &capabilities, &work), &[]);
         self.observations.iter().for_each(|observation| judge.observe(observation));
-        judge.finish(self.now + self.scenario.settle)
+        judge.finish(self.now + self.scenario.settle_for(&capabilities))
     }
 
     pub(super) fn judge(self, invariant: &str) -> (Verdict, String) {

@@ -32,7 +32,7 @@ mod validate;
 
 pub use builtin::{Builtin, SCHEMA};
 pub use file::{ParseError, ScenarioText};
-pub use model::{Chaos, Expectation, Network, Scenario, Settings, Work};
+pub use model::{Amount, Bounds, Chaos, Expectation, Network, Scenario, Settings, Work};
 pub(crate) use node_list::NodeList;
 pub use place::Place;
 pub use spelling::{parse_whole, unknown_name};

@@ -1,10 +1,12 @@
 use std::collections::BTreeMap;
+use std::fmt::{self, Display};
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use quorate_core::Ratio;
+use quorate_core::settings::format_duration;
+use quorate_core::{Capabilities, Ratio};
 
-use super::{Step, StepKind};
+use super::{Step, StepKind, limits};
 use crate::Node;
 
 /// A design's settings as text, by their plain names.
@@ -40,8 +42,8 @@ pub struct Scenario {
     pub steps: Vec<Step>,
     /// Steps that each seed adds.
     pub chaos: Option<Chaos>,
-    /// How long the run goes on after the last step or window ends.
-    pub settle: Duration,
+    /// How long the run goes on after the last step or window ends, if not [the default](Self::settle_for).
+    pub settle: Option<Duration>,
     /// What each design is known to do.
     pub expect: Vec<Expectation>,
     /// The seed of a saved failure.
@@ -53,6 +55,9 @@ pub struct Scenario {
 }
 
 impl Scenario {
+    /// The least that a run goes on for, unless it has a `settle`.
+    pub const DEFAULT_SETTLE: Duration = Duration::from_secs(90);
+
     /// `nodes` nodes, no work and no steps.
     pub fn new(nodes: u32) -> Self {
         Self {
@@ -69,12 +74,18 @@ impl Scenario {
             supervise: None,
             steps: Vec::new(),
             chaos: None,
-            settle: Duration::from_secs(90),
+            settle: None,
             expect: Vec::new(),
             seed: None,
             digest: None,
             quorate_version: None,
         }
+    }
+
+    /// Its `settle`, or else long enough for a design with these `capabilities` to finish a leave and come to rest.
+    pub fn settle_for(&self, capabilities: &Capabilities) -> Duration {
+        let needed = || capabilities.grace().saturating_add(capabilities.timing.leave_deadline);
+        self.settle.unwrap_or_else(|| needed().clamp(Self::DEFAULT_SETTLE, limits::SIMULATED))
     }
 
     /// The nodes that form the cluster.
@@ -151,6 +162,55 @@ pub struct Expectation {
     pub running: Vec<Node>,
     /// Nodes that end up in no view in every seed.
     pub gone: Vec<Node>,
+    /// Bounds that every seed keeps.
+    pub at_most: Bounds,
+    /// Bounds that some seed goes beyond.
+    pub exceeds: Bounds,
     /// Why the design behaves so.
     pub about: String,
+}
+
+/// Limits on a run's [`Availability`](crate::Availability).
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Bounds {
+    /// On the longest that any item is unowned at a stretch.
+    pub longest_unowned: Option<Duration>,
+    /// On the most that any one item is unowned in all.
+    pub total_unowned: Option<Duration>,
+    /// On how often items are revoked.
+    pub revocations: Option<u64>,
+    /// On how often items change owner.
+    pub moves: Option<u64>,
+}
+
+impl Bounds {
+    /// Those that are set, by their names in a file.
+    pub fn iter(&self) -> impl Iterator<Item = (&'static str, Amount)> + use<> {
+        let all = [
+            ("longest-unowned", self.longest_unowned.map(Amount::Time)),
+            ("total-unowned", self.total_unowned.map(Amount::Time)),
+            ("revocations", self.revocations.map(Amount::Count)),
+            ("moves", self.moves.map(Amount::Count)),
+        ];
+        all.into_iter().filter_map(|(name, amount)| Some((name, amount?)))
+    }
+}
+
+/// The value of one of the [`Bounds`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Amount {
+    /// A length of time.
+    Time(Duration),
+    /// A number of occasions.
+    Count(u64),
+}
+
+impl Display for Amount {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Time(length) => f.write_str(&format_duration(*length)),
+            Self::Count(count) => write!(f, "{count}"),
+        }
+    }
 }

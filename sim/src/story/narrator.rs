@@ -104,7 +104,7 @@ impl Narrator {
             }
             // A step tells of a crash or a start.
             Fact::Stop { .. } | Fact::Start { .. } => None,
-            Fact::Step { .. } | Fact::Spent { .. } | Fact::Frame { .. } => None,
+            Fact::Step { .. } | Fact::Spent { .. } | Fact::View { .. } | Fact::Frame { .. } => None,
         }
     }
 

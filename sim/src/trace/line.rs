@@ -57,6 +57,10 @@ pub enum Content<A> {
         incarnation: Incarnation,
         decision: Option<u64>,
     },
+    View {
+        number: u64,
+        digest: String,
+    },
     Work {
         item: String,
         action: WorkAction,
@@ -92,6 +96,7 @@ impl<A> Line<A> {
             Content::Reachability { .. } => "reachability",
             Content::Leader { .. } => "leader",
             Content::Promote { .. } => "promote",
+            Content::View { .. } => "view",
             Content::Work { .. } => "work",
             Content::Refused { .. } => "refused",
             Content::Resume { .. } => "resume",

@@ -8,7 +8,7 @@ use super::reader::Names;
 use super::timeline;
 use crate::judge::{Findings, Judge, Source, Terms};
 use crate::scenario::{Network, Settings};
-use crate::{Design, Node, NodeState, Observation, Observer, Time, Verdict, Violation};
+use crate::{Availability, Design, Node, NodeState, Observation, Observer, Time, Verdict, Violation};
 
 const LONGEST_LINE: u64 = 1 << 20;
 
@@ -44,6 +44,8 @@ pub struct Judgement {
     pub violations: Vec<Violation>,
     /// As [`Outcome::notes`](crate::Outcome::notes).
     pub notes: Vec<String>,
+    /// As [`Outcome::availability`](crate::Outcome::availability). Only settled logs show it.
+    pub availability: Option<Availability>,
     /// How each node ended.
     pub nodes: BTreeMap<Node, NodeState>,
     /// What the logs call each node.
@@ -107,8 +109,8 @@ impl Logs {
         let mut judge = Judge::new(terms, design.extra_invariants());
         let stream = timeline::merge(self.lines, self.settled);
         stream.iter().for_each(|observation| judge.observe(observation));
-        let Findings { verdicts, violations, notes, nodes, .. } =
+        let Findings { verdicts, violations, notes, nodes, availability, .. } =
             judge.finish(stream.last().map_or(Time::ZERO, |last| last.at));
-        Ok(Judgement { verdicts, violations, notes, nodes, names })
+        Ok(Judgement { verdicts, violations, notes, availability: self.settled.then_some(availability), nodes, names })
     }
 }

@@ -39,8 +39,8 @@ impl Names {
         let fact = match required::<String>(&line, "type")?.as_str() {
             "step" => Some(self.step(&mut line)?),
             "spent" => Some(Fact::Spent { step: required(&line, "step")? }),
-            kind @ ("start" | "member" | "reachability" | "leader" | "promote" | "work" | "refused" | "resume"
-            | "stop") => self.report(kind, &line)?,
+            kind @ ("start" | "member" | "reachability" | "leader" | "promote" | "view" | "work" | "refused"
+            | "resume" | "stop") => self.report(kind, &line)?,
             _ => None,
         };
         Ok(fact.map(|fact| Observation { at, seq, fact }))
@@ -52,11 +52,15 @@ impl Names {
             "start" => {
                 let seeds: Vec<String> = optional(line, "seeds")?.unwrap_or_default();
                 let seeds = seeds.iter().map(|seed| self.node(seed)).collect::<Result<_, _>>()?;
-                // Whether it founded a cluster shows in its events.
+                // Only a simulated run says how a process may found. Whether a real one did shows in its events.
                 Fact::Start {
                     by,
                     seeds,
-                    founding: Founding::Agreed,
+                    founding: match line.get("found").and_then(Value::as_bool) {
+                        Some(true) => Founding::Alone,
+                        Some(false) => Founding::Never,
+                        None => Founding::Agreed,
+                    },
                     roles: optional(line, "roles")?.unwrap_or_default(),
                 }
             }
@@ -80,6 +84,11 @@ impl Names {
                 member: self.process(line, "member", "incarnation")?,
                 decision: optional(line, "decision")?,
             },
+            "view" => {
+                let digest: String = required(line, "digest")?;
+                let digest = u64::from_str_radix(&digest, 16).map_err(|error| format!("`digest`: {error}"))?;
+                Fact::View { by, number: required(line, "number")?, digest }
+            }
             "work" => {
                 let fence = optional::<String>(line, "fence")?;
                 let fence = fence

@@ -53,6 +53,7 @@ impl<W: Write> Writer<W> {
             Fact::Promote { member, decision, .. } => {
                 Content::Promote { member: member.address, incarnation: member.incarnation, decision }
             }
+            Fact::View { number, digest, .. } => Content::View { number, digest: format!("{digest:016x}") },
             Fact::Work { item, action, fence, .. } => {
                 Content::Work { item: self.work.name(item), action, fence: fence.map(|it| it.to_string()) }
             }

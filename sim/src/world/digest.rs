@@ -42,7 +42,8 @@ impl Digest {
             Fact::Refused { by, .. } => (8, Some(by), 0, 0),
             Fact::Resume { by } => (9, Some(by), 0, 0),
             Fact::Stop { by, ending } => (10, Some(by), xxhash_rust::xxh3::xxh3_64(ending.name().as_bytes()), 0),
-            Fact::Frame { .. } => return,
+            // A view's events say what changed, and the hash of its content is no part of what the run did.
+            Fact::Frame { .. } | Fact::View { .. } => return,
         };
         self.words(at, tag << 32 | by.map_or(0, |by| u64::from(by.address.0)));
         self.words(subject, detail);

@@ -69,7 +69,8 @@ impl<P: Protocol<Address = Node>> World<P> {
             return;
         }
         if self.now >= self.zero {
-            self.end = self.end.max(self.now.saturating_add(micros(self.setup.scenario.settle)));
+            self.end =
+                self.end.max(self.now.saturating_add(micros(self.setup.scenario.settle_for(&self.setup.capabilities))));
         }
         self.perform(None, action);
     }

@@ -46,7 +46,7 @@ impl Schedule {
 impl<P: Protocol<Address = Node>> World<P> {
     /// Called at time zero.
     pub(super) fn schedule_steps(&mut self) {
-        self.end = self.now.saturating_add(micros(self.setup.scenario.settle));
+        self.end = self.now.saturating_add(micros(self.setup.scenario.settle_for(&self.setup.capabilities)));
         self.schedule.planned_end = self.end;
         for (index, step) in self.schedule.steps.clone().iter().enumerate() {
             match step.trigger {
@@ -73,7 +73,9 @@ impl<P: Protocol<Address = Node>> World<P> {
         let (every, repeats_left) =
             step.repeat.map_or((0, 0), |repeat| (micros(repeat.every), repeat.times.saturating_sub(1)));
         let first = self.now.saturating_add(micros(after));
-        let tail = micros(step.action.lasting().unwrap_or_default() + self.setup.scenario.settle);
+        let tail = micros(
+            step.action.lasting().unwrap_or_default() + self.setup.scenario.settle_for(&self.setup.capabilities),
+        );
         let end = first.saturating_add(every.saturating_mul(u64::from(repeats_left))).saturating_add(tail);
         self.schedule.planned_end = self.schedule.planned_end.max(end);
         self.end = self.end.max(end);

@@ -150,6 +150,7 @@ impl<P: Protocol<Address = Node>> World<P> {
             Event::Reachability { member, reachable } => Fact::Reachability { by, member, reachable },
             Event::Leader(leader) => Fact::Leader { by, leader },
             Event::Promoted { member, decision } => Fact::Promote { by, member, decision },
+            Event::View { number, digest } => Fact::View { by, number, digest },
             _ => return,
         };
         self.recorder.record(self.now, fact);

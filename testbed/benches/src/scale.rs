@@ -25,7 +25,7 @@ pub(crate) fn consensus(programs: &Programs, sizes: &[u32]) -> Result<()> {
         let victims = (1..=crashed).map(|index| Node(index * nodes / crashed));
         let scenario = victims.fold(Scenario::new(nodes), |scenario, node| scenario.at(SECOND, Action::crash(node)));
         let cost = programs.quorate("sweep scenario.json --seeds 1 --jobs 1", Some(&scenario))?;
-        let mut watch = Watch::until(Time::ZERO + SECOND + scenario.settle);
+        let mut watch = Watch::until(Time::ZERO + SECOND + scenario.settle.unwrap_or(Scenario::DEFAULT_SETTLE));
         Simulation::new(scenario, &Design::default())?.observe(0, &mut watch)?;
         let (all, leader) =
             (watch.bytes as f64 / STEADY.as_secs_f64(), watch.leader_bytes as f64 / STEADY.as_secs_f64());

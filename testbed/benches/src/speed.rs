@@ -71,7 +71,7 @@ pub(crate) fn growth(programs: &Programs) -> Result<()> {
         row(&format!("{seeds} seeds"), &format!("sweep scenario.json --jobs 1 --seeds {seeds}"), &scenario)?;
     }
     for days in [1, 10] {
-        scenario.settle = Duration::from_secs(days * 86_400);
+        scenario.settle = Some(Duration::from_secs(days * 86_400));
         row(&format!("one seed, {days} d"), "run scenario.json", &scenario)?;
     }
     Ok(())

@@ -45,6 +45,7 @@ impl<'a> Case<'a> {
             if !checks.names().is_empty() {
                 expectation.running.clear();
                 expectation.gone.clear();
+                (expectation.at_most, expectation.exceeds) = Default::default();
             }
             cases.push(Self { file, simulation, options, expectation, checks });
         }

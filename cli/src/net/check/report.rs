@@ -32,7 +32,10 @@ pub(super) fn print(judgement: &Judgement, design: &str, checks: &Checks, failed
         say!("\nA paused process looks like a second owner, unless a `step` line says that it was paused.");
     }
     print_notes(&judgement.notes);
+    let bad_ending = judgement.availability.as_ref().and_then(|availability| availability.bad_ending());
+    bad_ending.iter().for_each(|ending| say!("\n{}", paint(style::NOTICE, ending)));
     match failed {
+        [] if judgement.violations.is_empty() && bad_ending.is_some() => say!("No invariant broken."),
         [] if judgement.violations.is_empty() => say!("\n{}", paint(style::GOOD, "Nothing broken.")),
         [] => say!("\n{}", paint(style::GOOD, "Everything in --check held.")),
         _ => say!("\n{}", paint(style::BAD, format!("Did not hold: {}.", failed.join(", ")))),

@@ -63,6 +63,7 @@ impl<A: Address> Delta<A> {
             tombstones: remembered.chain(fresh).collect(),
             pruned: self.pruned,
             grants,
+            digest: Default::default(),
         }
     }
 

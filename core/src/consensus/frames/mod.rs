@@ -2,6 +2,7 @@
 
 mod ballot;
 mod delta;
+mod digest;
 mod join;
 mod message;
 mod quorum;

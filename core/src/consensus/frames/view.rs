@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::digest::Digest;
 use super::quorum::Quorum;
 use crate::{Address, Incarnation, MemberId, Profile, Status};
 
@@ -35,6 +36,8 @@ pub(crate) struct AgreedView<A> {
     pub(crate) pruned: u64,
     /// By item. Views that place work alike share it.
     pub(crate) grants: Arc<Vec<Grant<A>>>,
+    #[serde(skip)]
+    pub(crate) digest: Digest,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -93,6 +96,7 @@ impl<A: Address> AgreedView<A> {
             tombstones: Vec::new(),
             pruned: 0,
             grants: Arc::new(vec![Grant { owner: None, epoch: 0, releasing: false, orphaned: 0 }; items]),
+            digest: Digest::default(),
         }
     }
 

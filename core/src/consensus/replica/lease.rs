@@ -61,7 +61,7 @@ impl Failovers {
 }
 
 /// `lease` × (1 + d) / (1 − d), and a millisecond for the rounding of clocks.
-fn failover_wait(config: &Config) -> Duration {
+pub(crate) fn failover_wait(config: &Config) -> Duration {
     let (one, drift) = (u128::from(Ratio::ONE.millionths()), u128::from(config.max_drift.millionths()));
     let micros = (config.lease.as_micros() * (one + drift)).div_ceil(one - drift);
     Duration::from_micros(u64::try_from(micros).unwrap_or(u64::MAX)) + Duration::from_millis(1)

@@ -39,6 +39,7 @@ impl<A: Address> Reporter<A> {
                 cx.out.event(Event::Member { member: entry.id, status: entry.status });
             }
         }
+        cx.out.event(view.event());
         Self { leader: None, unreachable: BTreeSet::new() }
     }
 
@@ -58,19 +59,19 @@ impl<A: Address> Reporter<A> {
             for entry in new.members.iter().filter(is_news) {
                 cx.out.event(Event::Member { member: entry.id, status: entry.status });
             }
-            return;
+            return cx.out.event(new.event());
         };
         for &(member, exit) in &delta.removed {
             self.removal(cx, member, exit);
         }
-        // Each era counts its own decisions.
-        let decision = Some(new.epoch() ^ (u64::from(new.version.era) << 32));
+        let decision = Some(new.number());
         for entry in &delta.changed {
             if entry.status == Status::Up && matches!(origin, ViewOrigin::Decided(_)) {
                 cx.out.event(Event::Promoted { member: entry.id, decision });
             }
             cx.out.event(Event::Member { member: entry.id, status: entry.status });
         }
+        cx.out.event(new.event());
     }
 
     pub(crate) fn removal(&mut self, cx: &mut Context<A>, member: MemberId<A>, exit: Exit) {

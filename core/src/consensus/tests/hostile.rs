@@ -108,6 +108,7 @@ impl Forger {
             return ViewUpdate::Delta(self.delta());
         }
         ViewUpdate::Snapshot(Arc::new(AgreedView {
+            digest: Default::default(),
             cluster: id(0).incarnation,
             version: self.version(2),
             generation: self.number(),

@@ -20,7 +20,7 @@ fn obey(cluster: &mut Cluster, at: u8, command: Command<u8>) -> Vec<Report> {
 
 #[test]
 fn settings_that_cannot_work_are_refused() {
-    for (setting, value, cause) in [("lease", "1500ms", "three times `heartbeat`"), ("max-drift", "1", "below 1")] {
+    for (setting, value, cause) in [("lease", "2999ms", "six times `heartbeat`"), ("max-drift", "1", "below 1")] {
         let mut config = Config::default();
         config.set(setting, value).unwrap();
         let error = Consensus::new(config, Start::new(id(0)), Now::default()).unwrap_err().to_string();

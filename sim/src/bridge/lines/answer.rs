@@ -75,6 +75,8 @@ struct Offer {
     down_after_us: Option<Micros>,
     leave_deadline_us: Option<Micros>,
     max_drift: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    recovery_wait_us: Option<Micros>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -188,6 +190,7 @@ impl Offer {
             down_after_us: Some(timing.down_after.into()),
             leave_deadline_us: Some(timing.leave_deadline.into()),
             max_drift: capabilities.max_drift.map(|drift| f64::from(drift.millionths()) / 1e6),
+            recovery_wait_us: capabilities.recovery_wait.map(Into::into),
         }
     }
 
@@ -209,6 +212,7 @@ impl Offer {
         capabilities.incarnations = self.incarnations;
         capabilities.lease_store = self.lease_store;
         capabilities.timing = timing;
+        capabilities.recovery_wait = self.recovery_wait_us.map(Into::into);
         capabilities.max_drift = max_drift.map_err(|reason| ConfigError::invalid("max-drift", reason))?;
         Ok(capabilities)
     }

@@ -32,6 +32,7 @@ pub(in crate::bridge) enum EffectLine<B> {
     Reachability { member: Node, incarnation: Option<Incarnation>, reachable: bool },
     Leader { member: Option<Node>, incarnation: Option<Incarnation> },
     Promote { member: Node, incarnation: Option<Incarnation>, decision: Option<u64> },
+    View { number: u64, digest: String },
     Acquire { item: Item, fence: Option<String> },
     Release { item: Item },
     Revoke { item: Item },
@@ -102,6 +103,7 @@ impl<B> EffectLine<B> {
             Effect::Event(Event::Promoted { member, decision }) => {
                 Self::Promote { member: member.address, incarnation: Some(member.incarnation), decision }
             }
+            Effect::Event(Event::View { number, digest }) => Self::View { number, digest: format!("{digest:016x}") },
             Effect::Acquire { item, fence } => Self::Acquire { item, fence: fence.map(|fence| fence.to_string()) },
             Effect::Release(item) => Self::Release { item },
             Effect::Revoke(item) => Self::Revoke { item },
@@ -147,6 +149,7 @@ impl<B> EffectLine<B> {
             Self::Promote { member, incarnation, decision } => {
                 Effect::Event(Event::Promoted { member: bounds.process(member, incarnation)?, decision })
             }
+            Self::View { number, digest } => Effect::Event(Event::View { number, digest: read_digest(&digest)? }),
             Self::Acquire { item, fence } => {
                 Effect::Acquire { item: bounds.item(item)?, fence: fence.as_deref().map(read_fence).transpose()? }
             }
@@ -188,6 +191,10 @@ impl Bounds<'_> {
 
 fn machine(node: Node) -> Result<Node, String> {
     if node.is_machine() { Ok(node) } else { Err(format!("`{node}` is not a node name such as n1")) }
+}
+
+fn read_digest(text: &str) -> Result<u64, String> {
+    u64::from_str_radix(text, 16).map_err(|_| format!("{text:?} is not a digest of 1 to 16 hexadecimal digits"))
 }
 
 fn read_fence(text: &str) -> Result<Fence, String> {

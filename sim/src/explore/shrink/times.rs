@@ -12,12 +12,12 @@ const UNITS: [Duration; 4] = [SECOND, Duration::from_millis(100), Duration::from
 
 /// Makes every later run cheaper, if the scenario settles for longer than most.
 pub(super) fn cap_settle(search: &mut Search) {
-    search.attempt(|scenario| scenario.settle = scenario.settle.min(Scenario::new(0).settle));
+    search.attempt(|scenario| scenario.settle = scenario.settle.filter(|&settle| settle < Scenario::DEFAULT_SETTLE));
 }
 
 pub(super) fn shorten_settle(search: &mut Search) {
     for settle in [1, 5, 10, 30, 60, 75].map(Duration::from_secs) {
-        if search.attempt(|scenario| scenario.settle = scenario.settle.min(settle)) {
+        if search.attempt(|scenario| scenario.settle = Some(scenario.settle.map_or(settle, |it| it.min(settle)))) {
             return;
         }
     }

@@ -5,7 +5,6 @@ use quorate_core::{FrameKind, Status};
 use super::{Script, Temper, arrivals};
 use crate::Node;
 use crate::generate::dice::MILLISECOND;
-use crate::judge::GRACE;
 use crate::scenario::{Action, Frames, Launch, StepKind};
 
 pub(super) fn leave(script: &mut Script) {
@@ -63,7 +62,7 @@ pub(super) fn redeploy(script: &mut Script) {
 /// Long after the faults have ended, a node joins and another leaves. What the faults left behind must not matter.
 pub(super) fn aftermath(script: &mut Script) {
     super::partitions::heal(script);
-    script.now = script.last_end() + GRACE + script.dice.length();
+    script.now = script.last_end() + crate::generate::quiet_spell(script.capabilities) + script.dice.length();
     let seed = script.budget.bystander(&mut script.dice);
     if script.allows(StepKind::Join) && script.dice.percent(50) {
         arrivals::join_beside(script, seed);

@@ -7,9 +7,9 @@ pub(super) const RULE: Rule = Rule {
     name: "clean-leave",
     about: "A leave never looks like a failure.",
     details: "Broken when, after a member asks to leave, a running node reports that incarnation unreachable or down. Each \
-        leave is judged if, from 45 s before it until `leave-deadline` plus `down-after` after it, the only faults were \
-        wall-clock skew, leave frames lost by count or at a rate of at most 0.5, and one outage shorter than half of \
-        `unreachable-after`.",
+        leave is judged if, from the grace before it until `leave-deadline` plus `down-after` after it, the only faults were \
+        wall-clock skew, leave frames lost by count or at a rate of at most 0.5, and one blip: an outage too short to \
+        make anyone unreachable.",
     begin: |terms| terms.need_leave().map(|()| Box::new(CleanLeave::default()) as _),
 };
 

@@ -3,15 +3,16 @@ use std::collections::BTreeSet;
 use quorate_core::Status;
 
 use super::{Breaches, Check, Closing, Rule};
-use crate::judge::Cluster;
 use crate::judge::ledger::{Entry, Ledger, Pid};
+use crate::judge::premises::Core;
 
 pub(super) const RULE: Rule = Rule {
     name: "convergence",
     about: "The cluster ends with one true view.",
     details: "Broken when, at the end, the sound members and the running members that they list differ in members or \
-        leader, or list one that is not running, up and reachable. It is also broken when an outsider regards itself as \
-        up, although it has two-way contact with a sound member that it once listed. It has the premises of leave-completes.",
+        leader, or list one that is not running, up and reachable. It is also broken when an outsider, even one in a rival \
+        cluster, regards itself as up, although it has two-way contact with a sound member whose address it knows. It has \
+        the premises of leave-completes.",
     begin: |_| Ok(Box::new(Convergence)),
 };
 
@@ -19,12 +20,13 @@ struct Convergence;
 
 impl Check for Convergence {
     fn finish(&mut self, closing: &Closing<'_>, breaches: &mut Breaches) -> Result<(), String> {
-        closing.premises.each_settled_cluster(|cluster| check_cluster(closing, cluster, breaches))
+        closing.premises.views_can_settle()?;
+        closing.premises.each_core(|core| check_core(closing, core, breaches))
     }
 }
 
-fn check_cluster(&Closing { at, ledger, premises }: &Closing<'_>, cluster: Cluster, breaches: &mut Breaches) {
-    let sound = premises.sound_members(cluster);
+fn check_core(&Closing { at, ledger, premises }: &Closing<'_>, core: &Core, breaches: &mut Breaches) {
+    let sound = &core.members;
     let Some(&first) = sound.first() else { return };
     let is_listed = |pid: Pid| sound.iter().any(|&by| ledger[by].sees(pid).is_listed());
     let insiders: BTreeSet<Pid> =
@@ -42,13 +44,15 @@ fn check_cluster(&Closing { at, ledger, premises }: &Closing<'_>, cluster: Clust
             breaches.add(at, ledger, &[first, by], || message);
         }
     }
-    let outsiders = ledger.running().filter(|pid| !insiders.contains(pid) && ledger[*pid].home() == Some(cluster));
+    let outsiders =
+        ledger.running().filter(|pid| !insiders.contains(pid) && ledger.deployment(*pid) == core.deployment);
+    let in_contact = premises.contact();
     for outsider in outsiders.filter(|&pid| ledger.is_up_to_itself(pid)) {
-        let knew = |member: Pid| ledger[outsider].sees(member).status().is_some();
-        if let Some(&member) = sound.iter().find(|&&member| knew(member) && premises.in_contact(outsider, member)) {
+        let knew = |member: Pid| ledger.knows_address(outsider, ledger[member].id.address);
+        if let Some(&member) = sound.iter().find(|&&member| knew(member) && in_contact(outsider, member)) {
             breaches.add(at, ledger, &[outsider, member], || {
                 format!(
-                    "{} regards itself as up, though the cluster has dropped it and it can reach {}.",
+                    "{} regards itself as up, though it can reach {}, whose cluster does not list it.",
                     ledger.name(outsider),
                     ledger.name(member)
                 )
@@ -114,7 +118,12 @@ mod tests {
     }
 
     #[test]
-    fn each_cluster_has_its_own_view() {
+    fn a_rival_cluster_beside_a_live_one_breaks_it() {
+        History::formed(3).found_again(4).breaks("convergence", "n4 regards itself as up");
+    }
+
+    #[test]
+    fn a_cluster_founded_on_purpose_has_its_own_view() {
         History::formed(3).found(4).holds("convergence");
     }
 }

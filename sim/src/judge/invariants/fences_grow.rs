@@ -3,21 +3,20 @@ use std::collections::BTreeMap;
 use quorate_core::{Fence, Item};
 
 use super::{Breaches, Change, Check, Rule, Seen};
-use crate::judge::ledger::Pid;
-use crate::judge::{Cluster, Source};
+use crate::judge::ledger::{Deployment, Pid};
 
 pub(super) const RULE: Rule = Rule {
     name: "fences-grow",
     about: "Each new owner of an item gets a greater fence.",
     details: "Broken when an item is acquired with no fence, with one lower than an earlier one, or with one that \
-        another incarnation used. The same owner may acquire again with the same fence. In the logs of a real \
-        deployment, fences must also grow from one cluster to the next.",
+        another incarnation used. The same owner may acquire again with the same fence. Fences must also grow from \
+        one cluster to the next, unless that was founded on purpose with `found: true`.",
     begin: |terms| terms.need_fences().map(|()| Box::new(FencesGrow::default()) as _),
 };
 
 #[derive(Default)]
 struct FencesGrow {
-    highest: BTreeMap<(Option<Cluster>, Item), (Fence, Pid)>,
+    highest: BTreeMap<(Deployment, Item), (Fence, Pid)>,
 }
 
 impl Check for FencesGrow {
@@ -28,8 +27,7 @@ impl Check for FencesGrow {
                 format!("{} started {} with no fence.", ledger.name(by), ledger.terms.item_name(item))
             });
         };
-        let scope = ledger[by].home().filter(|_| matches!(ledger.terms.source, Source::Simulation { .. }));
-        let highest = self.highest.entry((scope, item)).or_insert((fence, by));
+        let highest = self.highest.entry((ledger.deployment(by), item)).or_insert((fence, by));
         let (earlier, owner) = *highest;
         if fence > earlier {
             *highest = (fence, by);
@@ -54,6 +52,7 @@ mod tests {
     #[test]
     fn a_lower_or_shared_fence_breaks_it() {
         revoked().acquire(1, 4).breaks("fences-grow", "fence 1.4, though n1 had already used 1.5");
+        revoked().found_again(3).acquire(3, 1).breaks("fences-grow", "n3 started");
         revoked().acquire(2, 5).breaks("fences-grow", "n2 started");
         revoked().crash(1).start(1).acquire(1, 5).breaks("fences-grow", "n1 (process 2)");
     }

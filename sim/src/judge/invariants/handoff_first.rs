@@ -8,7 +8,8 @@ pub(super) const RULE: Rule = Rule {
     name: "handoff-first",
     about: "A leaver hands its work over before it goes.",
     details: "Broken when an item that a leaver held ends in any way but `released`, or is still held when anyone reports \
-        the leaver removed. It is judged for the same leaves as clean-leave, if `handoff` is below a third of `leave-deadline`.",
+        the leaver removed. It is judged for the same leaves as clean-leave, if `handoff` is below two fifths of what \
+        `leave-deadline` leaves after `down-after`.",
     begin: |terms| terms.need_leave().and(terms.need_work()).map(|()| Box::new(HandoffFirst::default()) as _),
 };
 

@@ -9,15 +9,15 @@ use crate::{Ending, Time};
 pub(super) const RULE: Rule = Rule {
     name: "healthy-stay",
     about: "A healthy member is never thrown out.",
-    details: "Broken when a process that was never doubtful and never asked to leave is reported down or removed, or \
-        stops. A process is doubtful once it is crashed, restarted or downed, or is paused or cut off for 1 s or more. \
-        A joiner with settings of its own may be refused. It has the premises of leave-completes.",
+    details: "Broken when a process is reported down or removed, or stops, while the sound are a majority, although it was \
+        not told to go and had not been paused or cut off for nearly `down-after` within the grace. On a network that \
+        loses frames, any outage beyond a blip is reason enough. A joiner with settings of its own may be refused.",
     begin: |_| Ok(Box::new(HealthyStay::default())),
 };
 
-/// The first blow to each process. Who was healthy shows only at the end.
+/// The first blow to each process, before time zero and after. Who was healthy shows only at the end.
 #[derive(Default)]
-struct HealthyStay(BTreeMap<Pid, (Time, Pid, Blow)>);
+struct HealthyStay(BTreeMap<(Pid, bool), (Time, Pid, Blow)>);
 
 enum Blow {
     Reported(Status),
@@ -27,18 +27,17 @@ enum Blow {
 impl Check for HealthyStay {
     fn observe(&mut self, &Seen { at, ref change, ledger }: &Seen<'_>, _: &mut Breaches) {
         match *change {
-            _ if at < Time::ZERO => {}
             // A cluster that gives up on a joiner which chose another has lost no member.
             Change::Member { by, member, status, .. }
                 if status >= Status::Down && ledger[by].home() == ledger[member].home() =>
             {
-                self.0.entry(member).or_insert((at, by, Blow::Reported(status)));
+                self.0.entry((member, at >= Time::ZERO)).or_insert((at, by, Blow::Reported(status)));
             }
             // Turning away a node whose settings do not fit is what keeps the members safe.
             Change::Stop { by, ending: Ending::Stopped(StopReason::Refused(_)), .. }
                 if ledger[by].has_own_settings && ledger[by].cluster.is_none() => {}
             Change::Stop { by, ending: Ending::Stopped(reason), .. } => {
-                self.0.entry(by).or_insert_with(|| (at, by, Blow::Stopped(reason.to_string())));
+                self.0.entry((by, at >= Time::ZERO)).or_insert_with(|| (at, by, Blow::Stopped(reason.to_string())));
             }
             _ => {}
         }
@@ -49,25 +48,21 @@ impl Check for HealthyStay {
         &Closing { ledger, premises, .. }: &Closing<'_>,
         breaches: &mut Breaches,
     ) -> Result<(), String> {
-        let mut blows: Vec<_> = self.0.iter().filter(|&(&pid, _)| premises.is_healthy(pid)).collect();
-        blows.sort_by_key(|(_, (at, ..))| *at);
-        premises.each_settled_cluster(|cluster| {
-            let in_cluster = blows
-                .iter()
-                .filter(|(pid, (_, by, _))| [**pid, *by].iter().all(|&pid| ledger[pid].home() == Some(cluster)));
-            for &(&pid, &(at, by, ref blow)) in in_cluster {
-                breaches.add(at, ledger, &[pid, by], || match blow {
-                    Blow::Reported(status) => format!(
-                        "{} reported {} {status}, though no fault had touched it.",
-                        ledger.name(by),
-                        ledger.name(pid)
-                    ),
-                    Blow::Stopped(reason) => {
-                        format!("{} stopped because {reason}, though no fault had touched it.", ledger.name(pid))
-                    }
-                });
-            }
-        })
+        let blows = self.0.iter().map(|(&(pid, _), (at, by, blow))| (*at, pid, *by, blow));
+        let judged = premises.ever_sound();
+        let counts = |at: Time, pid: Pid| at < Time::ZERO || (judged.is_ok() && premises.deserved_to_stay(pid, at));
+        let mut blows: Vec<_> = blows.filter(|&(at, pid, ..)| counts(at, pid)).collect();
+        blows.sort_by_key(|&(at, ..)| at);
+        for (at, pid, by, blow) in blows {
+            breaches.add(at, ledger, &[pid, by], || {
+                let what = match blow {
+                    Blow::Reported(status) => format!("{} reported {} {status}", ledger.name(by), ledger.name(pid)),
+                    Blow::Stopped(reason) => format!("{} stopped because {reason}", ledger.name(pid)),
+                };
+                format!("{what}, though no fault had kept it silent for long.")
+            });
+        }
+        judged.and_then(|()| premises.ends_with_enough())
     }
 }
 
@@ -83,7 +78,7 @@ mod tests {
     fn losing_a_healthy_member_breaks_it() {
         History::formed(3).sees(1, 3, Down).breaks("healthy-stay", "n1 reported n3 down");
         History::formed(3).stop(3).breaks("healthy-stay", "n3 stopped");
-        paused("999ms").sees(1, 3, Removed).breaks("healthy-stay", "n3 removed");
+        paused("3499ms").sees(1, 3, Removed).breaks("healthy-stay", "n3 removed");
     }
 
     #[test]
@@ -102,8 +97,8 @@ mod tests {
     }
 
     #[test]
-    fn losing_a_doubtful_member_or_a_leaver_keeps_it() {
-        paused("1s").sees(1, 3, Removed).stop(3).holds("healthy-stay");
+    fn losing_a_silent_member_or_a_leaver_keeps_it() {
+        paused("3500ms").sees(1, 3, Removed).stop(3).holds("healthy-stay");
         History::formed(3).leave(3).left(3).holds("healthy-stay");
         History::formed(3).unreachable(1, 3).holds("healthy-stay");
     }

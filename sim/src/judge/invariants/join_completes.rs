@@ -23,17 +23,20 @@ impl Check for JoinCompletes {
                 "After 5 minutes with no faults, the initial nodes did not all see each other up with all work placed.";
             breaches.add(Time::ZERO, ledger, &[], || message.to_owned());
         }
-        premises.each_settled_cluster(|cluster| {
-            let sound = premises.sound_members(cluster);
+        premises.views_can_settle()?;
+        let in_contact = premises.contact();
+        premises.each_core(|core| {
+            let sound = &core.members;
             for pid in
                 ledger.running().filter(|&pid| !ledger.is_up_to_itself(pid) && ledger[pid].asked_to_leave.is_none())
             {
                 let joiner = &ledger[pid];
-                let seed = sound.iter().find(|&&seed| seed != pid && joiner.seeds.contains(&ledger[seed].id.address));
-                let Some(&seed) = seed.filter(|_| joiner.member_of().is_none_or(|own| own == cluster)) else {
+                let seed = sound.iter().find(|&&seed| seed == pid || joiner.seeds.contains(&ledger[seed].id.address));
+                let belongs_here = joiner.cluster.is_none() || ledger.deployment(pid) == core.deployment;
+                let Some(&seed) = seed.filter(|_| belongs_here) else {
                     continue;
                 };
-                if sound.iter().all(|&member| premises.in_contact(pid, member)) {
+                if sound.iter().all(|&member| in_contact(pid, member)) {
                     breaches.add(at, ledger, &[pid], || {
                         let state = joiner.sees(pid).status().map_or("not a member", |status| status.name());
                         format!(

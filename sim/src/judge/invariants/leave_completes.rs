@@ -4,8 +4,8 @@ pub(super) const RULE: Rule = Rule {
     name: "leave-completes",
     about: "Every leave reaches removed.",
     details: "Broken when, at the end, a process that asked to leave still runs, or a sound member still lists it. Like \
-        all end checks, it is judged if the sound always outnumbered the doubtful, `settle` is at least 45 s plus \
-        `leave-deadline`, loss is at most 5% and latency is below half a `heartbeat`.",
+        all end checks, it is judged if the sound are enough to run the cluster at the end, and the grace has passed since \
+        the last step and the last leave.",
     begin: |terms| terms.need_leave().map(|()| Box::new(LeaveCompletes) as _),
 };
 
@@ -21,11 +21,12 @@ impl Check for LeaveCompletes {
         if leaves.is_empty() {
             return Err("nobody leaves".to_owned());
         }
-        premises.each_settled_cluster(|cluster| {
-            let sound = premises.sound_members(cluster);
+        premises.views_can_settle()?;
+        premises.each_core(|core| {
+            let sound = &core.members;
             for &(leaver, asked) in &leaves {
                 let name = || ledger.name(leaver);
-                if ledger[leaver].is_running() && ledger[leaver].home().is_none_or(|home| home == cluster) {
+                if ledger[leaver].is_running() && ledger.deployment(leaver) == core.deployment {
                     breaches.add(at, ledger, &[leaver], || {
                         format!("{} asked to leave at {asked}, and still runs.", name())
                     });

@@ -1,21 +1,27 @@
 //! One file for each invariant.
 
 mod clean_leave;
+mod clean_start;
 mod convergence;
 mod fences_grow;
 mod handoff_first;
 mod healthy_stay;
 mod join_completes;
+mod leader_stays;
 mod leave_completes;
 mod legal_transitions;
 mod linear_history;
 mod no_merge;
 mod no_panic;
 mod no_resurrection;
+mod one_history;
 mod per_leave;
+mod setbacks;
 mod single_owner;
 mod single_promoter;
+mod work_available;
 mod work_placed;
+mod work_stays;
 
 use super::Terms;
 use super::breaches::Breaches;
@@ -23,8 +29,13 @@ use super::ledger::{Change, Ledger};
 use super::premises::Premises;
 use crate::Time;
 
-/// Those checked as the run goes, then those checked at its end.
-pub(super) const RULES: [Rule; 15] = [
+/// How many graces make a stretch in which a trouble that comes and goes is a lasting one.
+const LONG_RUN: u32 = 4;
+
+pub(super) const CLEAN_START: &str = clean_start::RULE.name;
+
+/// In the order of the output. New ones go last.
+pub(super) const RULES: [Rule; 20] = [
     single_promoter::RULE,
     linear_history::RULE,
     no_resurrection::RULE,
@@ -40,6 +51,11 @@ pub(super) const RULES: [Rule; 15] = [
     convergence::RULE,
     work_placed::RULE,
     healthy_stay::RULE,
+    work_available::RULE,
+    work_stays::RULE,
+    leader_stays::RULE,
+    one_history::RULE,
+    clean_start::RULE,
 ];
 
 /// A check for one run, or why the rule does not apply to it.

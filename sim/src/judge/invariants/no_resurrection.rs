@@ -45,7 +45,7 @@ mod tests {
     }
 
     #[test]
-    fn it_reports_from_time_zero_on() {
+    fn what_comes_before_time_zero_counts_elsewhere() {
         History::formed(3).at(-1.0).sees(1, 3, Removed).sees(1, 3, Up).holds("no-resurrection");
     }
 }

@@ -7,10 +7,11 @@ use crate::judge::ledger::Pid;
 pub(super) const RULE: Rule = Rule {
     name: "single-owner",
     about: "No work item runs in two places at once.",
-    details: "Broken when two nodes of a cluster hold one item at the same instant. A node holds an item from `acquire` \
+    details: "Broken when two nodes hold one item at the same instant, even in different clusters, unless one was founded on \
+        purpose with `found: true`. A node holds an item from `acquire` \
         until it is released or revoked, or the process ends. An overlap within one holder's pause is excused if that \
         holder lets go in its first step afterwards, or never steps again. Ownership that rests on leases is not judged \
-        once a clock drifts beyond `max-drift`.",
+        while a clock drifts beyond `max-drift`, or for the grace after.",
     begin: |terms| terms.need_work().map(|()| Box::new(SingleOwner::default()) as _),
 };
 
@@ -35,7 +36,7 @@ impl Check for SingleOwner {
                 for &holder in ledger
                     .holders(item)
                     .iter()
-                    .filter(|&&holder| holder != by && ledger[holder].home() == ledger[by].home())
+                    .filter(|&&holder| holder != by && ledger.deployment(holder) == ledger.deployment(by))
                 {
                     if ledger[holder].paused {
                         self.asleep.push(Overlap { since: at, item, sleeper: holder, successor: by });
@@ -69,7 +70,8 @@ impl Check for SingleOwner {
     }
 
     fn finish(&mut self, closing: &Closing<'_>, breaches: &mut Breaches) -> Result<(), String> {
-        breaches.judged_until(closing.premises.ownership_void().as_ref())
+        let on_true_clocks = breaches.judged_outside(closing.premises.leases_void());
+        breaches.judged_until(closing.premises.reckless_recover.as_ref()).and(on_true_clocks)
     }
 }
 
@@ -89,6 +91,7 @@ mod tests {
     #[test]
     fn an_overlap_breaks_it_even_during_a_release() {
         owned().acquire(2, 2).breaks("single-owner", "n2 started singleton-0 while n1");
+        owned().found_again(4).acquire(4, 2).breaks("single-owner", "n4 started");
         owned().work(1, Release).acquire(2, 2).breaks("single-owner", "n2 started");
     }
 
@@ -113,10 +116,11 @@ mod tests {
     }
 
     #[test]
-    fn drift_voids_it_only_beyond_the_bound_and_from_then_on() {
+    fn drift_voids_it_only_beyond_the_bound_and_until_the_grace_after() {
         let drift = |rate| format!(r#""do": "drift", "node": "n1", "rate": {rate}"#);
         owned().step(&drift(0.9)).acquire(2, 2).breaks("single-owner", "n2");
         owned().step(&drift(0.89)).acquire(2, 2).not_judged("single-owner", "max-drift");
+        owned().step(&drift(1.5)).at(2.0).step(&drift(1.0)).at(47.0).acquire(2, 2).breaks("single-owner", "n2");
         owned().acquire(2, 2).at(2.0).step(&drift(1.5)).breaks("single-owner", "n2");
     }
 }

@@ -3,8 +3,8 @@ use super::{Breaches, Check, Closing, Rule};
 pub(super) const RULE: Rule = Rule {
     name: "work-placed",
     about: "All work ends up running somewhere.",
-    details: "Broken when, at the end, an item has no owner although a sound member with the right role is up. It has the \
-        premises of leave-completes, and `work` frames must not be lost for good.",
+    details: "Broken when, at the end, an item has had no owner for `down-after` or more, although a sound member has \
+        the right role. It has the premises of leave-completes.",
     begin: |terms| terms.need_work().map(|()| Box::new(WorkPlaced) as _),
 };
 
@@ -16,22 +16,19 @@ impl Check for WorkPlaced {
         &Closing { at, ledger, premises }: &Closing<'_>,
         breaches: &mut Breaches,
     ) -> Result<(), String> {
-        premises.work_frames_pass()?;
-        premises.each_settled_cluster(|cluster| {
-            let mut sound = premises.sound_members(cluster).into_iter();
-            let Some(idle) = sound.find(|&pid| ledger.is_up_to_itself(pid) && ledger.may_work(pid)) else { return };
-            let mut orphans = ledger
-                .terms
-                .work
-                .items()
-                .filter(|&item| ledger.holders(item).iter().all(|&pid| ledger[pid].home() != Some(cluster)));
+        // A lease that a few lost frames let lapse just now is not the state that the run came to.
+        let long_ago = premises.horizon - ledger.terms.capabilities.timing.down_after;
+        premises.each_core(|core| {
+            let Some(&idle) = core.members.iter().find(|&&pid| ledger.may_work(pid)) else { return };
+            let is_orphan = |&item: &_| ledger.unowned_since(core.deployment, item).is_some_and(|at| at <= long_ago);
+            let mut orphans = ledger.terms.work.items().filter(is_orphan);
             let Some(first) = orphans.next() else { return };
             let what = match orphans.count() {
                 0 => format!("{} runs", ledger.terms.item_name(first)),
                 more => format!("{} and {more} more run", ledger.terms.item_name(first)),
             };
             breaches.add(at, ledger, &[idle], || {
-                format!("{what} nowhere, though {} is up and eligible.", ledger.name(idle))
+                format!("{what} nowhere, though {} is healthy and eligible.", ledger.name(idle))
             });
         })
     }
@@ -39,25 +36,20 @@ impl Check for WorkPlaced {
 
 #[cfg(test)]
 mod tests {
+    use crate::WorkAction::Revoke;
     use crate::judge::test_history::History;
 
     #[test]
     fn an_item_without_an_owner_breaks_it() {
         History::formed(3).acquire(3, 1).crash(3).breaks("work-placed", "singleton-0 runs nowhere");
-        History::formed(3).found(4).acquire(4, 1).breaks("work-placed", "n1 is up");
+        History::formed(3).found(4).acquire(4, 1).breaks("work-placed", "n1 is healthy");
+        History::formed(3).step(r#""do": "drop", "from": "n3", "kind": "work""#).breaks("work-placed", "nowhere");
     }
 
     #[test]
-    fn losing_work_frames_for_good_is_lasting_loss() {
-        let dropping = |fields: &str| History::formed(3).step(&format!(r#""do": "drop", "from": "n3", {fields}"#));
-        dropping(r#""kind": "work""#).not_judged("work-placed", "work frames");
-        dropping(r#""kind": "work", "for": "1m""#).breaks("work-placed", "nowhere");
-        dropping(r#""kind": "gossip""#).breaks("work-placed", "nowhere");
-    }
-
-    #[test]
-    fn an_owner_or_nobody_eligible_keeps_it() {
+    fn an_owner_a_last_moments_lapse_or_nobody_eligible_keeps_it() {
         History::formed(3).acquire(2, 1).holds("work-placed");
+        History::formed(3).acquire(2, 1).at(86.0).work(2, Revoke).at(0.0).holds("work-placed");
         History::formed(1).leave(1).stop(1).holds("work-placed");
         History::formed_with(3, |scenario| scenario.work.role = Some("db".into())).holds("work-placed");
     }

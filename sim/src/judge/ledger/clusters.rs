@@ -1,5 +1,5 @@
 //! Clusters are the world's, not the protocol's. Each founding starts one, and a process belongs to the cluster of the
-//! first node that lists it and that it lists in turn.
+//! first node that lists it and that it lists in turn. Clusters that stand in for each other are one deployment.
 
 use std::collections::BTreeSet;
 
@@ -12,9 +12,16 @@ use crate::Time;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Cluster(u32);
 
+/// The clusters that serve the same users. Only a founding on purpose, with `found: true`, starts another.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Deployment(u32);
+
 #[derive(Default)]
 pub(super) struct Clusters {
-    founded: u32,
+    /// By cluster: its deployment, and how it was founded.
+    founded: Vec<(Deployment, Founding)>,
+    /// By deployment: when its first process started, from time zero on.
+    began: Vec<Time>,
     /// It called itself up in this step. Whether it is alone shows only once the step has reported its members.
     maybe_founder: Option<Pid>,
     newly_affiliated: Vec<Pid>,
@@ -24,7 +31,30 @@ pub(super) struct Clusters {
 
 impl Ledger {
     pub(in crate::judge) fn clusters(&self) -> impl Iterator<Item = Cluster> + use<> {
-        (0..self.clusters.founded).map(Cluster)
+        (0..self.clusters.founded.len() as u32).map(Cluster)
+    }
+
+    pub(in crate::judge) fn clusters_of(&self, deployment: Deployment) -> impl Iterator<Item = Cluster> {
+        self.clusters().filter(move |cluster| self.clusters.founded[cluster.0 as usize].0 == deployment)
+    }
+
+    /// Whether seeds founded it by agreement.
+    pub(in crate::judge) fn is_agreed(&self, cluster: Cluster) -> bool {
+        self.clusters.founded[cluster.0 as usize].1 == Founding::Agreed
+    }
+
+    pub(in crate::judge) fn deployments(&self) -> impl Iterator<Item = Deployment> + use<> {
+        (0..self.clusters.began.len() as u32).map(Deployment)
+    }
+
+    /// A process that is not heading for any cluster belongs to the first deployment.
+    pub(in crate::judge) fn deployment(&self, pid: Pid) -> Deployment {
+        let founded = self[pid].home().and_then(|cluster| self.clusters.founded.get(cluster.0 as usize));
+        founded.map(|&(deployment, _)| deployment).unwrap_or_default()
+    }
+
+    pub(super) fn began(&self, deployment: Deployment) -> Time {
+        self.clusters.began.get(deployment.0 as usize).copied().unwrap_or(Time::ZERO)
     }
 
     pub(in crate::judge) fn take_affiliated(&mut self) -> Option<Pid> {
@@ -32,6 +62,10 @@ impl Ledger {
     }
 
     pub(super) fn place_newcomer(&mut self, at: Time, pid: Pid) {
+        let is_apart = self[pid].founding == Founding::Alone && !self.clusters.founded.is_empty();
+        if is_apart || self.clusters.began.is_empty() {
+            self.clusters.began.push(at.max(Time::ZERO));
+        }
         if self[pid].founding == Founding::Alone {
             return self.found(at, pid);
         }
@@ -68,8 +102,11 @@ impl Ledger {
     }
 
     fn found(&mut self, at: Time, pid: Pid) {
-        self.clusters.founded += 1;
-        self.affiliate(at, pid, Cluster(self.clusters.founded - 1));
+        let (cluster, founding) = (Cluster(self.clusters.founded.len() as u32), self[pid].founding);
+        let newest = Deployment(self.clusters.began.len().saturating_sub(1) as u32);
+        let deployment = if founding == Founding::Alone { newest } else { self.deployment(pid) };
+        self.clusters.founded.push((deployment, founding));
+        self.affiliate(at, pid, cluster);
     }
 
     fn affiliate(&mut self, at: Time, first: Pid, cluster: Cluster) {

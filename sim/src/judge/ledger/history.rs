@@ -1,11 +1,11 @@
-//! The steps as they fired, and the processes coming and going between them. The premises read this.
+//! The steps as they fired. The premises read this.
 
-use quorate_core::Refusal;
+use quorate_core::{Ratio, Refusal};
 
 use super::Pid;
-use crate::Time;
 use crate::reach::Reach;
 use crate::scenario::{Action, Launch};
+use crate::{Node, Time};
 
 pub(in crate::judge) struct Fired {
     pub(in crate::judge) action: Action,
@@ -13,25 +13,20 @@ pub(in crate::judge) struct Fired {
     pub(in crate::judge) at: Time,
     /// [`Time::MAX`] for a fault that nothing ended.
     pub(in crate::judge) until: Time,
-    /// The last process on the step's node, and whether it was running.
+    /// The last process on the step's node.
     pub(in crate::judge) target: Option<Pid>,
-    pub(in crate::judge) target_ran: bool,
+    /// How many processes were running.
+    pub(in crate::judge) running: usize,
     /// A `recover` that was refused changed nothing.
     pub(in crate::judge) refused: bool,
     seq: u64,
 }
 
-#[derive(Clone, Copy)]
-pub(in crate::judge) enum Moment {
-    Start(Time, Pid),
-    Stop(Pid),
-    Step(usize),
-}
-
 #[derive(Default)]
 pub(in crate::judge) struct History {
     pub(in crate::judge) steps: Vec<Fired>,
-    pub(in crate::judge) moments: Vec<Moment>,
+    /// Each rate that a machine's clocks were given, and for when.
+    drifts: Vec<(Node, Ratio, (Time, Time))>,
     /// The steps before this one are all over.
     healed: usize,
 }
@@ -48,15 +43,20 @@ impl History {
         }
     }
 
-    pub(super) fn started(&mut self, at: Time, pid: Pid) {
-        self.moments.push(Moment::Start(at, pid));
+    pub(in crate::judge) fn drifts(
+        &self,
+        of: impl Fn(Ratio) -> bool,
+    ) -> impl Iterator<Item = (Node, Ratio, (Time, Time))> {
+        self.drifts.iter().copied().filter(move |&(_, rate, _)| of(rate))
     }
 
-    pub(super) fn stopped(&mut self, pid: Pid) {
-        self.moments.push(Moment::Stop(pid));
-    }
-
-    pub(super) fn fired(&mut self, at: Time, seq: u64, action: &Action, target: Option<Pid>, target_ran: bool) {
+    pub(super) fn fired(&mut self, at: Time, seq: u64, action: &Action, target: Option<Pid>, running: usize) {
+        if let Action::Drift { node, rate } = *action {
+            if let Some((.., (_, until))) = self.drifts.iter_mut().rfind(|(other, ..)| *other == node) {
+                *until = at;
+            }
+            self.drifts.push((node, rate, (at, Time::MAX)));
+        }
         if *action == Action::Heal {
             for fault in self.steps[self.healed..].iter_mut().filter(|step| step.reach.is_some()) {
                 fault.until = fault.until.min(at);
@@ -65,8 +65,7 @@ impl History {
         }
         let reach = Reach::of(action);
         let until = action.lasting().map_or(if reach.is_some() { Time::MAX } else { at }, |lasting| at + lasting);
-        self.moments.push(Moment::Step(self.steps.len()));
-        self.steps.push(Fired { action: action.clone(), reach, at, until, target, target_ran, refused: false, seq });
+        self.steps.push(Fired { action: action.clone(), reach, at, until, target, running, refused: false, seq });
     }
 
     pub(super) fn spent(&mut self, at: Time, seq: u64) {

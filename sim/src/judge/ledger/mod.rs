@@ -2,6 +2,8 @@
 
 mod clusters;
 mod history;
+mod leadership;
+mod ownership;
 mod promotions;
 mod queries;
 mod record;
@@ -17,8 +19,8 @@ use super::Terms;
 use crate::scenario::Action;
 use crate::{Ending, Fact, Observation, Process, Time, WorkAction};
 
-pub(crate) use clusters::Cluster;
-pub(super) use history::{Fired, History, Moment};
+pub(super) use clusters::{Cluster, Deployment};
+pub(super) use history::{Fired, History};
 pub(super) use promotions::Promotion;
 pub(super) use record::{Entry, Record};
 
@@ -62,6 +64,13 @@ pub(super) enum Change<'a> {
         item: Item,
         action: WorkAction,
     },
+    /// It no longer regards itself as leader.
+    Deposed(Pid),
+    View {
+        by: Pid,
+        number: u64,
+        digest: u64,
+    },
     Resume(Pid),
     Stop {
         by: Pid,
@@ -85,6 +94,8 @@ pub(super) struct Ledger {
     holders: BTreeMap<Item, Vec<Pid>>,
     promotions: Promotions,
     clusters: clusters::Clusters,
+    ownership: ownership::Ownership,
+    leadership: leadership::Leadership,
 }
 
 impl Index<Pid> for Ledger {
@@ -116,6 +127,8 @@ impl Ledger {
             holders: BTreeMap::new(),
             promotions: Promotions::default(),
             clusters: clusters::Clusters::default(),
+            ownership: ownership::Ownership::default(),
+            leadership: leadership::Leadership::default(),
         }
     }
 
@@ -139,16 +152,22 @@ impl Ledger {
                 (record.started, record.initial, record.founding) = (Some(at), initial, founding);
                 (record.seeds, record.roles) = (seeds.clone(), roles.clone());
                 self.running.insert(by);
-                self.history.started(at, by);
                 self.place_newcomer(at, by);
             }
             Fact::Member { member, status, .. } => return Some(self.member(at, by, member, status)),
             Fact::Reachability { member, reachable, .. } => {
                 let member = self.intern(member);
-                self.set_entry(by, member, self[by].sees(member).with_reachable(reachable));
+                self.set_entry(at, by, member, self[by].sees(member).with_reachable(reachable));
                 return (!reachable).then_some(Change::Unreachable { by, member });
             }
-            Fact::Leader { leader, .. } => self[by].leader = leader.map(|leader| self.intern(leader)),
+            Fact::Leader { leader, .. } => {
+                let leader = leader.map(|leader| self.intern(leader));
+                return self.follow(by, leader).then_some(Change::Deposed(by));
+            }
+            Fact::View { number, digest, .. } => {
+                self.notice_founder(at);
+                return Some(Change::View { by, number, digest });
+            }
             Fact::Promote { member, decision, .. } => {
                 let member = self.intern(member);
                 return self.promote(at, seq, by, member, decision).map(|missed| Change::Promote {
@@ -161,6 +180,7 @@ impl Ledger {
             Fact::Refused { refusal, .. } => self.history.refused(by, refusal),
             Fact::Resume { .. } => {
                 self[by].paused = false;
+                self.held_by(by).into_iter().for_each(|item| self.begin_running(at, by, item));
                 return Some(Change::Resume(by));
             }
             Fact::Stop { ref ending, .. } => return Some(self.stop(at, by, ending)),
@@ -174,20 +194,33 @@ impl Ledger {
         let running = latest.filter(|&pid| self[pid].is_running());
         match (action, running) {
             (Action::Leave { .. }, Some(pid)) => _ = self[pid].asked_to_leave.get_or_insert(at),
-            (Action::Pause { .. }, Some(pid)) => self[pid].paused = true,
+            (Action::Down { .. }, Some(pid)) => _ = self[pid].downed.get_or_insert(at),
+            (&Action::Pause { lasting, .. }, Some(pid)) => {
+                self[pid].paused = true;
+                // A design is meant to sit a shorter pause out.
+                if lasting >= self.terms.capabilities.timing.down_after {
+                    self.held_by(pid).into_iter().for_each(|item| self.end_running(at, pid, item));
+                }
+            }
             (Action::Recover { .. }, Some(pid)) => self.forget_lost_promotions(pid),
             _ => {}
         }
-        self.history.fired(at, seq, action, latest, running.is_some());
+        self.history.fired(at, seq, action, latest, self.running.len());
     }
 
     #[inline]
     fn member(&mut self, at: Time, by: Pid, member: Process, status: Status) -> Change<'static> {
         let member = self.intern(member);
         let entry = self[by].sees(member);
-        self.set_entry(by, member, entry.with_status(status));
+        self.set_entry(at, by, member, entry.with_status(status));
+        if entry.with_status(status).is_voter() {
+            self[member].first_up.get_or_insert(at);
+            if by == member {
+                self[member].up_since.get_or_insert(at);
+            }
+        }
         if status == Status::Removed {
-            self[member].removed_somewhere = true;
+            self[member].first_removed.get_or_insert(at);
         } else {
             self.notice_listing(at, by, member, status);
         }
@@ -195,13 +228,34 @@ impl Ledger {
     }
 
     #[inline]
-    fn set_entry(&mut self, by: Pid, member: Pid, entry: Entry) {
+    fn set_entry(&mut self, at: Time, by: Pid, member: Pid, entry: Entry) {
         let count = self.records.len();
         let view = &mut self[by].view;
         if view.len() <= member.index() {
             view.resize(count, Entry::default());
         }
-        view[member.index()] = entry;
+        let before = std::mem::replace(&mut view[member.index()], entry);
+        let record = &mut self[by];
+        let answers = |entry: Entry| u32::from(entry.is_voter() && entry.is_reachable());
+        record.voters = record.voters + u32::from(entry.is_voter()) - u32::from(before.is_voter());
+        record.reachable_voters = record.reachable_voters + answers(entry) - answers(before);
+        if by != member && entry.is_listed() != before.is_listed() {
+            self.count_listing(at, member, entry.is_listed());
+        }
+    }
+
+    #[inline]
+    fn count_listing(&mut self, at: Time, member: Pid, is_listed: bool) {
+        let record = &mut self[member];
+        if is_listed {
+            record.listed_by += 1;
+        } else {
+            (record.listed_by, record.unlisted_since) = (record.listed_by - 1, at);
+        }
+    }
+
+    fn held_by(&self, pid: Pid) -> Vec<Item> {
+        self[pid].held.keys().copied().collect()
     }
 
     fn work(
@@ -215,22 +269,24 @@ impl Ledger {
         self.notice_founder(at);
         match action {
             WorkAction::Acquire => {
-                self.let_go(by, item);
-                self[by].held.insert(item, Held { releasing: false });
+                self.let_go(at, by, item);
+                self[by].held.insert(item, Held { running_in: None });
+                self.begin_running(at, by, item);
+                self.count_move(at, by, item);
                 self.holders.entry(item).or_default().push(by);
                 Some(Change::Acquire { by, item, fence })
             }
-            WorkAction::Release => {
-                self[by].held.get_mut(&item)?.releasing = true;
-                None
-            }
+            WorkAction::Release => None,
             WorkAction::Released | WorkAction::Revoke => {
-                self.let_go(by, item).then_some(Change::LetGo { by, item, action })
+                let was_held = self.let_go(at, by, item);
+                self.ownership.revocations += u64::from(was_held && action == WorkAction::Revoke && at >= Time::ZERO);
+                was_held.then_some(Change::LetGo { by, item, action })
             }
         }
     }
 
-    fn let_go(&mut self, by: Pid, item: Item) -> bool {
+    fn let_go(&mut self, at: Time, by: Pid, item: Item) -> bool {
+        self.end_running(at, by, item);
         if self[by].held.remove(&item).is_none() {
             return false;
         }
@@ -244,20 +300,25 @@ impl Ledger {
 
     fn stop<'a>(&mut self, at: Time, by: Pid, ending: &'a Ending) -> Change<'a> {
         self.notice_founder(at);
-        let held: Vec<Item> = self[by].held.keys().copied().collect();
+        let held = self.held_by(by);
         for &item in &held {
-            self.let_go(by, item);
+            self.let_go(at, by, item);
         }
         self.remember_invitations(by);
-        self[by].view = Vec::new();
+        self.follow(by, None);
+        for (member, entry) in (0..).map(Pid).zip(std::mem::take(&mut self[by].view)) {
+            if entry.is_listed() && member != by {
+                self.count_listing(at, member, false);
+            }
+        }
         self[by].ended = Some((at, ending.clone()));
         self.running.remove(&by);
-        self.history.stopped(by);
         Change::Stop { by, ending, held }
     }
 
     pub(super) fn end_step(&mut self, at: Time) {
         self.notice_founder(at);
+        self.notice_vacancy(at);
     }
 
     #[inline]

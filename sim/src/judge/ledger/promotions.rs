@@ -46,7 +46,7 @@ impl Ledger {
             return Some(Vec::new());
         }
         let mut live = std::mem::take(&mut self.promotions.live);
-        live.retain(|earlier| !self[earlier.member].removed_somewhere);
+        live.retain(|earlier| self[earlier.member].first_removed.is_none());
         let missed = live
             .iter()
             .filter(|earlier| self[earlier.by].home() == home && !self.knows_of(by, earlier))

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use quorate_core::{Item, Status};
 
 use super::{Ledger, Pid};
-use crate::{FinalView, Node, NodeState};
+use crate::{FinalView, Node, NodeState, Time};
 
 impl Ledger {
     pub(in crate::judge) fn all(&self) -> impl Iterator<Item = Pid> + use<> {
@@ -23,6 +23,20 @@ impl Ledger {
     /// The last process that started on `node`.
     pub(in crate::judge) fn latest_at(&self, node: Node) -> Option<Pid> {
         self.processes_at(node).iter().rev().copied().find(|&pid| self[pid].started.is_some())
+    }
+
+    /// The process that ran on `node` at the moment `at`.
+    pub(in crate::judge) fn running_at(&self, node: Node, at: Time) -> Option<Pid> {
+        let pids = self.processes_at(node);
+        let begun = pids.partition_point(|&pid| self[pid].started.is_none_or(|started| started <= at));
+        let latest = pids[..begun].iter().copied().rfind(|&pid| self[pid].started.is_some())?;
+        self[latest].ended.as_ref().is_none_or(|(ended, _)| *ended > at).then_some(latest)
+    }
+
+    /// Whether `node` is a seed of `pid`, or the address of anyone that it has ever listed.
+    pub(in crate::judge) fn knows_address(&self, pid: Pid, node: Node) -> bool {
+        self[pid].seeds.contains(&node)
+            || self.processes_at(node).iter().any(|&it| self[pid].sees(it).status().is_some())
     }
 
     pub(in crate::judge) fn holders(&self, item: Item) -> &[Pid] {

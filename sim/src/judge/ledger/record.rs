@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use quorate_core::{Founding, Item, Status};
 
-use super::{Cluster, Pid};
+use super::{Cluster, Deployment, Pid};
 use crate::{Ending, Node, Process, Time};
 
 /// What one process says of another, in one byte: a cluster of 10,000 has a hundred million.
@@ -34,6 +34,12 @@ impl Entry {
         self.0 == Status::Up as u8 + 1
     }
 
+    /// Whether a quorum may depend on it.
+    #[inline]
+    pub(super) fn is_voter(self) -> bool {
+        (Status::Up as u8 + 1..=Status::Exiting as u8 + 1).contains(&(self.0 & STATUS))
+    }
+
     /// A member that is new to the view is reachable.
     #[inline]
     pub(super) fn with_status(self, status: Status) -> Self {
@@ -48,7 +54,8 @@ impl Entry {
 }
 
 pub(in crate::judge) struct Held {
-    pub(in crate::judge) releasing: bool,
+    /// Where it counts as running, unless its holder is frozen.
+    pub(super) running_in: Option<Deployment>,
 }
 
 /// Everything that is known about one process.
@@ -73,7 +80,19 @@ pub(in crate::judge) struct Record {
     pub(in crate::judge) leader: Option<Pid>,
     pub(in crate::judge) paused: bool,
     pub(in crate::judge) asked_to_leave: Option<Time>,
-    pub(in crate::judge) removed_somewhere: bool,
+    /// When an operator declared it down.
+    pub(in crate::judge) downed: Option<Time>,
+    /// When anyone first reported it up, and when it did so itself.
+    pub(super) first_up: Option<Time>,
+    pub(in crate::judge) up_since: Option<Time>,
+    pub(in crate::judge) first_removed: Option<Time>,
+    /// How many other running processes list it, and since when none has.
+    pub(super) listed_by: u32,
+    pub(super) unlisted_since: Time,
+    /// The running processes that follow it, the voters in its view, and those of them that it can reach.
+    pub(super) followers: u32,
+    pub(super) voters: u32,
+    pub(super) reachable_voters: u32,
     pub(in crate::judge) held: BTreeMap<Item, Held>,
     /// By process. It is dropped when the process ends.
     pub(super) view: Vec<Entry>,
@@ -96,7 +115,15 @@ impl Record {
             leader: None,
             paused: false,
             asked_to_leave: None,
-            removed_somewhere: false,
+            downed: None,
+            first_up: None,
+            up_since: None,
+            first_removed: None,
+            listed_by: 0,
+            unlisted_since: Time::MIN,
+            followers: 0,
+            voters: 0,
+            reachable_voters: 0,
             held: BTreeMap::new(),
             view: Vec::new(),
         }
@@ -111,6 +138,12 @@ impl Record {
     #[inline]
     pub(in crate::judge) fn member_of(&self) -> Option<Cluster> {
         self.cluster.map(|(cluster, _)| cluster)
+    }
+
+    /// From when anyone reported it up, until it had been removed and no other running process listed it.
+    pub(in crate::judge) fn membership(&self) -> Option<(Time, Time)> {
+        let removed = self.first_removed.filter(|_| self.listed_by == 0);
+        Some((self.first_up?, removed.map_or(Time::MAX, |removed| removed.max(self.unlisted_since))))
     }
 
     /// Its cluster, or else the one that it set out to join.

@@ -3,15 +3,20 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use quorate_core::{FrameKind, Ratio};
+use quorate_core::{FrameKind, Ratio, Timing};
 
-use super::severity::Severity;
-use super::spans::Spans;
+use super::severity::{Severity, shortest_harmful};
+use super::spans::{Spans, instant};
 use crate::Time;
 use crate::judge::ledger::{Fired, Ledger};
 use crate::scenario::Action;
 
 const MOST_LEAVE_LOSS: Ratio = Ratio::from_percent(50);
+
+/// A leaver revokes what it still holds after this.
+pub(super) fn time_to_leave(timing: &Timing) -> Duration {
+    timing.leave_deadline.saturating_sub(timing.down_after)
+}
 
 /// The faults, sorted by what they mean for a leave.
 pub(super) struct Weather<'a> {
@@ -27,43 +32,41 @@ impl<'a> Weather<'a> {
     pub(super) fn of(ledger: &'a Ledger, grades: &[Severity]) -> Self {
         let timing = &ledger.terms.capabilities.timing;
         let (mut storms, mut blips, mut leave_drops) = (Vec::new(), Vec::new(), Vec::new());
-        let mut drifting_since = BTreeMap::new();
         for (step, &grade) in ledger.history.steps.iter().zip(grades) {
-            let is_short = |length: Duration| length < timing.unreachable_after / 2;
+            let is_short = |length: Duration| length < shortest_harmful(timing);
             let long_gone = || {
                 step.target
                     .and_then(|pid| ledger[pid].asked_to_leave)
                     .is_some_and(|left| step.at >= left + timing.leave_deadline)
             };
             match (&step.action, grade) {
-                (Action::Join(_) | Action::Leave { .. } | Action::Heal | Action::Skew { .. }, _) => {}
+                (
+                    Action::Join(_) | Action::Leave { .. } | Action::Heal | Action::Skew { .. } | Action::Drift { .. },
+                    _,
+                ) => {}
                 (Action::Restart(_), _) if long_gone() || step.target.is_none() => {}
-                (&Action::Drift { node, rate }, _) if rate == Ratio::ONE => {
-                    storms.extend(drifting_since.remove(&node).map(|since| (since, step.at)));
-                }
-                (&Action::Drift { node, .. }, _) => _ = drifting_since.entry(node).or_insert(step.at),
                 (Action::Drop { count, rate, .. }, Severity::LeaveFrames)
                     if count.is_some() || rate.is_some_and(|r| r <= MOST_LEAVE_LOSS) =>
                 {
                     leave_drops.push(step);
                 }
-                (_, Severity::Outage(length)) if is_short(length) => blips.push(step),
+                (_, Severity::Outage((from, until))) if is_short(until.since(from)) => blips.push(step),
                 (_, Severity::LeaveFrames | Severity::Noise) if is_short(step.until.since(step.at)) => blips.push(step),
-                _ => storms.push((step.at, step.until)),
+                _ => storms.push((step.at, instant(step.until).1)),
             }
         }
-        storms.extend(drifting_since.into_values().map(|since| (since, Time::MAX)));
-        // A leaver that retries with every heartbeat must have half of its time left.
-        let most_leave_frames_lost =
-            (timing.leave_deadline.as_micros() / timing.heartbeat.as_micros().max(1) / 2) as u64;
+        storms.extend(ledger.history.drifts(|rate| rate != Ratio::ONE).map(|(_, _, span)| span));
+        // A leaver that retries with every heartbeat must have time left for its hand-off.
+        let retries = time_to_leave(timing) * 3 / 5;
+        let most_leave_frames_lost = (retries.as_micros() / timing.heartbeat.as_micros().max(1)) as u64;
         Self { storms: storms.into_iter().collect(), blips, leave_drops, most_leave_frames_lost }
     }
 
     /// Whether it was calm from `from` until just before `to`.
     pub(super) fn check(&self, from: Time, to: Time) -> Result<(), String> {
         let touches = |step: &&&Fired| step.at < to && step.until >= from;
-        if let Some((start, _)) = self.storms.last_touching(from, to - Duration::from_micros(1)) {
-            return Err(format!("the fault at {start} is too near the leave"));
+        if let Some((at, _)) = self.storms.within((from, to)).last() {
+            return Err(format!("a fault in force at {at} is too near the leave"));
         }
         if let Some(second) = self.blips.iter().filter(touches).nth(1) {
             return Err(format!("the outage at {} is the second one near the leave", second.at));

@@ -1,55 +1,98 @@
-//! Whether the sound outnumbered the doubtful in each cluster, whenever there were any.
+//! When the sound members of a cluster were a majority of its members. Each machine counts once.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
-use super::GRACE;
-use super::doubt::Standing;
 use super::spans::Spans;
-use crate::Time;
-use crate::judge::ledger::{Cluster, Ledger};
+use crate::{Node, Time};
 
-/// The first moment at which a cluster had no sound majority.
-#[derive(Clone, Copy)]
-pub(super) struct Lost {
-    pub(super) at: Time,
-    pub(super) sound: i64,
-    pub(super) doubtful: i64,
+/// One member of a cluster, over the whole run.
+pub(super) struct Voter<'a> {
+    pub(super) node: Node,
+    /// When a quorum may depend on it.
+    pub(super) counts: (Time, Time),
+    pub(super) sound: &'a Spans,
+    /// When it ended, and when it was first reported removed.
+    pub(super) gone: [Option<Time>; 2],
+    /// Whether it is a seed, or the cluster needs none.
+    pub(super) sustains: bool,
 }
 
-/// Only members count: a process that never got in can neither make nor cost a majority.
-pub(super) fn losses(ledger: &Ledger, standings: &[Standing], trouble: &Spans, end: Time) -> BTreeMap<Cluster, Lost> {
-    let mut changes: BTreeMap<(Cluster, Time), (i64, i64)> = BTreeMap::new();
-    for (pid, standing) in ledger.all().zip(standings) {
-        let Some((cluster, admitted)) = ledger[pid].cluster else { continue };
-        // How fast a design admits it must not matter, unless something kept it waiting for long.
-        let since = ledger[pid].started.filter(|&started| admitted <= started + GRACE).unwrap_or(admitted);
-        let mut count = |(from, until): (Time, Time), (sound, doubtful): (i64, i64)| {
-            for (at, sign) in [(from, 1), (until, -1)].into_iter().filter(|_| from < until) {
-                let change = changes.entry((cluster, at)).or_default();
-                *change = (change.0 + sign * sound, change.1 + sign * doubtful);
-            }
-        };
-        // A newcomer near a fault may not have its vote yet, so it cannot be relied on. But it may have, so losing it counts.
-        let counts_from = match trouble.last_touching(since, since + GRACE) {
-            _ if ledger[pid].initial => Time::MIN,
-            Some(_) => since + GRACE,
-            None => since,
-        };
-        let sound_until = standing.doubts.iter().map(|doubt| doubt.from).chain(standing.dropped_out).min();
-        count((counts_from, sound_until.unwrap_or(Time::MAX)), (1, 0));
-        let in_doubt = standing.doubts.iter().map(|doubt| {
-            let from = if doubt.from_birth { doubt.from.max(counts_from) } else { doubt.from };
-            (from, doubt.fault_ends.min(standing.killed.unwrap_or(Time::MAX)) + GRACE)
-        });
-        in_doubt.collect::<Spans>().iter().for_each(|span| count(span, (0, 1)));
-    }
-    let (mut losses, mut sound, mut doubtful) = (BTreeMap::new(), 0, 0);
-    // Each cluster's changes sum to nothing, so the next one starts from nothing.
-    for ((cluster, at), change) in changes {
-        (sound, doubtful) = (sound + change.0, doubtful + change.1);
-        if doubtful > 0 && sound <= doubtful && at <= end {
-            losses.entry(cluster).or_insert(Lost { at, sound, doubtful });
+/// In the order in which those of one instant apply.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Event {
+    Counts(bool),
+    Sound(bool),
+    /// It has been gone for the grace. A sound majority has had the time to do without it.
+    Overdue,
+}
+
+#[derive(Default)]
+struct Tally {
+    /// For each machine, how many of its processes count.
+    counted: BTreeMap<Node, usize>,
+    counts: Vec<bool>,
+    is_sound: Vec<bool>,
+    sound: usize,
+    sustaining: usize,
+}
+
+impl Tally {
+    fn count(&mut self, index: usize, node: Node, counts: bool) {
+        if std::mem::replace(&mut self.counts[index], counts) == counts {
+            return;
+        }
+        let processes = self.counted.entry(node).or_default();
+        *processes = if counts { *processes + 1 } else { *processes - 1 };
+        if *processes == 0 {
+            self.counted.remove(&node);
         }
     }
-    losses
+
+    /// A cluster that everyone has left in good order has lost nothing.
+    fn is_majority(&self) -> bool {
+        self.counted.is_empty() || (self.sound * 2 > self.counted.len() && self.sustaining > 0)
+    }
+}
+
+pub(super) fn times(voters: &[Voter<'_>], grace: Duration) -> Spans {
+    let mut events = Vec::new();
+    for (index, voter) in voters.iter().enumerate().filter(|(_, voter)| voter.counts.0 < voter.counts.1) {
+        events.extend([(voter.counts.0, Event::Counts(true), index), (voter.counts.1, Event::Counts(false), index)]);
+        for (from, until) in voter.sound.within(voter.counts) {
+            events.extend([(from, Event::Sound(true), index), (until, Event::Sound(false), index)]);
+        }
+        events.extend(voter.gone.iter().flatten().map(|&gone| (gone + grace, Event::Overdue, index)));
+    }
+    events.sort_unstable();
+
+    let none = vec![false; voters.len()];
+    let mut tally = Tally { counts: none.clone(), is_sound: none, ..Tally::default() };
+    let (mut times, mut overdue) = (Vec::new(), Vec::new());
+    let mut instants = events.chunk_by(|one, next| one.0 == next.0).peekable();
+    while let Some(instant) = instants.next() {
+        for &(_, event, index) in instant {
+            let Voter { node, sustains, .. } = voters[index];
+            match event {
+                Event::Counts(counts) => tally.count(index, node, counts),
+                Event::Sound(true) => {
+                    tally.count(index, node, true);
+                    tally.is_sound[index] = true;
+                    (tally.sound, tally.sustaining) = (tally.sound + 1, tally.sustaining + usize::from(sustains));
+                }
+                Event::Sound(false) => {
+                    tally.is_sound[index] = false;
+                    (tally.sound, tally.sustaining) = (tally.sound - 1, tally.sustaining - usize::from(sustains));
+                }
+                Event::Overdue => overdue.push(index),
+            }
+        }
+        if tally.is_majority() {
+            for index in overdue.drain(..) {
+                tally.count(index, voters[index].node, tally.is_sound[index]);
+            }
+            times.push((instant[0].0, instants.peek().map_or(Time::MAX, |next| next[0].0)));
+        }
+    }
+    times.into_iter().collect()
 }

@@ -1,13 +1,17 @@
-//! No protocol keeps every promise under every fault. The premises say which promises a run can speak to.
+//! No protocol keeps every promise under every fault. The premises say which promises a run can speak to, and when.
 //!
-//! They read the settings and the steps as they fired, and never a protocol's views, so a design cannot excuse itself.
+//! A process is *sound* once it has been healthy for the grace. Whenever the sound are enough to run the cluster, they
+//! have had the time to put it right, whatever the others do. Health is read from the steps alone.
 
 mod calm;
-mod cut_off;
-mod doubt;
+mod health;
+mod leaves;
 mod majority;
 mod recovery;
+mod rest;
+mod seeds;
 mod severity;
+mod sides;
 mod spans;
 #[cfg(test)]
 mod tests;
@@ -15,188 +19,244 @@ mod tests;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use quorate_core::settings::format_duration;
-use quorate_core::{FrameKind, Ratio};
+use quorate_core::{Founding, Ratio};
 
 use self::calm::Weather;
-use self::doubt::Standing;
-use self::majority::Lost;
+use self::health::{BEARABLE_RATES, Health};
+use self::majority::Voter;
+use self::seeds::Seeds;
 use self::severity::Severity;
-use super::ledger::{Cluster, Fired, Ledger, Pid};
+use self::spans::instant;
+use super::ledger::{Cluster, Deployment, Ledger, Pid};
 use super::terms::Source;
 use crate::Time;
 use crate::scenario::Action;
 
-/// How long a design may take to get over a fault.
-pub(crate) const GRACE: Duration = Duration::from_secs(45);
-const MOST_LOSS: Ratio = Ratio::from_percent(5);
-/// Beyond these rates, one node's timeouts are another's heartbeats.
-const BEARABLE_RATES: std::ops::RangeInclusive<Ratio> = Ratio::from_percent(50)..=Ratio::from_percent(200);
+pub(super) use rest::Core;
+pub(super) use spans::{Span, Spans};
+
+const TICK: Duration = Duration::from_micros(1);
 
 pub(super) struct Premises<'a> {
     ledger: &'a Ledger,
+    /// The design's, stretched by the slowest clock.
+    pub(super) grace: Duration,
     ended_at: Time,
-    standings: Vec<Standing>,
-    losses: BTreeMap<Cluster, Lost>,
+    /// The end of the run. For logs of a cluster at rest, a time by which it would have done all that it ever will.
+    pub(super) horizon: Time,
+    grades: Vec<Severity>,
     weather: Weather<'a>,
-    /// The faults still in force at the end that part two nodes.
-    lasting: Vec<&'a Fired>,
-    /// From when safety is not judged, and why.
+    /// By process.
+    health: Vec<Health>,
+    /// By process: when it was a sound member.
+    sound: Vec<Spans>,
+    majorities: BTreeMap<Cluster, Spans>,
+    seeds: Vec<Seeds>,
+    /// The moments within the grace of any fault, however slight.
+    after_faults: Spans,
+    /// The moments within the grace of a fault that struck a sound process.
+    after_blows: Spans,
+    /// The moments within the grace of a leave, or of either end of a healthy stretch that made a process sound.
+    after_changes: Spans,
+    /// From when nothing is judged, and why.
     pub(super) reckless_recover: Option<(Time, String)>,
 }
 
 impl<'a> Premises<'a> {
     pub(super) fn weigh(ledger: &'a Ledger, ended_at: Time) -> Self {
-        let steps = &ledger.history.steps;
-        let grades = severity::grade(steps, &ledger.terms);
-        let (standings, trouble) = doubt::assess(ledger, &grades);
-        let parts = |grade: &Severity| matches!(grade, Severity::Outage(length) if *length > ledger.terms.capabilities.timing.heartbeat);
-        let lasting = steps.iter().zip(&grades).filter(|(step, grade)| step.until > ended_at && parts(grade));
-        Self {
+        let capabilities = &ledger.terms.capabilities;
+        let grace = at_rate(capabilities.grace(), rates(ledger).min().unwrap_or(Ratio::ONE));
+        let grades = severity::grade(&ledger.history.steps, &ledger.terms);
+        let health = health::assess(ledger, &grades);
+        let at_rest = matches!(ledger.terms.source, Source::Logs { settled: true, .. });
+        let mut premises = Self {
             ledger,
+            grace,
             ended_at,
-            losses: majority::losses(ledger, &standings, &trouble, ended_at),
-            standings,
+            horizon: if at_rest { ended_at + grace * 2 + capabilities.timing.leave_deadline } else { ended_at },
             weather: Weather::of(ledger, &grades),
-            lasting: lasting.map(|(step, _)| step).collect(),
-            reckless_recover: recovery::first_reckless(ledger, &grades),
-        }
-    }
-
-    /// Never in doubt, and never asked to leave.
-    pub(super) fn is_healthy(&self, pid: Pid) -> bool {
-        self.standings[pid.index()].doubts.is_empty() && self.ledger[pid].asked_to_leave.is_none()
-    }
-
-    /// The healthy members of `cluster` that are running.
-    pub(super) fn sound_members(&self, cluster: Cluster) -> Vec<Pid> {
-        self.ledger
-            .running()
-            .filter(|&pid| self.ledger[pid].member_of() == Some(cluster) && self.is_healthy(pid))
-            .collect()
-    }
-
-    /// Whether frames pass both ways at the end of the run.
-    pub(super) fn in_contact(&self, one: Pid, other: Pid) -> bool {
-        let (one, other) = (self.ledger[one].id.address, self.ledger[other].id.address);
-        !self
-            .lasting
-            .iter()
-            .filter_map(|step| step.reach.as_ref())
-            .any(|reach| reach.links(one, other) || reach.links(other, one))
-    }
-
-    /// A member that is heard but can never report a release looks like one whose hand-off is slow, and must be waited for.
-    pub(super) fn work_frames_pass(&self) -> Result<(), String> {
-        let loses_work =
-            |step: &&&Fired| step.reach.as_ref().is_some_and(|reach| reach.kind() == Some(FrameKind::Work));
-        self.lasting
-            .iter()
-            .find(loses_work)
-            .map_or(Ok(()), |step| Err(format!("nothing ends the loss of work frames that began at {}", step.at)))
-    }
-
-    /// Runs an end check on each cluster whose premises hold. If any does not, the run has not shown that it held.
-    pub(super) fn each_settled_cluster(&self, mut check: impl FnMut(Cluster)) -> Result<(), String> {
-        self.run_could_settle()?;
-        let mut judged = Ok(());
-        for cluster in self.ledger.clusters() {
-            match self.losses.get(&cluster) {
-                Some(lost) => judged = judged.and(Err(no_majority(lost))),
-                None => check(cluster),
-            }
-        }
-        judged
-    }
-
-    fn run_could_settle(&self) -> Result<(), String> {
-        let terms = &self.ledger.terms;
-        let needed = GRACE + terms.capabilities.timing.leave_deadline;
-        match terms.source {
-            Source::Simulation { settle } if settle < needed => {
-                return Err(format!(
-                    "`settle` is {}, and it takes {}",
-                    format_duration(settle),
-                    format_duration(needed)
-                ));
-            }
-            Source::Logs { settled: false, .. } => {
-                return Err("logs do not show that the cluster had come to rest".to_owned());
-            }
-            _ => {}
-        }
-        if terms.network.loss > MOST_LOSS {
-            return Err("the network loses more than 5% of frames".to_owned());
-        }
-        self.network_is_quick()?;
-        // A link that half works for good can make any detector flicker, so the run has no state to settle in.
-        let half_works = |step: &&&Fired| match step.action {
-            Action::Drop { rate, .. } => rate.is_some_and(|rate| rate < Ratio::ONE),
-            Action::Delay { .. } => true,
-            _ => false,
+            seeds: seeds::assess(ledger, &grades, grace),
+            after_faults: faults(ledger).prolonged(grace),
+            after_blows: blows(&health, grace).prolonged(grace),
+            after_changes: changes(ledger, &health, grace).prolonged(grace),
+            reckless_recover: recovery::first_reckless(ledger, &grades, &health),
+            sound: Vec::new(),
+            majorities: BTreeMap::new(),
+            grades,
+            health,
         };
-        if let Some(step) = self.lasting.iter().find(half_works) {
-            return Err(format!("nothing ends the loss or delay that began at {}", step.at));
-        }
-        let wild =
-            self.first_drift(|rate| !BEARABLE_RATES.contains(&rate), "less than half or more than twice the true rate");
-        wild.or_else(|| self.reckless_recover.clone()).map_or(Ok(()), |(_, reason)| Err(reason))
+        premises.sound = ledger.all().map(|pid| premises.sound_times(pid)).collect();
+        premises.majorities = premises.count_majorities();
+        premises
     }
 
-    fn network_is_quick(&self) -> Result<(), String> {
-        let terms = &self.ledger.terms;
-        if *terms.network.latency.end() >= terms.capabilities.timing.heartbeat / 2 {
-            return Err("the latency reaches half a `heartbeat`".to_owned());
-        }
-        Ok(())
+    /// When `pid` had been a healthy member for the grace.
+    fn seasoned_times(&self, pid: Pid) -> Spans {
+        let (record, healthy) = (&self.ledger[pid], &self.health[pid.index()].healthy);
+        let Some((up, (_, until))) = record.up_since.zip(record.membership()) else { return Spans::default() };
+        healthy.within((if up < Time::ZERO { Time::MIN } else { up }, until)).collect::<Spans>().lasted(self.grace)
     }
 
-    /// When the leave of `leaver` must be over.
-    pub(super) fn leave_window_end(&self, leaver: Pid) -> Time {
-        let timing = &self.ledger.terms.capabilities.timing;
-        self.ledger[leaver].asked_to_leave.unwrap_or(self.ended_at) + timing.leave_deadline + timing.down_after
+    /// A newcomer to a cluster with no recent fault is sound at once.
+    fn sound_times(&self, pid: Pid) -> Spans {
+        let record = &self.ledger[pid];
+        let calm_arrival = record.up_since.filter(|&up| !self.after_faults.contains(up)).zip(record.membership());
+        let first =
+            calm_arrival.and_then(|(up, (_, until))| self.health[pid.index()].healthy.within((up, until)).next());
+        self.seasoned_times(pid).iter().chain(first).collect()
     }
 
-    /// Whether the leave of `leaver` had to be clean, from its start until just before `until`.
-    pub(super) fn leave_was_calm(&self, leaver: Pid, until: Time) -> Result<(), String> {
-        let (terms, record) = (&self.ledger.terms, &self.ledger[leaver]);
-        if terms.network.loss > Ratio::ZERO {
-            return Err("the network loses frames of every kind".to_owned());
+    fn count_majorities(&self) -> BTreeMap<Cluster, Spans> {
+        let (ledger, grace) = (self.ledger, self.grace);
+        let faults = faults(ledger);
+        let mut clusters: BTreeMap<Cluster, Vec<Voter<'_>>> = BTreeMap::new();
+        for pid in ledger.all() {
+            let record = &ledger[pid];
+            let Some((cluster, (from, until))) = record.member_of().zip(record.membership()) else { continue };
+            let ended = record.ended.as_ref().map(|(at, _)| *at);
+            // A leave is no excuse for anything, unless a fault may have kept it from being agreed.
+            let calm_leave = record.asked_to_leave.filter(|&asked| {
+                faults.within((asked - grace, ended.unwrap_or(Time::MAX).min(until) + grace)).next().is_none()
+            });
+            clusters.entry(cluster).or_default().push(Voter {
+                node: record.id.address,
+                counts: (from, calm_leave.unwrap_or(until + grace)),
+                sound: &self.sound[pid.index()],
+                gone: [ended, record.first_removed],
+                sustains: !ledger.is_agreed(cluster) || record.founding == Founding::Agreed,
+            });
         }
-        self.network_is_quick()?;
-        if terms.handoff * 3 >= terms.capabilities.timing.leave_deadline {
-            return Err("`handoff` is a third of `leave-deadline` or more".to_owned());
-        }
-        self.weather.check(record.asked_to_leave.unwrap_or(until) - GRACE, until)?;
-        // A cluster that lost its majority long before can remove nobody, however calm it has been since.
-        if let Some(lost) = record.home().and_then(|cluster| self.losses.get(&cluster)).filter(|lost| lost.at < until) {
-            return Err(no_majority(lost));
-        }
-        self.reckless_recover.as_ref().filter(|(at, _)| *at < until).map_or(Ok(()), |(_, reason)| Err(reason.clone()))
+        let judged = Spans::from_iter([self.judged()]);
+        clusters.into_iter().map(|(cluster, voters)| (cluster, majority::times(&voters, grace).and(&judged))).collect()
     }
 
-    /// From when ownership is not judged, and why.
-    pub(super) fn ownership_void(&self) -> Option<(Time, String)> {
-        let drift = self.ledger.terms.capabilities.max_drift.and_then(|most| {
-            self.first_drift(
-                |rate| rate.millionths().abs_diff(Ratio::ONE.millionths()) > most.millionths(),
-                "beyond `max-drift`",
-            )
-        });
-        drift.into_iter().chain(self.reckless_recover.clone()).min()
+    fn judged(&self) -> Span {
+        (Time::MIN, self.reckless_recover.as_ref().map_or(self.horizon + TICK, |(at, _)| *at))
     }
 
-    fn first_drift(&self, too_far: impl Fn(Ratio) -> bool, which_is: &str) -> Option<(Time, String)> {
-        self.ledger.history.steps.iter().find_map(|step| match step.action {
-            Action::Drift { node, rate } if too_far(rate) => Some((
-                step.at,
-                format!("the clocks of {} run at {rate}, which is {which_is}", self.ledger.terms.node_name(node)),
-            )),
-            _ => None,
-        })
+    fn had_majority(&self, cluster: Cluster, at: Time) -> bool {
+        self.majorities.get(&cluster).is_some_and(|times| times.contains(at))
+    }
+
+    /// Whether the run shows who was healthy, and the sound were a majority at some time. If not, why not.
+    pub(super) fn ever_sound(&self) -> Result<(), String> {
+        self.health_is_known()?;
+        let mut times = self.majorities.values().chain(self.seeds.iter().map(|seeds| &seeds.all_sound));
+        match times.any(|times| times.within((Time::ZERO, self.horizon + TICK)).next().is_some()) {
+            true => Ok(()),
+            false => Err("the sound were never a majority".to_owned()),
+        }
+    }
+
+    /// When the sound of `deployment` were enough to run it, and one of them could take work.
+    pub(super) fn work_is_possible(&self, deployment: Deployment) -> Spans {
+        let ledger = self.ledger;
+        let mut eligible: BTreeMap<Cluster, Vec<Span>> = BTreeMap::new();
+        for pid in ledger.all().filter(|&pid| ledger.deployment(pid) == deployment && ledger.may_work(pid)) {
+            if let Some(cluster) = ledger[pid].member_of().filter(|cluster| self.majorities.contains_key(cluster)) {
+                eligible.entry(cluster).or_default().extend(self.seasoned_times(pid).iter());
+            }
+        }
+        let mut possible = Vec::new();
+        for (cluster, times) in eligible {
+            possible.extend(Spans::from_iter(times).and(&self.majorities[&cluster]).iter());
+        }
+        for seeds in self.seeds.iter().filter(|seeds| seeds.deployment == deployment) {
+            possible.extend(seeds.can_work.within(self.judged()));
+        }
+        Spans::from_iter(possible).within((Time::ZERO, Time::MAX)).collect()
+    }
+
+    /// Those of `times` by which the grace had passed since a fault last struck a sound process.
+    pub(super) fn recovered(&self, times: &Spans) -> Spans {
+        times.and(&self.after_blows.not())
+    }
+
+    /// Whether nothing that happened to `pid` until `at` was a reason to throw it out.
+    pub(super) fn deserved_to_stay(&self, pid: Pid, at: Time) -> bool {
+        let (record, health, terms) = (&self.ledger[pid], &self.health[pid.index()], &self.ledger.terms);
+        let was_told_to_go = record.asked_to_leave.into_iter().chain(record.downed).any(|told| told <= at);
+        let was_killed = matches!(record.ended, Some((ended, crate::Ending::Crashed)) if ended <= at);
+        // Others count a silence from the heartbeat before it until the answer to the one after it.
+        let timing = &terms.capabilities.timing;
+        let down_after = at_rate(timing.down_after, rates(self.ledger).max().unwrap_or(Ratio::ONE));
+        let is_exact = terms.network.loss == Ratio::ZERO && !self.grades.contains(&Severity::Noise);
+        let patience =
+            down_after.saturating_sub(timing.heartbeat * 3) * u32::from(is_exact && record.cluster.is_some());
+        // An outage that is under way counts in full: it was right to give up on one that did not end in time.
+        let ahead = if health.touched.contains(at) { timing.down_after } else { TICK };
+        let window = (at - self.grace, at + ahead);
+        let was_silent =
+            !health.suspect.length_within(window).is_zero() && health.touched.length_within(window) >= patience;
+        record.started.is_some()
+            && !(was_told_to_go || was_killed || was_silent)
+            && record.home().is_some_and(|cluster| self.had_majority(cluster, at - TICK))
+    }
+
+    /// Whether `pid` was a sound member of a sound majority, with no fault on it and no recent change to the cluster.
+    pub(super) fn was_at_ease(&self, pid: Pid, at: Time) -> bool {
+        self.sound[pid.index()].contains(at)
+            && self.health[pid.index()].touched.within((at - self.grace, at + TICK)).next().is_none()
+            && !self.after_changes.contains(at)
+            && self.ledger[pid].member_of().is_some_and(|cluster| self.had_majority(cluster, at))
+    }
+
+    /// Whether no frame had been lost, and no fault in force, for the grace.
+    pub(super) fn was_faultless(&self, at: Time) -> bool {
+        self.ledger.terms.network.loss == Ratio::ZERO && !self.after_faults.contains(at)
+    }
+
+    /// When ownership is not judged, and why: leases mean nothing on a clock beyond `max-drift`.
+    pub(super) fn leases_void(&self) -> Option<(Spans, String)> {
+        let most = self.ledger.terms.capabilities.max_drift?.millionths();
+        let too_far = |rate: Ratio| rate.millionths().abs_diff(Ratio::ONE.millionths()) > most;
+        let drifts: Vec<_> = self.ledger.history.drifts(too_far).collect();
+        let (node, rate) = drifts.first().map(|&(node, rate, _)| (self.ledger.terms.node_name(node), rate))?;
+        let times = drifts.iter().map(|&(_, _, span)| span).collect::<Spans>().prolonged(self.grace);
+        Some((times, format!("the clocks of {node} run at {rate}, which is beyond `max-drift`")))
     }
 }
 
-fn no_majority(lost: &Lost) -> String {
-    format!("the sound lost their majority at {}: {} sound against {} in doubt", lost.at, lost.sound, lost.doubtful)
+/// The true rate, and each bearable one that a clock was given.
+fn rates(ledger: &Ledger) -> impl Iterator<Item = Ratio> {
+    ledger.history.drifts(|rate| BEARABLE_RATES.contains(&rate)).map(|(_, rate, _)| rate).chain([Ratio::ONE])
+}
+
+/// How long a clock with this rate takes to count `duration`.
+fn at_rate(duration: Duration, rate: Ratio) -> Duration {
+    duration.saturating_mul(Ratio::ONE.millionths()) / rate.millionths()
+}
+
+/// When any fault was in force.
+fn faults(ledger: &Ledger) -> Spans {
+    let is_fault = |action: &Action| {
+        use Action::{Crash, Drift, Heal, Join, Leave, Restart};
+        !matches!(action, Join(_) | Restart(_) | Crash { .. } | Leave { .. } | Heal | Drift { .. })
+    };
+    let steps = ledger.history.steps.iter().filter(|step| is_fault(&step.action));
+    let crashes = ledger.all().filter_map(|pid| match ledger[pid].ended {
+        Some((at, crate::Ending::Crashed)) => Some(instant(at)),
+        _ => None,
+    });
+    let drifts = ledger.history.drifts(|rate| rate != Ratio::ONE).map(|(_, _, span)| span);
+    steps.map(|step| (step.at, instant(step.until).1)).chain(crashes).chain(drifts).collect()
+}
+
+fn blows(health: &[Health], grace: Duration) -> Spans {
+    let on_the_sound = health.iter().flat_map(|health| {
+        let sound = health.healthy.lasted(grace);
+        health.struck.iter().filter(move |&&at| sound.contains(at - TICK))
+    });
+    on_the_sound.copied().map(instant).collect()
+}
+
+fn changes(ledger: &Ledger, health: &[Health], grace: Duration) -> Spans {
+    let stretches = health.iter().flat_map(|health| health.healthy.iter());
+    let ends = stretches.filter(|&(from, until)| until.since(from) >= grace).flat_map(|(from, until)| [from, until]);
+    let leaves = ledger.all().filter_map(|pid| {
+        let (record, asked) = (&ledger[pid], ledger[pid].asked_to_leave?);
+        let over = record.ended.as_ref().map_or(asked + ledger.terms.capabilities.timing.leave_deadline, |(at, _)| *at);
+        Some([instant(record.started?), (asked, over + TICK)])
+    });
+    ends.map(instant).chain(leaves.flatten()).collect()
 }

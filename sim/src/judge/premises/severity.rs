@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use quorate_core::{FrameKind, Ratio};
+use quorate_core::{FrameKind, Ratio, Timing};
 
-use super::MOST_LOSS;
+use super::spans::Span;
+use crate::Time;
 use crate::judge::Terms;
 use crate::judge::ledger::Fired;
 use crate::scenario::Action;
@@ -17,17 +18,29 @@ pub(super) enum Severity {
     LeaveFrames,
     /// Together with the network and other noise, it stays within the loss and latency that a design must bear.
     Noise,
-    /// It can silence a process for this long.
-    Outage(Duration),
+    /// It can silence a process for this time.
+    Outage(Span),
+}
+
+/// Whether a design must work as usual on links with this loss and one-way latency.
+pub(super) fn is_bearable(loss: Ratio, latency: Duration, timing: &Timing) -> bool {
+    let spares_heartbeats =
+        timing.unreachable_after >= timing.heartbeat * 4 && timing.down_after >= timing.heartbeat * 8;
+    let most_loss = if spares_heartbeats { Ratio::from_percent(5) } else { Ratio::ZERO };
+    loss <= most_loss && latency < timing.heartbeat / 2
+}
+
+/// An outage below this is a blip: with a heartbeat on either side, it still makes nobody unreachable.
+pub(super) fn shortest_harmful(timing: &Timing) -> Duration {
+    (timing.unreachable_after / 2).min(timing.unreachable_after.saturating_sub(timing.heartbeat * 2))
 }
 
 /// One for each step.
 pub(super) fn grade(steps: &[Fired], terms: &Terms) -> Vec<Severity> {
-    let heartbeat = terms.capabilities.timing.heartbeat;
+    let timing = &terms.capabilities.timing;
     let mut noise: Vec<(&Fired, u32, Duration)> = Vec::new();
     let mut grades = Vec::with_capacity(steps.len());
     for step in steps {
-        let length = step.until.since(step.at);
         let adds = match step.action {
             Action::Drop { rate: Some(rate), .. } => Some((rate.millionths(), Duration::ZERO)),
             Action::Delay { by, .. } => Some((0, by)),
@@ -39,10 +52,10 @@ pub(super) fn grade(steps: &[Fired], terms: &Terms) -> Vec<Severity> {
                 .iter()
                 .fold(loss.saturating_add(terms.network.loss.millionths()), |sum, n| sum.saturating_add(n.1));
             let latency = noise.iter().fold(delay + *terms.network.latency.end(), |sum, n| sum + n.2);
-            Ratio::from_millionths(loss) <= MOST_LOSS && latency < heartbeat / 2
+            is_bearable(Ratio::from_millionths(loss), latency, timing)
         });
         grades.push(match (&step.action, &step.reach, bearable) {
-            (Action::Pause { .. }, ..) => Severity::Outage(length),
+            (Action::Pause { .. }, ..) => Severity::Outage((step.at, step.until)),
             (_, None, _) => Severity::None,
             (_, Some(reach), _) if matches!(reach.kind(), Some(FrameKind::Leave | FrameKind::LeaveAck)) => {
                 Severity::LeaveFrames
@@ -51,11 +64,15 @@ pub(super) fn grade(steps: &[Fired], terms: &Terms) -> Vec<Severity> {
                 noise.push((step, loss, delay));
                 Severity::Noise
             }
-            // However long it waits for its frames, it can cost no more heartbeats than its count.
-            (Action::Drop { count: Some(count), .. }, ..) => {
-                Severity::Outage(length.min(heartbeat.saturating_mul(*count)))
+            (&Action::Drop { count: Some(count), .. }, ..) => {
+                // One frame is one heartbeat whenever it is lost, and a count that is never used up meets few frames.
+                let most = timing.heartbeat.saturating_mul(count);
+                let is_slight = most < shortest_harmful(timing) || step.until == Time::MAX;
+                Severity::Outage((step.at, if is_slight { step.until.min(step.at + most) } else { step.until }))
             }
-            _ => Severity::Outage(length),
+            // The last frames that it holds up are still on their way when it ends.
+            (&Action::Delay { by, .. }, ..) => Severity::Outage((step.at, step.until.max(step.at + by))),
+            _ => Severity::Outage((step.at, step.until)),
         });
     }
     grades

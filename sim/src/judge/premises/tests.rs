@@ -5,53 +5,55 @@ use quorate_core::{Ratio, Refusal};
 use crate::Verdict;
 use crate::judge::test_history::{History, Status};
 
+// These histories have the grace of a design that declares no waits, which is 45 s.
+
 /// The nodes that `healthy-stay` would let a cluster of `nodes` throw out.
-fn doubtful(nodes: u32, faults: impl Fn(History) -> History) -> Vec<u32> {
-    let is_doubtful =
-        |&node: &u32| match faults(History::formed(nodes)).sees(1, node, Status::Down).judge("healthy-stay") {
-            (Verdict::NotJudged(reason), _) => panic!("{reason}"),
-            (verdict, _) => verdict == Verdict::Held,
-        };
-    (1..=nodes).filter(is_doubtful).collect()
+fn expendable(nodes: u32, faults: impl Fn(History) -> History) -> Vec<u32> {
+    let may_go = |&node: &u32| match faults(History::formed(nodes)).sees(1, node, Status::Down).judge("healthy-stay") {
+        (Verdict::NotJudged(reason), _) => panic!("{reason}"),
+        (verdict, _) => verdict == Verdict::Held,
+    };
+    (1..=nodes).filter(may_go).collect()
 }
 
 fn after(step: &str) -> Vec<u32> {
-    doubtful(5, |history| history.step(step))
+    expendable(5, |history| history.step(step).at(8.0))
 }
 
-fn no_majority(history: History) {
-    history.not_judged("healthy-stay", "lost their majority");
+/// Whether the sound are a majority now, so that throwing n1 out is judged.
+fn has_majority(history: History) -> bool {
+    history.sees(1, 1, Status::Down).judge("healthy-stay").0 == Verdict::Violated
+}
+
+fn pause(node: u32, length: &str) -> String {
+    format!(r#""do": "pause", "node": "n{node}", "for": "{length}""#)
+}
+
+/// The nodes `by` remove `node`.
+fn removed(history: History, node: u32, by: &[u32]) -> History {
+    by.iter().fold(history, |history, &by| history.sees(by, node, Status::Removed))
 }
 
 #[test]
-fn a_partition_cuts_off_all_but_the_side_with_most_sound_processes() {
+fn a_network_fault_cuts_off_all_but_its_greatest_side() {
     assert_eq!(after(r#""do": "partition", "groups": [["n1", "n2"], ["n3", "n4", "n5"]]"#), [1, 2]);
     assert_eq!(after(r#""do": "partition", "groups": [["n1", "n2", "n3"], ["n4"], ["n5"]]"#), [4, 5]);
-    let two_of_the_four_are_doubtful = |history: History| {
-        let pause = |node| format!(r#""do": "pause", "node": "n{node}", "for": "2s""#);
-        let split = r#""do": "partition", "groups": [["n1", "n2", "n3", "n4", "n5"], ["n6", "n7", "n8", "n9"]]"#;
-        history.step(&pause(8)).step(&pause(9)).at(100.0).step(split)
-    };
-    assert_eq!(doubtful(9, two_of_the_four_are_doubtful), [6, 7, 8, 9]);
-}
-
-#[test]
-fn a_tied_or_bridged_partition_cuts_off_every_group() {
-    assert_eq!(after(r#""do": "partition", "groups": [["n1"], ["n2"]]"#), [1, 2]);
-    no_majority(History::formed(5).step(r#""do": "partition", "groups": [["n1", "n2"], ["n3"]]"#));
-    no_majority(History::formed(4).step(r#""do": "partition", "groups": [["n1", "n2"], ["n3", "n4"]]"#));
-}
-
-#[test]
-fn a_cut_from_all_the_rest_cuts_off_the_smaller_set_and_any_other_both_ends() {
     assert_eq!(after(r#""do": "cut", "from": "n1", "to": ["n2", "n3", "n4", "n5"]"#), [1]);
     assert_eq!(after(r#""do": "cut", "from": ["n1", "n2", "n3"], "to": ["n4", "n5"]"#), [4, 5]);
     assert_eq!(after(r#""do": "cut", "from": "n2", "to": ["n1", "n2", "n3", "n4", "n5"]"#), [2]);
-    assert_eq!(after(r#""do": "cut", "from": "n2", "to": "n4""#), [2, 4]);
     assert_eq!(after(r#""do": "drop", "to": "n3", "rate": 0.6, "for": "9s""#), [3]);
     assert_eq!(after(r#""do": "delay", "kind": "gossip", "from": "n3", "by": "3s", "for": "9s""#), [3]);
-    no_majority(History::formed(5).step(r#""do": "drop", "rate": 0.3, "for": "2s""#));
-    no_majority(History::formed(2).step(r#""do": "cut", "from": "n1", "to": "n2""#));
+    assert!(!has_majority(History::formed(5).step(r#""do": "drop", "rate": 0.3, "for": "2s""#).at(9.0)));
+    assert!(!has_majority(
+        History::formed(4).step(r#""do": "partition", "groups": [["n1", "n2"], ["n3", "n4"]]"#).at(9.0)
+    ));
+}
+
+#[test]
+fn where_others_bridge_a_fault_either_side_may_go_but_the_work_must_run() {
+    assert_eq!(after(r#""do": "cut", "from": "n2", "to": "n4""#), [2, 4]);
+    assert_eq!(after(r#""do": "partition", "groups": [["n1", "n2"], ["n3"]]"#), [1, 2, 3]);
+    History::formed(3).step(r#""do": "cut", "from": "n1", "to": "n2""#).breaks("work-available", "to the end");
 }
 
 #[test]
@@ -76,69 +78,134 @@ fn noise_adds_up() {
         r#""do": "drop", "from": "n2", "rate": 0.03, "for": "5s""#,
         r#""do": "delay", "to": "n3", "by": "125ms", "for": "5s""#,
     );
-    assert_eq!(doubtful(5, |history| history.step(loss).step(loss).step(delay).step(delay)), [2, 3]);
-    assert_eq!(doubtful(5, |history| history.step(loss).at(5.0).step(loss)), [0; 0]);
+    assert_eq!(expendable(5, |history| history.step(loss).step(loss).step(delay).step(delay).at(5.0)), [2, 3]);
+    assert_eq!(expendable(5, |history| history.step(loss).at(5.0).step(loss).at(9.0)), [0; 0]);
     assert_eq!(after(r#""do": "delay", "from": "n2", "by": "245ms", "for": "5s""#), [2]);
 }
 
 #[test]
 fn an_outage_counts_from_one_second_however_it_ends() {
-    let cut = r#""do": "drop", "from": "n2""#;
-    assert_eq!(doubtful(5, |history| history.step(cut).at(0.999).step(r#""do": "heal""#)), [0; 0]);
-    assert_eq!(doubtful(5, |history| history.step(cut).at(1.0).step(r#""do": "heal""#)), [2]);
+    let with = |step: &str| History::formed(2).step(step);
+    let (cut, heal) = (r#""do": "drop", "from": "n2""#, r#""do": "heal""#);
+    assert!(has_majority(with(cut).at(0.999).step(heal).at(9.0)));
+    assert!(!has_majority(with(cut).at(1.0).step(heal).at(9.0)));
     let counted = r#""do": "drop", "from": "n2", "count": 8"#;
-    assert_eq!(doubtful(5, |history| history.step(counted).at(0.5).spent()), [0; 0]);
-    assert_eq!(doubtful(5, |history| history.step(counted).at(1.5).spent()), [2]);
+    assert!(has_majority(with(counted).at(0.5).spent().at(9.0)));
+    assert!(!has_majority(with(counted).at(1.5).spent().at(9.0)));
+    assert!(has_majority(with(counted).at(60.0)), "a count that is never used up is no lasting fault");
 }
 
 #[test]
-fn short_outages_with_no_room_between_them_are_one() {
-    let blip = r#""do": "pause", "node": "n2", "for": "900ms""#;
-    assert_eq!(doubtful(5, |history| history.step(blip).at(1.8).step(blip)), [2]);
-    assert_eq!(doubtful(5, |history| history.step(blip).at(1.9).step(blip)), [0; 0]);
+fn blips_with_no_room_between_them_are_one_outage() {
+    let twice = |at| History::formed(2).step(&pause(2, "900ms")).at(at).step(&pause(2, "900ms")).at(9.0);
+    assert!(!has_majority(twice(1.8)));
+    assert!(has_majority(twice(1.9)));
+}
+
+#[test]
+fn a_process_is_sound_again_once_it_has_been_healthy_for_the_grace() {
+    let both_pause = |gap: f64| History::formed(3).step(&pause(2, "1s")).at(gap).step(&pause(3, "1s")).at(gap + 1.0);
+    assert!(!has_majority(both_pause(44.9)));
+    assert!(has_majority(both_pause(45.1)));
+    both_pause(1.0).holds("convergence");
+    assert_eq!(expendable(3, |history| history.step(&pause(2, "9s")).at(50.0)), [2]);
+    assert_eq!(expendable(3, |history| history.step(&pause(2, "9s")).at(54.0)), [0; 0]);
+}
+
+#[test]
+fn a_slow_clock_stretches_the_grace() {
+    let slow = |history: History| history.step(r#""do": "drift", "node": "n1", "rate": 0.5"#);
+    assert_eq!(expendable(3, |history| slow(history).step(&pause(2, "9s")).at(60.0)), [2]);
 }
 
 #[test]
 fn a_process_that_starts_behind_a_fault_is_cut_off_too() {
     let split = r#""do": "partition", "groups": [["n1", "n2", "n3"], ["n4"]], "for": "10s""#;
-    History::formed(3).step(split).at(5.0).join(4).sees(1, 4, Status::Down).holds("healthy-stay");
-    History::formed(3).step(split).at(10.0).join(4).sees(1, 4, Status::Down).breaks("healthy-stay", "n4");
+    let dropped = |at| History::formed(3).step(split).at(at).join(4).at(12.0).sees(1, 4, Status::Down);
+    dropped(5.0).holds("healthy-stay");
+    dropped(10.0).breaks("healthy-stay", "n4");
 }
 
 #[test]
-fn the_doubtful_drop_out_of_the_count_after_the_grace() {
-    no_majority(History::formed(4).crash(4).at(44.9).crash(3));
-    History::formed(4).crash(4).at(45.0).crash(3).holds("healthy-stay");
-    no_majority(History::formed(4).step(r#""do": "drop", "to": "n4""#).at(500.0).crash(3));
-    History::formed(4).step(r#""do": "drop", "to": "n4""#).crash(4).at(45.0).crash(3).holds("healthy-stay");
-    no_majority(History::formed(4).step(r#""do": "down", "node": "n4", "by": "n1""#).crash(3));
+fn the_dead_count_until_a_majority_has_had_the_grace_to_remove_them() {
+    assert!(!has_majority(History::formed(4).crash(4).at(44.9).crash(3).at(100.0)));
+    assert!(has_majority(History::formed(4).crash(4).at(45.1).crash(3).at(100.0)));
+    assert!(!has_majority(History::formed(4).step(r#""do": "drop", "to": "n4""#).at(500.0).crash(3).at(600.0)));
+    assert!(!has_majority(History::formed(4).step(r#""do": "down", "node": "n4", "by": "n1""#).crash(3).at(9.0)));
 }
 
 #[test]
-fn a_leaver_is_doubtful_only_near_a_fault() {
-    no_majority(History::formed(4).leave(4).at(45.0).crash(3));
-    no_majority(History::formed(4).crash(3).at(44.0).leave(4));
-    History::formed(4).leave(4).at(45.1).crash(3).holds("healthy-stay");
-    no_majority(History::formed(3).leave(3).at(45.1).crash(2));
+fn a_member_that_all_have_removed_no_longer_counts() {
+    let second_crash = |by| removed(History::formed(4).crash(4).at(5.0), 4, by).at(10.0).crash(3).at(60.0);
+    assert!(has_majority(second_crash(&[1, 2, 3])));
+    assert!(!has_majority(second_crash(&[1, 3])));
 }
 
 #[test]
-fn a_newcomer_near_a_fault_cannot_make_a_majority_but_can_cost_one() {
-    no_majority(History::formed(2).join(3).at(44.0).crash(2));
-    History::formed(2).join(3).at(46.0).crash(2).holds("healthy-stay");
-    no_majority(History::formed(3).join(4).at(1.0).crash(4).crash(1));
+fn a_machine_in_a_crash_loop_counts_once() {
+    let looping = (1..9).fold(History::formed(3).crash(3), |history, turn| history.at(turn.into()).join(3).crash(3));
+    assert!(has_majority(looping.at(10.0)));
 }
 
 #[test]
-fn a_newcomer_behind_a_split_or_one_that_never_got_in_costs_nothing() {
-    let split = r#""do": "partition", "groups": [["n1", "n2", "n6"], ["n3", "n4", "n5"]], "for": "7s""#;
-    History::formed(5).step(split).at(5.0).join(7).join(6).holds("healthy-stay");
-    no_majority(History::formed(2).start(3).at(100.0).crash(2));
+fn a_leaver_counts_only_near_a_fault() {
+    assert!(has_majority(History::formed(3).leave(2).leave(3).at(1.0)));
+    assert!(!has_majority(History::formed(4).crash(3).at(1.0).leave(4).at(2.0)));
+    assert!(has_majority(History::formed(4).leave(4).left(4).at(50.0).crash(3).at(51.0)));
 }
 
 #[test]
-fn one_lost_cluster_voids_the_pass_but_not_the_violations_of_another() {
-    no_majority(History::formed(3).found(4).at(50.0).crash(4));
+fn a_newcomer_near_a_fault_can_cost_a_majority_before_it_can_make_one() {
+    assert!(has_majority(History::formed(2).join(3).at(1.0).crash(2).at(2.0)));
+    let after_a_blip = |at: f64| History::formed(2).step(&pause(1, "1ms")).join(3).at(1.0).crash(2).at(at);
+    assert!(!has_majority(after_a_blip(44.0)));
+    assert!(has_majority(after_a_blip(46.0)));
+    assert!(has_majority(History::formed(1).start(2).start(3).at(1.0).crash(2).crash(3).at(2.0)));
+}
+
+/// Seeds found a cluster of three and run it for a while. Nobody holds the singleton from 100 s on.
+fn seeded(seeds: &[u32]) -> History {
+    let start =
+        |history: History, node| if seeds.contains(&node) { history.seed(node, seeds) } else { history.start(node) };
+    let founded = (1..=3).fold(History::formed(0), start).sees(1, 1, Status::Up).acquire(1, 1);
+    let meet = |history, by| (1..=3).fold(history, |history: History, member| history.sees(by, member, Status::Up));
+    (1..=3).fold(founded, meet).at(100.0).work(1, crate::WorkAction::Revoke)
+}
+
+#[test]
+fn a_cluster_that_seeds_founded_needs_one_of_them() {
+    seeded(&[1]).crash(2).breaks("work-available", "from 100.000s to the end");
+    seeded(&[1]).crash(1).not_judged("work-available", "lost their majority at 100.000s");
+}
+
+#[test]
+fn all_the_seeds_are_enough_whatever_was_lost() {
+    let one_is_back = || seeded(&[1, 2, 3]).crash(2).crash(3).at(103.0).seed(2, &[1, 2, 3]);
+    one_is_back().not_judged("work-available", "lost their majority");
+    one_is_back().seed(3, &[1, 2, 3]).breaks("work-available", "to the end");
+    one_is_back().seed(3, &[1, 2, 3]).at(147.0).acquire(2, 2).holds("work-available");
+    one_is_back().seed(3, &[1, 2, 3]).breaks("join-completes", "n2");
+    let restarts = |history: History, turn: u32| history.at((turn * 20).into()).stop(2).seed(2, &[1, 2, 3]);
+    (6..12).fold(one_is_back().seed(3, &[1, 2, 3]), restarts).acquire(2, 2).breaks("work-available", "until 220");
+}
+
+#[test]
+fn the_seeds_need_to_reach_only_each_other() {
+    let split = r#""do": "partition", "groups": [["n1"], ["n2", "n3"]]"#;
+    seeded(&[1]).step(split).breaks("work-available", "to the end");
+    assert_eq!(seeded(&[1, 2]).step(split).crash(2).judge("work-available").0.name(), "not-judged");
+}
+
+#[test]
+fn seeds_are_not_enough_while_a_cluster_that_needs_none_may_be_alive() {
+    let restarted = || History::formed(3).acquire(1, 1).crash(1).crash(2).seed(1, &[1, 2]).seed(2, &[1, 2]);
+    assert_eq!(restarted().judge("work-available").0.name(), "not-judged");
+    restarted().crash(3).breaks("work-available", "to the end");
+}
+
+#[test]
+fn one_lost_deployment_voids_the_pass_but_not_the_violations_of_another() {
+    History::formed(3).found(4).at(50.0).crash(4).not_judged("healthy-stay", "lost their majority");
     History::formed(3).found(4).at(50.0).crash(4).stop(3).breaks("healthy-stay", "n3");
 }
 
@@ -150,19 +217,22 @@ fn end_checks_need_time_a_usable_network_and_usable_clocks() {
         History::formed_with(3, |scenario| scenario.network.latency = Duration::ZERO..=Duration::from_millis(millis))
     };
     let drifting = |rate| History::formed(3).step(&format!(r#""do": "drift", "node": "n1", "rate": {rate}"#));
-    for bearable in [History::formed(3).settle(75.0), lossy(50_000), slow(249), drifting(0.5), drifting(2.0)] {
+    for bearable in [History::formed(3).settle(45.0), lossy(50_000), slow(249), drifting(0.5), drifting(2.0)] {
         bearable.holds("convergence");
     }
-    History::formed(3).settle(74.9).not_judged("convergence", "`settle`");
+    History::formed(3).settle(44.9).not_judged("convergence", "`settle`");
+    History::formed(3).leave(3).settle(74.9).not_judged("convergence", "`settle`");
     lossy(50_001).not_judged("convergence", "5%");
     slow(250).not_judged("convergence", "latency");
-    drifting(2.1).not_judged("convergence", "twice");
+    drifting(2.1).not_judged("convergence", "lost their majority");
+    History::formed(0).not_judged("convergence", "no node ran");
 }
 
 #[test]
 fn loss_or_delay_on_one_link_is_lasting_unless_something_ends_it() {
     for fault in [r#""do": "drop", "to": "n3", "rate": 0.4"#, r#""do": "delay", "to": "n3", "by": "1s""#] {
         History::formed(3).step(fault).unreachable(1, 3).not_judged("convergence", "nothing ends");
+        History::formed(3).step(fault).breaks("work-placed", "nowhere");
         History::formed(3).step(fault).at(9.0).step(r#""do": "heal""#).unreachable(1, 3).breaks("convergence", "n3");
     }
     History::formed(3).step(r#""do": "drop", "to": "n3", "rate": 1"#).unreachable(1, 3).breaks("convergence", "n3");
@@ -293,7 +363,7 @@ fn a_recover_is_reckless_if_any_fault_may_hide_a_member_that_ran() {
 #[test]
 fn a_reckless_recover_voids_only_the_leaves_that_it_precedes_or_interrupts() {
     let reckless = |history: History| {
-        let cut = r#""do": "cut", "from": "n1", "to": "n2", "for": "1ms""#;
+        let cut = r#""do": "cut", "from": "n1", "to": "n2", "for": "2s""#;
         history.step(cut).step(r#""do": "recover", "node": "n1""#)
     };
     reckless(History::formed(5)).at(100.0).leave(3).left(3).not_judged("clean-leave", "recover");
@@ -312,34 +382,9 @@ fn blips_and_lost_leave_frames_count_only_near_the_leave_and_as_they_add_up() {
 }
 
 #[test]
-fn a_cut_between_unequal_sets_that_leaves_someone_out_cuts_off_both() {
-    for (from, to) in [(r#""n1""#, r#"["n2", "n3"]"#), (r#"["n2", "n3"]"#, r#""n1""#)] {
-        assert_eq!(
-            doubtful(7, |history| history.step(&format!(r#""do": "cut", "from": {from}, "to": {to}"#))),
-            [1, 2, 3]
-        );
-    }
-}
-
-#[test]
-fn the_side_that_a_partition_spares_is_chosen_by_its_sound_processes_alone() {
-    let split = r#""do": "partition", "groups": [["n1", "n2", "n3", "n4"], ["n5", "n6", "n7"]]"#;
-    let pause = |node| format!(r#""do": "pause", "node": "n{node}", "for": "2s""#);
-    let history = History::formed(7).step(&pause(1)).step(&pause(2)).at(100.0).step(split);
-    history.not_judged("healthy-stay", "3 sound against 4 in doubt");
-}
-
-#[test]
-fn overlapping_doubts_about_one_process_count_once() {
-    let pause = r#""do": "pause", "node": "n3", "for": "2s""#;
-    History::formed(3).step(pause).at(5.0).step(pause).holds("healthy-stay");
-    no_majority(History::formed(4).step(pause).at(100.0).step(pause).at(200.0).step(pause).crash(4));
-    History::formed(4).step(pause).at(100.0).crash(4).at(200.0).step(pause).holds("healthy-stay");
-}
-
-#[test]
-fn a_newcomer_counts_from_its_start_unless_it_was_kept_waiting() {
-    let admitted_at = |at| History::formed(2).start(3).at(at).sees(1, 3, Status::Up).sees(3, 1, Status::Up);
-    admitted_at(44.0).at(46.0).crash(2).holds("healthy-stay");
-    no_majority(admitted_at(50.0).at(52.0).crash(2));
+fn a_blip_or_a_process_that_never_got_in_makes_no_recover_reckless() {
+    let two_owners = |history: History| history.at(30.0).acquire(1, 1).acquire(2, 2);
+    let recover = r#""do": "recover", "node": "n1""#;
+    two_owners(History::formed(3).step(recover).at(9.0).step(&pause(2, "1ms"))).breaks("single-owner", "n2");
+    two_owners(History::formed(3).start(4).step(&pause(4, "9s")).step(recover)).breaks("single-owner", "n2");
 }

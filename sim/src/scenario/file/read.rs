@@ -12,7 +12,7 @@ use super::json::Json;
 use super::read_step::{step, verb};
 use super::scalar::Read;
 use crate::Node;
-use crate::scenario::{Chaos, Expectation, Network, Scenario, Work};
+use crate::scenario::{Bounds, Chaos, Expectation, Network, Scenario, Work};
 
 const FIELDS: &[&str] = &[
     "name",
@@ -58,7 +58,7 @@ pub(super) fn scenario(json: Json) -> Read<Scenario> {
         supervise: fields.optional("supervise", Json::duration)?,
         steps: fields.or_default("steps", |json| json.list(step))?,
         chaos: fields.optional("chaos", chaos)?,
-        settle: fields.optional("settle", Json::duration)?.unwrap_or(plain.settle),
+        settle: fields.optional("settle", Json::duration)?,
         expect: fields.or_default("expect", |json| json.list(expectation))?,
         seed: fields.optional("seed", Json::whole)?,
         digest: fields.optional("digest", Json::name)?,
@@ -134,7 +134,7 @@ fn chaos(json: Json) -> Read<Chaos> {
 
 fn expectation(json: Json) -> Read<Expectation> {
     let fields = Fields::of(json, "an expectation")?
-        .only(&["protocol", "settings", "violates", "holds", "running", "gone", "about"])?;
+        .only(&["protocol", "settings", "violates", "holds", "running", "gone", "at-most", "exceeds", "about"])?;
     let names = |json: Json| json.list(Json::name);
     let (all, holds): (Vec<_>, _) = fields.or_default("holds", names)?.into_iter().partition(|name| name == "all");
     Ok(Expectation {
@@ -145,6 +145,18 @@ fn expectation(json: Json) -> Read<Expectation> {
         holds_all: !all.is_empty(),
         running: fields.or_default("running", Json::nodes)?,
         gone: fields.or_default("gone", Json::nodes)?,
+        at_most: fields.or_default("at-most", bounds)?,
+        exceeds: fields.or_default("exceeds", bounds)?,
         about: fields.or_default("about", Json::text)?,
+    })
+}
+
+fn bounds(json: Json) -> Read<Bounds> {
+    let fields = Fields::of(json, "the bounds")?.only(&["longest-unowned", "total-unowned", "revocations", "moves"])?;
+    Ok(Bounds {
+        longest_unowned: fields.optional("longest-unowned", Json::duration)?,
+        total_unowned: fields.optional("total-unowned", Json::duration)?,
+        revocations: fields.optional("revocations", Json::whole)?,
+        moves: fields.optional("moves", Json::whole)?,
     })
 }

@@ -9,12 +9,11 @@ use serde_json::{Map, Value, json};
 
 use super::VERSION;
 use crate::Node;
-use crate::scenario::{Action, Expectation, Frames, Network, Scenario, Step, Trigger, Work};
+use crate::scenario::{Action, Amount, Bounds, Expectation, Frames, Network, Scenario, Step, Trigger, Work};
 
 impl Scenario {
     /// A file that [`parse`](Self::parse) reads back as this scenario, with one step a line.
     pub fn to_json(&self) -> String {
-        let plain = Self::new(self.nodes);
         let chaos = self.chaos.as_ref().map(|chaos| {
             let faults: Vec<_> = chaos.faults.iter().map(|kind| kind.name()).collect();
             object([("faults", unless_empty(faults)), ("steps", json!(chaos.steps)), ("for", time(chaos.lasting))])
@@ -37,7 +36,7 @@ impl Scenario {
             ("supervise", json!(self.supervise.map(time))),
             ("steps", unless_empty(self.steps.iter().map(step).collect::<Vec<_>>())),
             ("chaos", json!(chaos)),
-            ("settle", json!((self.settle != plain.settle).then(|| time(self.settle)))),
+            ("settle", json!(self.settle.map(time))),
             ("expect", unless_empty(self.expect.iter().map(expectation).collect::<Vec<_>>())),
         ]);
         let lines = fields.iter().map(|(name, value)| match value {
@@ -135,8 +134,18 @@ fn expectation(expectation: &Expectation) -> Map<String, Value> {
         ("holds", holds),
         ("running", unless_empty(&expectation.running)),
         ("gone", unless_empty(&expectation.gone)),
+        ("at-most", bounds(&expectation.at_most)),
+        ("exceeds", bounds(&expectation.exceeds)),
         ("about", unless_empty(&expectation.about)),
     ])
+}
+
+fn bounds(bounds: &Bounds) -> Value {
+    let value = |amount| match amount {
+        Amount::Time(length) => time(length),
+        Amount::Count(count) => json!(count),
+    };
+    unless_empty(object(bounds.iter().map(|(name, amount)| (name, value(amount)))))
 }
 
 fn matching(frames: &Frames) -> impl Iterator<Item = (&'static str, Value)> {

@@ -212,7 +212,7 @@ fn check_groups(groups: &[Vec<Node>], started: &StartedNodes, place: Place) -> C
 
 fn check_expectation(expectation: &Expectation, started: &StartedNodes, index: usize) -> Checked {
     let at = |name: &str| Place::expectation(index).field(name);
-    let Expectation { violates, holds, holds_all, running, gone, .. } = expectation;
+    let Expectation { violates, holds, holds_all, running, gone, at_most, exceeds, .. } = expectation;
     started.check(running, Naming::Machine, at("running"))?;
     started.check(gone, Naming::Machine, at("gone"))?;
     if let Some(name) = shared(violates, holds) {
@@ -221,8 +221,17 @@ fn check_expectation(expectation: &Expectation, started: &StartedNodes, index: u
     if let Some(node) = shared(running, gone) {
         return refuse(at("gone").word(node), format!("{node} cannot be both `running` and `gone`"));
     }
-    if !holds_all && violates.is_empty() && holds.is_empty() && running.is_empty() && gone.is_empty() {
-        return refuse(Place::expectation(index), "this expects nothing: add `violates`, `holds`, `running` or `gone`");
+    for (name, least) in exceeds.iter() {
+        if let Some((_, most)) = at_most.iter().find(|&(other, most)| other == name && most <= least) {
+            return refuse(at("exceeds").field(name), format!("`{name}` cannot exceed {least} and be at most {most}"));
+        }
+    }
+    let is_bounded = at_most.iter().chain(exceeds.iter()).next().is_some();
+    if !holds_all && !is_bounded && violates.is_empty() && holds.is_empty() && running.is_empty() && gone.is_empty() {
+        return refuse(
+            Place::expectation(index),
+            "this expects nothing: add `violates`, `holds`, `running`, `gone` or a bound",
+        );
     }
     Ok(())
 }

@@ -81,7 +81,7 @@ pub(super) fn check_names(scenario: &Scenario, nodes: usize) -> Checked {
 }
 
 pub(super) fn check_durations(scenario: &Scenario) -> Checked {
-    let (latency, settle) = (&scenario.network.latency, scenario.settle);
+    let (latency, settle) = (&scenario.network.latency, scenario.settle.unwrap_or(Scenario::DEFAULT_SETTLE));
     if latency.is_empty() {
         let (high, low) = (format_duration(*latency.start()), format_duration(*latency.end()));
         return refuse(field("network").field("latency"), format!("the range runs backwards: write {low}..{high}"));

@@ -13,7 +13,7 @@ const SEEDS: u64 = 1000;
 /// The 99th percentile of the time from `action` until the moment that `ends` picks.
 fn p99(action: Action, ends: impl Fn(&Run) -> Time) -> Duration {
     let mut scenario = five().at(SECOND, action.clone());
-    scenario.settle = 20 * SECOND;
+    scenario.settle = Some(20 * SECOND);
     let start = Time::ZERO + SECOND;
     let mut times: Vec<Duration> = runs(scenario, SEEDS).map(|run| ends(&run).since(start)).collect();
     times.sort();

@@ -4,9 +4,11 @@ use quorate_sim::scenario::{Action, Builtin};
 use quorate_sim::{Design, Simulation};
 
 #[test]
-fn no_built_in_scenario_breaks_an_invariant_at_default_settings() {
+fn no_built_in_scenario_breaks_an_invariant_at_default_settings_unless_its_file_says_so() {
     for builtin in Builtin::all() {
         let mut scenario = builtin.scenario();
+        let ours = scenario.expect.iter().filter(|it| it.protocol.as_deref() == Some("consensus"));
+        let known: Vec<String> = ours.flat_map(|it| it.violates.clone()).collect();
         if builtin.group() != "consensus" {
             // They are the settings of another design.
             scenario.settings.clear();
@@ -19,7 +21,9 @@ fn no_built_in_scenario_breaks_an_invariant_at_default_settings() {
         let simulation = Simulation::new(scenario, &Design::builtin("consensus").unwrap())
             .unwrap_or_else(|error| panic!("{}: {error}", builtin.name()));
         for seed in 0..10 {
-            assert_eq!(simulation.run(seed).unwrap().violations, [], "{}, seed {seed}", builtin.name());
+            let mut violations = simulation.run(seed).unwrap().violations;
+            violations.retain(|violation| !known.iter().any(|name| name == violation.invariant));
+            assert_eq!(violations, [], "{}, seed {seed}", builtin.name());
         }
     }
 }

@@ -26,7 +26,7 @@ impl Observer for BytesSent {
 fn an_idle_node_sends_at_most_200_bytes_a_second_at_any_size() {
     for nodes in [5, 200] {
         let (scenario, mut sent) = (Scenario::new(nodes), BytesSent(0));
-        let seconds = scenario.settle.as_secs() as usize;
+        let seconds = scenario.settle.unwrap_or(Scenario::DEFAULT_SETTLE).as_secs() as usize;
         simulation(scenario).observe(0, &mut sent).unwrap();
         let rate = sent.0 / seconds / nodes as usize;
         println!("{nodes} nodes: {rate} bytes per node per second");
@@ -39,7 +39,7 @@ fn ten_members_that_crash_together_go_within_seven_seconds_and_three_views() {
     for victims in [1..=10, 51..=60] {
         let crashes = victims.clone().map(|victim| Action::crash(Node(victim)));
         let mut scenario = crashes.fold(Scenario::new(100), |scenario, crash| scenario.at(SECOND, crash));
-        scenario.settle = 15 * SECOND;
+        scenario.settle = Some(15 * SECOND);
         for run in runs(scenario, 5) {
             let reports: Vec<_> =
                 victims.clone().flat_map(|victim| run.reports(Node(victim), Status::Removed)).collect();

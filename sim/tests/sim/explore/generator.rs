@@ -19,7 +19,7 @@ fn kinds(hunt: &Hunt, seeds: u64) -> BTreeSet<StepKind> {
 
 #[test]
 fn every_scenario_is_valid_and_survives_its_file() {
-    let tiny = [("heartbeat", "1ms"), ("unreachable-after", "2ms"), ("down-after", "3ms"), ("leave-deadline", "4ms")];
+    let tiny = [("heartbeat", "1ms"), ("unreachable-after", "2ms"), ("down-after", "3ms"), ("leave-deadline", "7ms")];
     let hunts = [
         hunt("consensus"),
         hunt("lww").with_nodes(1..=2),

@@ -48,7 +48,7 @@ fn clutter_goes_and_times_become_round() {
     let [step] = &scenario.steps[..] else { panic!("{}", scenario.to_json()) };
     assert_eq!((step.trigger, step.repeat), (Trigger::At(Duration::from_secs(1)), None));
     assert_eq!(step.action.lasting().unwrap().subsec_nanos(), 0);
-    assert!(scenario.nodes <= 3 && scenario.settle <= Duration::from_secs(10));
+    assert!(scenario.nodes <= 3 && scenario.settle.is_some_and(|it| it <= Duration::from_secs(10)));
     assert_eq!((&scenario.network, scenario.supervise), (&Network::default(), None));
     assert_eq!((&scenario.work, step.action.node()), (&Work::default(), Some(Node(1))));
     assert_eq!((shrunk.steps_before, shrunk.nodes_before), (4, 8));

@@ -66,6 +66,7 @@ impl Lines {
             Change::Promoted { member, decision, .. } => {
                 Content::Promote { member: member.address, incarnation: member.incarnation, decision }
             }
+            Change::View { number, digest, .. } => Content::View { number, digest: format!("{digest:016x}") },
             Change::Work { item, action, fence, .. } => {
                 let action = serde_json::from_value(action.name().into()).ok()?;
                 Content::Work { item: self.plan.name(item), action, fence: fence.map(|it| it.to_string()) }

@@ -38,6 +38,8 @@ fn record(cluster: &mut Cluster, alive: &[u8], millis: u32) -> String {
                 cluster.deliver(frame, &mut |_, new| reports.extend_from_slice(new));
             }
             cluster.wait(at, Duration::from_millis(1), &mut |_, new| reports.extend_from_slice(new));
+            // The frames show each view's number already.
+            reports.retain(|report| !matches!(report, Effect::Event(Event::View { .. })));
             for report in reports {
                 lines.push((at, report_line(&report)));
                 if let Effect::Release(item) = report {

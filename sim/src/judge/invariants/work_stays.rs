@@ -1,0 +1,68 @@
+use quorate_core::Item;
+
+use super::setbacks::Setbacks;
+use super::{Breaches, Change, Check, Closing, Rule, Seen};
+use crate::WorkAction;
+
+pub(super) const RULE: Rule = Rule {
+    name: "work-stays",
+    about: "Healthy members' work is not revoked again and again.",
+    details: "Broken when an item is revoked on a sound member with no fault anywhere, or for the third time in four \
+        graces. A revocation counts if the sound are a majority and, for the grace before it, no fault touched that \
+        member and no process left, arrived to stay, recovered or stopped being sound. A release never counts.",
+    begin: |terms| terms.need_work().map(|()| Box::new(WorkStays(Setbacks::new())) as _),
+};
+
+struct WorkStays(Setbacks<Item>);
+
+impl Check for WorkStays {
+    fn observe(&mut self, seen: &Seen<'_>, _: &mut Breaches) {
+        if let Change::LetGo { by, item, action: WorkAction::Revoke } = seen.change {
+            self.0.note(seen.at, by, item);
+        }
+    }
+
+    fn finish(&mut self, closing: &Closing<'_>, breaches: &mut Breaches) -> Result<(), String> {
+        let Closing { ledger, premises, .. } = *closing;
+        premises.ever_sound()?;
+        for (at, owner, item, why) in self.0.unexcused(closing) {
+            breaches.add(at, ledger, &[owner], || {
+                format!(
+                    "{} was revoked on a healthy member, {}, {why}.",
+                    ledger.terms.item_name(item),
+                    ledger.name(owner)
+                )
+            });
+        }
+        premises.ends_with_enough()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::WorkAction::{self, Released, Revoke};
+    use crate::judge::test_history::History;
+
+    fn loses(history: History, action: WorkAction, times: &[f64]) -> History {
+        times.iter().fold(history, |history, &at| history.at(at).acquire(2, 1).work(2, action))
+    }
+
+    fn lossy(node: u32) -> History {
+        History::formed(3).step(&format!(r#""do": "drop", "from": "n{node}", "rate": 0.4"#))
+    }
+
+    #[test]
+    fn one_revocation_breaks_it_only_with_no_cause_at_all() {
+        loses(History::formed(3), Revoke, &[9.0]).breaks("work-stays", "n2, with no fault anywhere");
+        loses(History::formed(3), Released, &[9.0]).holds("work-stays");
+        loses(History::formed(3).join(4), Revoke, &[9.0]).holds("work-stays");
+    }
+
+    #[test]
+    fn another_nodes_fault_excuses_the_grace_and_two_more() {
+        loses(lossy(1), Revoke, &[10.0, 20.0, 50.0, 60.0]).holds("work-stays");
+        loses(lossy(1), Revoke, &[50.0, 60.0, 230.0]).breaks("work-stays", "third time since 50.000s");
+        loses(lossy(1), Revoke, &[50.0, 60.0, 231.0]).holds("work-stays");
+        loses(lossy(2), Revoke, &[50.0, 60.0, 70.0]).holds("work-stays");
+    }
+}

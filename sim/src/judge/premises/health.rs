@@ -1,0 +1,123 @@
+//! When each process was healthy: running, not paused or cut off for long enough to matter, and not told to go.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use quorate_core::Ratio;
+
+use super::severity::{Severity, is_bearable, shortest_harmful};
+use super::sides::{Sides, Weight};
+use super::spans::{Span, Spans};
+use crate::judge::ledger::{Ledger, Pid};
+use crate::scenario::Action;
+use crate::{Ending, Node, Time};
+
+/// Beyond these rates, one node's timeouts are another's heartbeats.
+pub(super) const BEARABLE_RATES: std::ops::RangeInclusive<Ratio> = Ratio::from_percent(50)..=Ratio::from_percent(200);
+
+/// What the steps did to one process.
+#[derive(Default)]
+pub(super) struct Health {
+    /// The initial nodes of a simulation have been healthy for ever.
+    pub(super) healthy: Spans,
+    /// Its outages that were more than blips, and the faults that it was [exposed](Sides::Split) to.
+    pub(super) suspect: Spans,
+    /// The same, with the blips.
+    pub(super) touched: Spans,
+    /// When each fault began that ended a healthy stretch.
+    pub(super) struck: Vec<Time>,
+}
+
+#[derive(Default)]
+struct Machine {
+    outages: Vec<Span>,
+    exposures: Vec<Span>,
+    out_until: Option<Time>,
+}
+
+/// One for each process.
+pub(super) fn assess(ledger: &Ledger, grades: &[Severity]) -> Vec<Health> {
+    let (machines, mut everywhere) = outages(ledger, grades);
+    let (network, timing) = (&ledger.terms.network, &ledger.terms.capabilities.timing);
+    if !is_bearable(network.loss, *network.latency.end(), timing) {
+        everywhere.push((Time::ZERO, Time::MAX));
+    }
+    everywhere.extend(ledger.history.drifts(|rate| !BEARABLE_RATES.contains(&rate)).map(|(_, _, span)| span));
+
+    let harmful = |outages: &[Span]| harmful(outages, timing.heartbeat, shortest_harmful(timing));
+    let describe = |machine: &Machine| {
+        let outages = [machine.outages.as_slice(), &everywhere].concat();
+        let touches = [outages.as_slice(), &machine.exposures].concat();
+        (harmful(&outages).not(), harmful(&touches), touches.into_iter().collect::<Spans>())
+    };
+    let untouched = describe(&Machine::default());
+    let machines: BTreeMap<Node, _> = machines.iter().map(|(&node, machine)| (node, describe(machine))).collect();
+    let health = |pid: Pid| {
+        let record = &ledger[pid];
+        let Some(started) = record.started else { return Health::default() };
+        let (clear, suspect, touched) = machines.get(&record.id.address).unwrap_or(&untouched);
+        let born = if started < Time::ZERO { Time::MIN } else { started };
+        let ended = record.ended.as_ref().map_or(Time::MAX, |(at, _)| *at);
+        let crashed = record.ended.as_ref().filter(|(_, ending)| *ending == Ending::Crashed).map(|(at, _)| *at);
+        let killed = crashed.into_iter().chain(record.downed).min().unwrap_or(Time::MAX);
+        let gone = ended.min(record.asked_to_leave.unwrap_or(Time::MAX));
+        let healthy: Spans = clear.within((born, gone.min(killed))).collect();
+        let struck = healthy.iter().map(|(_, until)| until).filter(|&until| until < gone || Some(until) == crashed);
+        let life = (born, ended + timing.down_after);
+        Health {
+            struck: struck.collect(),
+            suspect: suspect.within(life).collect(),
+            touched: touched.within(life).collect(),
+            healthy,
+        }
+    };
+    ledger.all().map(health).collect()
+}
+
+/// Outages with no room for a heartbeat and its answer between them are one outage. The blips are left out.
+fn harmful(outages: &[Span], heartbeat: Duration, shortest: Duration) -> Spans {
+    let room = heartbeat * 2 - Duration::from_micros(1);
+    let streaks = outages.iter().copied().collect::<Spans>().prolonged(room);
+    let streaks = streaks.iter().map(|(from, until)| (from, if until == Time::MAX { until } else { until - room }));
+    streaks.filter(|&(from, until)| until.since(from) >= shortest).collect()
+}
+
+/// The outages of each machine, and those of all machines.
+fn outages(ledger: &Ledger, grades: &[Severity]) -> (BTreeMap<Node, Machine>, Vec<Span>) {
+    let (mut machines, mut everywhere) = (BTreeMap::<Node, Machine>::new(), Vec::new());
+    for (step, grade) in ledger.history.steps.iter().zip(grades) {
+        let &Severity::Outage(mut span) = grade else { continue };
+        let weigh = |side: &[Node]| {
+            let mut weight = Weight::default();
+            for pid in side.iter().filter_map(|&node| ledger.running_at(node, step.at)) {
+                let is_member = ledger[pid].membership().is_some_and(|(from, until)| (from..until).contains(&step.at));
+                let is_out = machines.get(&ledger[pid].id.address).is_some_and(|it| it.out_until > Some(step.at));
+                weight.processes += 1;
+                weight.members += usize::from(is_member);
+                weight.healthy_members += usize::from(is_member && !is_out);
+            }
+            weight
+        };
+        let sides = match (&step.reach, &step.action) {
+            (Some(reach), _) => Sides::of(reach, step.running, weigh),
+            (None, &Action::Pause { node, .. }) => {
+                // A pause ends with its process.
+                let ended = step.target.and_then(|pid| ledger[pid].ended.as_ref());
+                span.1 = ended.map_or(span.1, |(at, _)| span.1.min(*at));
+                Sides::Split { cut_off: vec![node], exposed: Vec::new() }
+            }
+            _ => continue,
+        };
+        let Sides::Split { cut_off, exposed } = sides else {
+            everywhere.push(span);
+            continue;
+        };
+        for node in cut_off {
+            let machine = machines.entry(node).or_default();
+            machine.outages.push(span);
+            machine.out_until = machine.out_until.max(Some(span.1));
+        }
+        exposed.into_iter().for_each(|node| machines.entry(node).or_default().exposures.push(span));
+    }
+    (machines, everywhere)
+}

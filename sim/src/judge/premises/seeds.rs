@@ -1,0 +1,78 @@
+//! When all the seeds of a deployment were sound among themselves. They can then found a cluster, whatever was lost before.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use quorate_core::Founding;
+
+use super::health::{self, Health};
+use super::severity::Severity;
+use super::spans::{Span, Spans};
+use crate::judge::ledger::{Deployment, Ledger, Pid};
+use crate::reach::Reach;
+use crate::{Ending, Node, Time};
+
+/// The processes that were started to found by agreement, with one list of seeds.
+pub(super) struct Seeds {
+    pub(super) deployment: Deployment,
+    pub(super) processes: Vec<Pid>,
+    pub(super) all_sound: Spans,
+    /// The same, while one of them may work.
+    pub(super) can_work: Spans,
+}
+
+pub(super) fn assess(ledger: &Ledger, grades: &[Severity], grace: Duration) -> Vec<Seeds> {
+    let mut lists: BTreeMap<(Deployment, BTreeSet<Node>), Vec<Pid>> = BTreeMap::new();
+    for pid in ledger.all().filter(|&pid| ledger[pid].founding == Founding::Agreed) {
+        let list = ledger[pid].seeds.iter().copied().chain([ledger[pid].id.address]).collect();
+        lists.entry((ledger.deployment(pid), list)).or_default().push(pid);
+    }
+    let assess = |((deployment, list), processes): ((Deployment, BTreeSet<Node>), Vec<Pid>)| {
+        let health = health::assess(ledger, &among(&list, ledger, grades));
+        let mut machines: BTreeMap<Node, Vec<Span>> = list.into_iter().map(|node| (node, Vec::new())).collect();
+        let mut eligible = Vec::new();
+        for &pid in &processes {
+            let healthy = healthy_until_restarted(ledger, &health[pid.index()], pid);
+            eligible.extend(healthy.iter().filter(|_| ledger.may_work(pid)));
+            machines.entry(ledger[pid].id.address).or_default().extend(healthy);
+        }
+        let machines = machines.into_values().map(Spans::from_iter);
+        let all_sound = machines.fold(older_cluster(ledger, deployment).not(), |all, one| all.and(&one)).lasted(grace);
+        let can_work = all_sound.and(&Spans::from_iter(eligible).lasted(grace));
+        Seeds { deployment, processes, all_sound, can_work }
+    };
+    lists.retain(|(_, list), processes| {
+        processes.iter().map(|&pid| ledger[pid].id.address).collect::<BTreeSet<_>>().len() == list.len()
+    });
+    lists.into_iter().map(assess).collect()
+}
+
+/// The grades, without the network faults that leave the `seeds` connected to each other.
+fn among(seeds: &BTreeSet<Node>, ledger: &Ledger, grades: &[Severity]) -> Vec<Severity> {
+    let parts = |reach: &Reach| seeds.iter().any(|&from| seeds.iter().any(|&to| reach.links(from, to)));
+    let steps = ledger.history.steps.iter().zip(grades);
+    steps.map(|(step, &grade)| if step.reach.as_ref().is_none_or(parts) { grade } else { Severity::None }).collect()
+}
+
+/// A seed that stops by itself and is restarted at once has met no fault, or stopping would excuse anything.
+fn healthy_until_restarted(ledger: &Ledger, health: &Health, pid: Pid) -> Vec<Span> {
+    let mut healthy: Vec<Span> = health.healthy.iter().collect();
+    if let Some((stopped, Ending::Stopped(_))) = ledger[pid].ended
+        && let Some((_, until)) = healthy.last_mut().filter(|(_, until)| *until == stopped)
+    {
+        let soon = stopped + ledger.terms.capabilities.timing.unreachable_after;
+        *until =
+            ledger.running_at(ledger[pid].id.address, soon).and_then(|next| ledger[next].started).unwrap_or(stopped);
+    }
+    healthy
+}
+
+/// When a cluster that needs no seed had a running member. The seeds cannot know that such a cluster is dead.
+fn older_cluster(ledger: &Ledger, deployment: Deployment) -> Spans {
+    let life = |pid: Pid| {
+        let (cluster, since) = ledger[pid].cluster?;
+        let is_older = !ledger.is_agreed(cluster) && ledger.deployment(pid) == deployment;
+        is_older.then(|| (since, ledger[pid].ended.as_ref().map_or(Time::MAX, |(at, _)| *at)))
+    };
+    ledger.all().filter_map(life).collect()
+}
