@@ -7,6 +7,10 @@ use tempfile::TempDir;
 
 pub(crate) const PROGRAM: &str = env!("CARGO_BIN_EXE_quorate");
 
+pub(crate) fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/fixtures").join(name)
+}
+
 /// An empty folder to run commands in.
 pub(crate) struct Sandbox(TempDir);
 

@@ -14,6 +14,8 @@ pub struct Line<A> {
     by: Option<Reporter<A>>,
     #[serde(flatten)]
     content: Content<A>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    node_line: Option<u64>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -109,6 +111,12 @@ impl<A> Line<A> {
             seq,
             by: by.map(|by| Reporter { node: by.address, node_incarnation: by.incarnation }),
             content,
+            node_line: None,
         }
+    }
+
+    /// Says that this is the `number`th line of its process, from 1, so that a reader can tell when one is lost.
+    pub fn numbered(self, number: u64) -> Self {
+        Self { node_line: Some(number), ..self }
     }
 }

@@ -1,14 +1,17 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::BufRead;
 use std::time::Duration;
 
-use quorate_core::{ConfigError, WorkPlan};
+use quorate_core::{Capabilities, ConfigError, Item, Status, StopReason, WorkPlan};
 
-use super::reader::Names;
+use super::gaps::{self, Gap};
+use super::reader::{Margins, Names, Workload};
 use super::timeline;
 use crate::judge::{Findings, Judge, Source, Terms};
 use crate::scenario::{Network, Settings};
-use crate::{Availability, Design, Node, NodeState, Observation, Observer, Time, Verdict, Violation};
+use crate::{
+    Availability, Design, Ending, Fact, Node, NodeState, Observation, Observer, Process, Time, Verdict, Violation,
+};
 
 const LONGEST_LINE: u64 = 1 << 20;
 
@@ -18,6 +21,7 @@ const LONGEST_LINE: u64 = 1 << 20;
 #[derive(Clone, Debug, Default)]
 pub struct Logs {
     names: Names,
+    margins: Margins,
     lines: Vec<(usize, Observation)>,
     count: usize,
     settled: bool,
@@ -44,7 +48,12 @@ pub struct Judgement {
     pub violations: Vec<Violation>,
     /// As [`Outcome::notes`](crate::Outcome::notes).
     pub notes: Vec<String>,
-    /// As [`Outcome::availability`](crate::Outcome::availability). Only settled logs show it.
+    /// What the logs lack, each with its remedy. If there is any, no invariant has held.
+    pub gaps: Vec<String>,
+    /// As [`Outcome::availability`](crate::Outcome::availability), up to the last line. Logs that lack lines have none.
+    ///
+    /// A process with no `stop` counts as running, unless it was evicted and the logs are not settled. Nothing is
+    /// missing at the end if the last process left on request.
     pub availability: Option<Availability>,
     /// How each node ended.
     pub nodes: BTreeMap<Node, NodeState>,
@@ -75,15 +84,16 @@ impl Logs {
                     && serde_json::from_str::<serde::de::IgnoredAny>(text).is_err_and(|e| e.is_eof())
             };
             if !text.is_empty() && !cut_short() {
-                self.lines.extend(self.names.read(text).map_err(error)?.map(|observation| (self.count, observation)));
+                let observation = self.names.read(text, &mut self.margins).map_err(error)?;
+                self.lines.extend(observation.map(|observation| (self.count, observation)));
             }
         }
         Ok(())
     }
 
-    /// Whether no log has had a line to judge.
+    /// Whether no log has had a line of any node.
     pub fn is_empty(&self) -> bool {
-        self.lines.is_empty()
+        self.observations().all(|line| line.fact.by().is_none())
     }
 
     /// Vouches that the cluster had come to rest when the logs were collected, so that the end checks are judged.
@@ -96,21 +106,99 @@ impl Logs {
 
     /// Judges nodes that ran `design` with `settings`.
     pub fn judge(self, design: &Design, settings: &Settings) -> Result<Judgement, ConfigError> {
-        let names: BTreeMap<Node, String> = self.names.nodes.into_iter().map(|(name, node)| (node, name)).collect();
-        let items: BTreeMap<_, String> = self.names.items.into_iter().map(|(name, item)| (item, name)).collect();
+        let capabilities = design.check(settings)?;
+        let gaps = gaps::find(self.observations(), &self.margins.numbered, capabilities.incarnations);
+        let Findings { mut verdicts, mut violations, notes, nodes, availability, .. } =
+            self.findings(design, &capabilities, &|_| self.settled);
+        if let Some(gap) = gaps.first() {
+            violations.retain(|violation| !gaps.iter().any(|gap| gap.could_explain(violation)));
+            for (name, verdict) in verdicts.iter_mut().filter(|(_, verdict)| !matches!(verdict, Verdict::NotJudged(_)))
+            {
+                if !violations.iter().any(|violation| violation.invariant == *name) {
+                    *verdict = Verdict::NotJudged(gap.reason().to_owned());
+                }
+            }
+        }
+        if self.names.items.is_empty() {
+            let on_owners = verdicts.iter_mut().filter(|(name, _)| matches!(*name, "single-owner" | "fences-grow"));
+            for (_, verdict) in on_owners.filter(|(_, verdict)| *verdict == Verdict::Held) {
+                *verdict = Verdict::NotJudged("no node acquired any work".to_owned());
+            }
+        }
+        let availability = gaps.iter().all(|gap| matches!(gap, Gap::Cluster)).then(|| {
+            if self.settled {
+                return self.ending(availability, &nodes);
+            }
+            let evicted = self.evicted();
+            let Findings { availability, nodes, .. } =
+                self.findings(design, &capabilities, &|it| !evicted.contains(&it));
+            self.ending(availability, &nodes)
+        });
+        let gaps = gaps.iter().map(|gap| gap.sentence(&self.names)).collect();
+        Ok(Judgement { verdicts, violations, notes, gaps, availability, nodes, names: self.node_names() })
+    }
+
+    fn observations(&self) -> impl Iterator<Item = &Observation> {
+        self.lines.iter().map(|(_, line)| line)
+    }
+
+    fn evicted(&self) -> BTreeSet<Process> {
+        let evicted = self.observations().filter_map(|line| match line.fact {
+            Fact::Member { member, status, .. } if status >= Status::Down => Some(member),
+            _ => None,
+        });
+        evicted.collect()
+    }
+
+    fn node_names(&self) -> BTreeMap<Node, String> {
+        self.names.nodes.iter().map(|(name, &node)| (node, name.clone())).collect()
+    }
+
+    fn findings(&self, design: &Design, capabilities: &Capabilities, runs_on: &dyn Fn(Process) -> bool) -> Findings {
+        let workload = self.workload();
+        let acquired: BTreeMap<Item, String> =
+            self.names.items.iter().map(|(name, &item)| (item, name.clone())).collect();
+        let planned = workload.iter().flat_map(|it| it.plan.items().map(|item| it.plan.name(item)));
+        let never_acquired = planned.filter(|name| !self.names.items.contains_key(name));
+        let items: Vec<String> =
+            acquired.into_values().chain(never_acquired).take(WorkPlan::MAX_ITEMS as usize).collect();
+        let role = workload.and_then(|it| it.plan.role(it.plan.items().next()?));
         let terms = Terms {
-            capabilities: design.check(settings)?,
+            capabilities: capabilities.clone(),
             initial_nodes: 0,
             network: Network::default(),
-            work: WorkPlan::numbered(0, items.len() as u32, None).unwrap_or_default(),
-            handoff: Duration::ZERO,
-            source: Source::Logs { settled: self.settled, nodes: names.clone(), items: items.into_values().collect() },
+            work: WorkPlan::numbered(0, items.len() as u32, role).unwrap_or_default(),
+            handoff: workload.map_or(Duration::ZERO, |it| it.handoff),
+            source: Source::Logs { settled: self.settled, nodes: self.node_names(), items },
         };
         let mut judge = Judge::new(terms, design.extra_invariants());
-        let stream = timeline::merge(self.lines, self.settled);
+        let stream = timeline::merge(self.lines.clone(), runs_on);
         stream.iter().for_each(|observation| judge.observe(observation));
-        let Findings { verdicts, violations, notes, nodes, availability, .. } =
-            judge.finish(stream.last().map_or(Time::ZERO, |last| last.at));
-        Ok(Judgement { verdicts, violations, notes, availability: self.settled.then_some(availability), nodes, names })
+        judge.finish(stream.last().map_or(Time::ZERO, |last| last.at))
+    }
+
+    /// That of the last process to come up, since one that was refused may have had other work.
+    fn workload(&self) -> Option<&Workload> {
+        let arrivals = self.observations().filter_map(|line| match line.fact {
+            Fact::Member { by, member, status: Status::Up, .. } if by == member => Some((line.at, by)),
+            _ => None,
+        });
+        let workloads = &self.margins.workloads;
+        arrivals.max().map_or_else(|| workloads.values().next(), |(_, by)| workloads.get(&by))
+    }
+
+    /// A cluster that was shut down on purpose owes nobody a leader or work.
+    fn ending(&self, availability: Availability, nodes: &BTreeMap<Node, NodeState>) -> Availability {
+        let last = self.observations().filter(|line| line.fact.by().is_some()).max_by_key(|line| line.at);
+        let left = last.is_some_and(|line| {
+            matches!(
+                line.fact,
+                Fact::Stop { ending: Ending::Stopped(StopReason::Left | StopReason::LeaveDeadline), .. }
+            )
+        });
+        match left && nodes.values().all(|state| matches!(state, NodeState::Ended(_))) {
+            true => Availability { leaderless_for: None, unowned: Vec::new(), ..availability },
+            false => availability,
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! Observations as JSON Lines, the format of `quorate run --trace` and of a real node's log.
 
+mod gaps;
 mod line;
 mod logs;
 mod reader;

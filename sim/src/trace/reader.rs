@@ -1,11 +1,14 @@
 //! One line of a log, as a fact about numbered nodes and items.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
+use quorate_core::settings::parse_duration;
 use quorate_core::{Founding, Incarnation, Item, Refusal, StopReason, WorkPlan};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use super::gaps::Numbered;
 use crate::scenario::Action;
 use crate::{Ending, Fact, Node, Observation, Process, Time};
 
@@ -17,12 +20,26 @@ pub(super) struct Names {
     incarnations: BTreeMap<String, Incarnation>,
 }
 
+/// What a real node's `start` line says of its work.
+#[derive(Clone, Debug)]
+pub(super) struct Workload {
+    pub(super) plan: WorkPlan,
+    pub(super) handoff: Duration,
+}
+
+/// What lines say beside their facts.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Margins {
+    pub(super) numbered: Numbered,
+    pub(super) workloads: BTreeMap<Process, Workload>,
+}
+
 /// A leader is named by its address alone. This stands in until the reporter's view says which process that is.
 pub(super) const UNNAMED: Incarnation = Incarnation(0);
 
 impl Names {
-    /// `None` for a line that no checker needs, such as a frame or a type from a later release.
-    pub(super) fn read(&mut self, text: &str) -> Result<Option<Observation>, String> {
+    /// `None` for a line that no checker needs, such as a frame, a type from a later release, or a second copy.
+    pub(super) fn read(&mut self, text: &str, margins: &mut Margins) -> Result<Option<Observation>, String> {
         let mut line: Map<String, Value> = serde_json::from_str(text)
             .map_err(|error| format!("this is not a JSON object: {}", error.to_string().replace("line 1 ", "")))?;
         if line.get("type").is_some_and(|kind| kind == "lagged") {
@@ -36,6 +53,12 @@ impl Names {
         }
         let at = Time::from_micros((millis * 1000.0).round() as i64);
         let seq = optional(&line, "seq")?.unwrap_or_default();
+        if let Some(number) = optional(&line, "node_line")? {
+            let by = self.process(&line, "node", "node_incarnation")?;
+            if margins.numbered.entry(by).or_default().insert(number, at).is_some() {
+                return Ok(None);
+            }
+        }
         let fact = match required::<String>(&line, "type")?.as_str() {
             "step" => Some(self.step(&mut line)?),
             "spent" => Some(Fact::Spent { step: required(&line, "step")? }),
@@ -43,7 +66,18 @@ impl Names {
             | "resume" | "stop") => self.report(kind, &line)?,
             _ => None,
         };
+        if let Some(Fact::Start { by, .. }) = fact {
+            margins.workloads.extend(workload(&line)?.map(|workload| (by, workload)));
+        }
         Ok(fact.map(|fact| Observation { at, seq, fact }))
+    }
+
+    pub(super) fn of_node(&self, node: Node) -> &str {
+        name_of(&self.nodes, &node)
+    }
+
+    pub(super) fn of_process(&self, Process { address, incarnation }: Process) -> String {
+        format!("{} (incarnation {})", self.of_node(address), name_of(&self.incarnations, &incarnation))
     }
 
     fn report(&mut self, kind: &str, line: &Map<String, Value>) -> Result<Option<Fact>, String> {
@@ -155,6 +189,20 @@ impl Names {
             item => Ok(item),
         }
     }
+}
+
+fn name_of<'a, T: PartialEq>(names: &'a BTreeMap<String, T>, wanted: &T) -> &'a str {
+    names.iter().find(|(_, value)| *value == wanted).map_or("", |(name, _)| name)
+}
+
+fn workload(start: &Map<String, Value>) -> Result<Option<Workload>, String> {
+    let Some((singletons, shards)) = optional(start, "singletons")?.zip(optional(start, "shards")?) else {
+        return Ok(None);
+    };
+    let role: Option<String> = optional(start, "work_role")?;
+    let plan = WorkPlan::numbered(singletons, shards, role.as_deref()).map_err(|error| error.to_string())?;
+    let handoff = optional::<String>(start, "handoff")?.map(|text| parse_duration(&text)).transpose();
+    Ok(Some(Workload { plan, handoff: handoff.map_err(|error| format!("`handoff`: {error}"))?.unwrap_or_default() }))
 }
 
 fn ending(reason: &str, detail: Option<String>) -> Ending {

@@ -8,8 +8,9 @@ use super::reader::UNNAMED;
 use crate::scenario::Action;
 use crate::{Ending, Fact, Node, Observation, Process, Time, WorkAction};
 
-/// Each line comes with the number of its log. With `settled`, a process that nothing ended still runs.
-pub(super) fn merge(mut lines: Vec<(usize, Observation)>, settled: bool) -> Vec<Observation> {
+/// Each line comes with the number of its log. `runs_on` says whether a process that nothing ended outlives its log.
+pub(super) fn merge(mut lines: Vec<(usize, Observation)>, runs_on: &dyn Fn(Process) -> bool) -> Vec<Observation> {
+    join_rotated(&mut lines);
     // Where two logs share a timestamp, taking over goes after letting go.
     let acquires = lines.iter().filter(|(_, line)| matches!(line.fact, Fact::Work { action: WorkAction::Acquire, .. }));
     let acquires: BTreeSet<(usize, Time)> = acquires.map(|(log, line)| (*log, line.at)).collect();
@@ -24,14 +25,27 @@ pub(super) fn merge(mut lines: Vec<(usize, Observation)>, settled: bool) -> Vec<
         let step = (log, line.at, line.seq, line.fact.by());
         let continues = previous.replace(step) == Some(step);
         if !continues {
-            timeline.end_finished(index, settled);
+            timeline.end_finished(index, runs_on);
             timeline.seq += 1;
         }
         timeline.line = index;
         timeline.take(log, line);
     }
-    timeline.end_finished(usize::MAX, settled);
+    timeline.end_finished(usize::MAX, runs_on);
     timeline.stream
+}
+
+/// Makes the parts of one process's log one log again, oldest first, since a rotation may fall within a step.
+fn join_rotated(lines: &mut [(usize, Observation)]) {
+    let mut spans = BTreeMap::new();
+    for (log, line) in lines.iter() {
+        spans.entry(*log).or_insert((line.at, line.at)).1 = line.at;
+    }
+    lines.sort_by_key(|(log, _)| spans[log]);
+    let mut first_logs = BTreeMap::new();
+    for (log, line) in lines {
+        *log = line.fact.by().map_or(*log, |by| *first_logs.entry(by).or_insert(*log));
+    }
 }
 
 #[derive(Default)]
@@ -64,9 +78,10 @@ impl Timeline {
     }
 
     /// A log with no `stop` ends its process at its last line, before the line numbered `next`.
-    fn end_finished(&mut self, next: usize, settled: bool) {
+    fn end_finished(&mut self, next: usize, runs_on: &dyn Fn(Process) -> bool) {
         let Some(process) = self.previous_reporter.take().filter(|by| self.last_line[by] < next) else { return };
-        if (!settled || self.killed.contains(&process)) && self.running.get(&process.address) == Some(&process) {
+        if (!runs_on(process) || self.killed.contains(&process)) && self.running.get(&process.address) == Some(&process)
+        {
             self.end(process.address);
         }
     }

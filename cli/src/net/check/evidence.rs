@@ -40,7 +40,9 @@ impl Evidence {
             evidence.take_setup(&bytes);
         }
         if evidence.logs.is_empty() {
-            return Err(Error::usage("the logs have no events; they are what `quorate node --json` prints"));
+            return Err(Error::usage(
+                "the logs have no events of any node: give what each `quorate node --json` printed",
+            ));
         }
         Ok(evidence)
     }

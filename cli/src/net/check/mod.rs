@@ -5,6 +5,7 @@ mod report;
 
 use std::path::PathBuf;
 
+use quorate_sim::Verdict;
 use quorate_sim::scenario::Settings;
 
 use evidence::Evidence;
@@ -12,6 +13,9 @@ use evidence::Evidence;
 use crate::exit::{Error, Result, Status};
 use crate::input::{Checks, Context, flag};
 use crate::output::print_json;
+
+/// `--settled` asks for the end checks, and this one is judged only if all their premises hold.
+const END_CHECK: &str = "convergence";
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -51,10 +55,16 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Status> {
     let judgement = logs.judge(&design, &settings).map_err(Error::usage)?;
     let failed = judgement.verdicts.iter().filter(|(name, verdict)| checks.fail_on(name, verdict));
     let failed: Vec<_> = failed.map(|(name, _)| *name).collect();
+    let unsettled = judgement.verdicts.iter().find_map(|(name, verdict)| match verdict {
+        Verdict::NotJudged(reason) if args.settled && *name == END_CHECK && checks.decides(name) => {
+            Some(reason.as_str())
+        }
+        _ => None,
+    });
     if args.json {
         print_json(&report::json(&judgement, design.name()));
     } else {
-        report::print(&judgement, design.name(), &checks, &failed);
+        report::print(&judgement, design.name(), &checks, &failed, unsettled);
     }
-    Ok(Status::broken_if(!failed.is_empty()))
+    Ok(Status::broken_if(!failed.is_empty() || !judgement.gaps.is_empty() || unsettled.is_some()))
 }

@@ -31,7 +31,7 @@ fn log(node: &str, work: &[(u32, &str, u32)]) -> String {
     let work = work.iter().map(|(at, action, fence)| {
         line(*at, format!(r#""type": "work", "item": "cron", "action": "{action}", "fence": "1.{fence}""#))
     });
-    members + &work.collect::<String>()
+    line(0, r#""type": "start""#.to_owned()) + &members + &work.collect::<String>()
 }
 
 #[test]
@@ -96,6 +96,6 @@ fn a_bad_line_is_named_with_its_cause() {
         ("{\"at_ms\": 1, \"type\": \"stop\"}\n", "`node"),
     ] {
         let error = Logs::default().add((log("a:1", &[]) + line).as_bytes()).unwrap_err();
-        assert!(error.line == 3 && error.message.contains(cause), "{error}");
+        assert!(error.line == 4 && error.message.contains(cause), "{error}");
     }
 }

@@ -36,11 +36,12 @@ impl Lines {
 
     /// Returns when the node has stopped, or standard output is closed.
     pub(super) async fn print(&self, mut events: Events) {
+        let mut numbers = 1..;
         while !is_closed()
             && let Some(event) = events.next().await
         {
             let line = match event {
-                Ok(event) => self.line(&event).map(|line| json!(line)),
+                Ok(event) => self.line(&event).and_then(|line| Some(json!(line.numbered(numbers.next()?)))),
                 Err(lagged) => {
                     tracing::warn!("standard output is read too slowly: {lagged}");
                     Some(json!({ "type": "lagged", "batches": lagged.batches }))
