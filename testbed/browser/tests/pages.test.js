@@ -33,13 +33,17 @@ async function visit(page, at, from, to) {
 /** @param {Page} page @returns {Promise<string[][]>} */
 const matrix = (page) => page.locator("#matrix tr").evaluateAll((rows) => rows.map((row) => [...row.children].map((cell) => cell.textContent ?? "")));
 
-test("it opens at the first violation, and goes on to the next", async () => {
+/** The index of the first violation from time zero on. @param {{ violations: { at_ms: number }[] }} result */
+const firstAfterForming = (result) => result.violations.findIndex((it) => it.at_ms >= 0);
+
+test("it opens at the first violation after the forming, and goes back to those before", async () => {
   const { page, result } = await open(LOST_LEAVE);
-  assert.equal(await now(page), result.violations[0].at_ms);
-  assert.ok((await text(page, "#violation")).includes(result.violations[0].message));
+  const first = firstAfterForming(result);
+  assert.equal(await now(page), result.violations[first].at_ms);
+  assert.ok((await text(page, "#violation")).includes(result.violations[first].message));
   await press(page, "p");
-  assert.equal(await now(page), result.violations.at(-1).at_ms);
-  assert.ok((await text(page, "#violation")).includes(result.violations.at(-1).message));
+  assert.equal(await now(page), result.violations.at(first - 1).at_ms);
+  assert.ok((await text(page, "#violation")).includes(result.violations.at(first - 1).message));
   assert.equal(await count(page, ".lane"), 5);
 });
 
@@ -86,7 +90,7 @@ test("zooming in shows frames, with the dropped one marked and heartbeats hidden
 });
 
 test("the keyboard alone moves through time and works the controls", async () => {
-  const { page } = await open(LOST_LEAVE);
+  const { page, result } = await open(LOST_LEAVE);
   const start = await now(page);
   await press(page, "ArrowRight");
   assert.ok((await now(page)) > start);
@@ -95,7 +99,7 @@ test("the keyboard alone moves through time and works the controls", async () =>
   await press(page, "Home");
   assert.ok((await now(page)) < 0);
   await press(page, "Tab", "Tab", "Enter");
-  assert.match(await text(page, "#violation"), /\(2 of/);
+  assert.ok((await text(page, "#violation")).includes(`(${firstAfterForming(result) + 2} of`));
 });
 
 test("a click moves the cursor, and a drag moves the view", async () => {
@@ -117,7 +121,19 @@ test("a run with nothing in it still draws", async () => {
   const { page } = await open("run -", { nodes: 0, settle: "0s" });
   await press(page, "n", "ArrowRight", "+", "ArrowDown");
   assert.match(await text(page, "#agreement"), /No process runs/);
-  assert.match(await text(page, "#violation"), /Nothing broken/);
+  assert.match(await text(page, "#violation"), /Nothing was judged/);
+});
+
+test("a bad ending is in the banner, and the time without an owner is drawn", async () => {
+  const steps = ["n1", "n2"].map((node) => ({ at: "1s", do: "crash", node }));
+  const { page, result } = await open("run -", { nodes: 3, work: { singletons: 1 }, steps });
+  assert.deepEqual(result.violations, []);
+  assert.match(await text(page, "#violation"), /It ended with no leader for .* and singleton-0 unowned for .* No invariant broken/);
+  assert.match(await text(page, "#lanes .unowned"), /^1\.000s to .*running nowhere: ∅ singleton-0/);
+
+  const calm = await open("run -", { nodes: 3, work: { singletons: 1 } });
+  assert.match(await text(calm.page, "#violation"), /^✓ Nothing broken/);
+  assert.equal(await count(calm.page, "#lanes .unowned"), 0);
 });
 
 test("50 nodes over 10 minutes stay under 5 MB, and the page says what it left out", async () => {
@@ -129,7 +145,7 @@ test("50 nodes over 10 minutes stay under 5 MB, and the page says what it left o
   const { page, result, bytes } = await open("run - --protocol lww", { nodes: 50, work: { singletons: 1, shards: 64 }, steps });
   assert.ok(bytes < 5_000_000, `${bytes} bytes`);
   assert.equal(await count(page, ".lane"), 50);
-  assert.equal(await now(page), result.violations[0].at_ms);
+  assert.equal(await now(page), result.violations[firstAfterForming(result)].at_ms);
   assert.match(await text(page, "#left-out"), /Of \d+ heartbeat frames, the \d+ nearest/);
   await visit(page, 299_000, 100_000, 101_000);
   assert.deepEqual(await matrix(page), [["sees →", "leader", "n1–n50"], ["n1–n50", "n1", "up"]]);

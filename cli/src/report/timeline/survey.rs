@@ -69,9 +69,10 @@ impl Survey {
         lanes.into_iter().collect()
     }
 
-    /// The first violation, or else the first step.
+    /// The first violation, or else the first step. One from the forming says nothing of the steps, so it comes second.
     fn focus(&self, outcome: &Outcome) -> Time {
-        let first = outcome.violations.first().map(|violation| violation.at);
+        let mut times = outcome.violations.iter().map(|violation| violation.at);
+        let first = times.clone().find(|&at| at >= Time::ZERO).or(times.next());
         first.or(self.steps.first().map(|step| step.at)).unwrap_or(Time::ZERO)
     }
 

@@ -2,7 +2,7 @@
 import { drawArrows } from "./arrows.js";
 import { box, byId, html, label, line, svg, tooltip } from "./dom.js";
 import { run } from "./run.js";
-import { holdingSpans, isRoomy, standingSpans, suspicionSpans } from "./spans.js";
+import { holdingSpans, isRoomy, outageSpans, standingSpans, suspicionSpans } from "./spans.js";
 import { state } from "./state.js";
 import { seconds } from "./words.js";
 
@@ -33,7 +33,7 @@ const isInView = ({ at }) => at >= state.from && at <= state.to;
 /** As much of `text` as fits, or else only its sign. @param {string} text @param {number} room @returns {string} */
 function fitted(text, room) {
   const letters = Math.floor((room - 6) / LETTER);
-  const sign = (letters > 0 && text.match(/^[★‼⊘]/)?.[0]) || "";
+  const sign = (letters > 0 && text.match(/^[★‼⊘∅]/)?.[0]) || "";
   return text.length <= letters ? text : letters >= 8 ? `${text.slice(0, letters - 1)}…` : sign;
 }
 
@@ -125,6 +125,15 @@ function drawLane(lane, layout) {
   return group;
 }
 
+/** A row above the violations, for work that runs nowhere. @param {Layout} layout @returns {SVGElement[]} */
+function drawOutages(layout) {
+  const y = layout.top - 2 * ROW;
+  return visible(outageSpans, layout).flatMap(({ left, room, span }) => [
+    box("unowned", left, y + 1, Math.max(room - 0.5, 1), ROW - 3, tooltip(`${seconds(span.from)} to ${seconds(span.to)}, running nowhere: ${span.state}`)),
+    label("", left + 4, y + 12, fitted(span.state, room)),
+  ]);
+}
+
 /** @param {Layout} layout @returns {SVGElement[]} */
 function drawMarks({ x, middle, top, bottom, width }) {
   const promotions = run.promotions.filter(([at]) => isInView({ at })).map(([at, lane, member]) =>
@@ -144,7 +153,7 @@ function drawMarks({ x, middle, top, bottom, width }) {
 export function drawChart() {
   const width = byId("timeline").clientWidth;
   const { placed, rows } = placeSteps(width);
-  const top = AXIS + (rows + 1) * ROW;
+  const top = AXIS + (rows + 1 + Number(outageSpans.some((span) => span.state))) * ROW;
   const height = isRoomy ? 52 : 17;
   const middle = (/** @type {number} */ lane) => top + lane * height + (isRoomy ? 10 : 6);
   const layout = { width, top, height, bottom: top + run.lanes.length * height, x: scale(width), middle };
@@ -159,6 +168,7 @@ export function drawChart() {
     // Low lanes leave no gaps for a band to show through.
     ...(isRoomy ? [...steps, ...lanes] : [...lanes, ...steps]),
     svg("svg", { ...plot, viewBox: `${GUTTER} 0 ${plot.width} ${plot.height}` }, ...shapes),
+    ...drawOutages(layout),
     ...drawMarks(layout),
   );
   byId("frames-note").textContent = note;
@@ -183,7 +193,8 @@ export function drawLegend() {
   const entries = [
     [swatch("leader"), "★ regards itself as leader"], [swatch("up"), "up"], [swatch("joining"), "joining"],
     [swatch("leaving"), "leaving"], [swatch("paused"), "paused"], [swatch("holding"), "its work"],
-    [swatch("twice"), "‼ work that runs twice"], [line("suspected", 0, 6, 22, 6), "others see it unreachable or down"],
+    [swatch("twice"), "‼ work that runs twice"], [swatch("unowned"), "∅ work that runs nowhere"],
+    [line("suspected", 0, 6, 22, 6), "others see it unreachable or down"],
     [swatch("fault"), "fault"], [label("pin", 11, 10, "▲"), "promotes"], [label("violation-mark pin", 11, 10, "✖"), "violation"],
   ];
   byId("legend").append(...entries.map(([shape, text]) => html("span", {}, svg("svg", { width: 22, height: 12 }, shape), text)));

@@ -2,7 +2,7 @@
 import { byId, html } from "./dom.js";
 import { countUntil, run, runnersOf } from "./run.js";
 import { followedMoments, state } from "./state.js";
-import { counted, itemList, nodeList, seconds } from "./words.js";
+import { itemList, nodeList, seconds } from "./words.js";
 
 const CHANGES_BEFORE = 7;
 const CHANGES_AFTER = 4;
@@ -23,6 +23,7 @@ export function drawFixedPanels() {
     return momentLine(at, mark + text, { class: look });
   }));
   byId("ending").append(...run.ending.map((sentence) => html("li", {}, sentence)));
+  if (run.badEnding) byId("ending").append(html("li", { class: "alarm" }, `∅ ${run.badEnding}`));
   byId("violations").append(...run.violations.map(({ at, invariant, message }, index) =>
     momentLine(at, `${invariant}: ${message}`, { "data-index": index })));
   if (run.violations.length === 0) byId("violations").append(html("li", {}, "None."));
@@ -42,17 +43,20 @@ export function drawFixedPanels() {
 
 export function drawBanner() {
   const chosen = run.violations[state.violation];
-  byId("banner").classList.toggle("broken", Boolean(chosen));
+  const held = run.verdicts.filter((it) => it.verdict === "held").length;
+  byId("banner").classList.toggle("broken", Boolean(chosen || run.badEnding || held === 0));
   for (const id of ["previous-violation", "next-violation"]) byId(id).hidden = !chosen;
+  const ending = run.badEnding ? [html("strong", { class: "alarm" }, `∅ ${run.badEnding}`), " "] : [];
   if (!chosen) {
-    const held = counted(run.verdicts.filter((it) => it.verdict === "held").length, "invariant");
+    const counts = `${held} held, ${run.verdicts.length - held} not judged.`;
+    const verdict = held === 0 ? "Nothing was judged." : `${run.badEnding ? "No invariant broken" : "✓ Nothing broken"}: ${counts}`;
     const notes = run.notes.map((note) => html("strong", {}, ` Note: ${note}`));
-    byId("violation").replaceChildren(`✓ Nothing broken: ${held} held.`, ...notes);
+    byId("violation").replaceChildren(...ending, verdict, ...notes);
     return;
   }
-  const place = html("span", { class: "faint" }, ` (${state.violation + 1} of ${run.violations.length})`);
+  const place = html("span", { class: "faint" }, ` (${state.violation + 1} of ${run.violations.length}) `);
   const name = html("span", { class: "alarm" }, `✖ ${chosen.invariant}`);
-  byId("violation").replaceChildren(name, ` at ${seconds(chosen.at)}: ${chosen.message}`, place);
+  byId("violation").replaceChildren(name, ` at ${seconds(chosen.at)}: ${chosen.message}`, place, ...ending);
 }
 
 export function drawOwners() {

@@ -14,6 +14,7 @@ import { byId } from "./dom.js";
  * @property {number} end
  * @property {number} focus
  * @property {string[]} lanes
+ * @property {boolean} hasAllLanes
  * @property {string[]} statuses
  * @property {string[]} endings
  * @property {string[]} items
@@ -28,6 +29,7 @@ import { byId } from "./dom.js";
  * @property {{ invariant: string, verdict: string, reason: string }[]} verdicts
  * @property {{ at: number, sign: string, text: string }[]} story
  * @property {string[]} ending
+ * @property {string | null} badEnding
  * @property {string[]} notes
  * @property {string[]} leftOut
  */

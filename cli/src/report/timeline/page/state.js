@@ -10,7 +10,7 @@ export const state = {
   from: run.start,
   to: Math.max(run.end, run.start + NARROWEST),
   /** The index of the chosen violation. */
-  violation: 0,
+  violation: Math.max(0, run.violations.findIndex(({ at }) => at === run.focus)),
   /** The lane whose frames and changes alone are shown, or -1. */
   followed: -1,
   kinds: new Set(run.frames.map(({ kind }) => kind).filter((kind) => kind !== "heartbeat")),

@@ -82,5 +82,6 @@ export const moments = [
     moment(at, [row, ...columns], "", () => `${run.lanes[row]} sees ${nodeList(columns)} ${word}`)),
   ...joined(work.changes, workVerb).map(({ at, row, word, columns }) =>
     moment(at, [row], "", () => `${run.lanes[row]} ${word} ${itemList(columns)}`)),
-  ...run.violations.map((it) => moment(it.at, it.lanes, "alarm", () => `✖ ${it.invariant} is broken`)),
+  ...run.violations.filter((it, index, all) => index === all.findIndex((other) => other.at === it.at && other.invariant === it.invariant && other.lanes.join() === it.lanes.join()))
+    .map((it) => moment(it.at, it.lanes, "alarm", () => `✖ ${it.invariant} is broken`)),
 ].sort((one, other) => one.at - other.at);
