@@ -6,6 +6,9 @@ use crate::scenario::{Action, Invalid};
 use crate::world::Setup;
 use crate::{Design, Observer, Outcome, Run, RunError, Scenario, generate};
 
+/// The observations that may wait for time zero, which take about 2 GB.
+const MAX_FORMING_OBSERVATIONS: usize = 24_000_000;
+
 /// A scenario and a design, checked against each other and ready to run with any seed. Cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Simulation {
@@ -128,6 +131,27 @@ impl Simulation {
         let chaos =
             scenario.chaos.iter().flat_map(|chaos| generate::chaos_steps(&scenario, chaos, &capabilities, seed));
         let steps = scenario.steps.iter().cloned().chain(chaos).collect();
-        Setup { scenario, steps, capabilities, seed, max_events, with_frames: false, with_forming_frames: false }
+        Setup {
+            scenario,
+            steps,
+            capabilities,
+            seed,
+            max_events,
+            max_forming_observations: MAX_FORMING_OBSERVATIONS,
+            with_frames: false,
+            with_forming_frames: false,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_forming_that_outgrows_its_memory_is_given_up() {
+        let simulation = Simulation::new(Scenario::new(40), &Design::default()).unwrap();
+        let setup = Setup { max_forming_observations: 10, ..simulation.setup(0) };
+        assert_eq!(Run::start(&simulation.design, setup).unwrap_err(), RunError::TooManyObservations { limit: 10 });
     }
 }

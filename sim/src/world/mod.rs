@@ -50,8 +50,6 @@ const SECOND: Micros = 1_000_000;
 const NEVER: Micros = Micros::MAX;
 const FORMING_LIMIT: Micros = 300 * SECOND;
 const FLOOD_LIMIT: usize = 4_000_000;
-/// The journal entries that may wait for time zero, which take about 2 GB.
-const FORMING_JOURNAL_LIMIT: usize = 24_000_000;
 
 fn micros(duration: Duration) -> Micros {
     Micros::try_from(duration.as_micros()).unwrap_or(NEVER)
@@ -66,6 +64,7 @@ pub(crate) struct Setup {
     pub(crate) capabilities: Capabilities,
     pub(crate) seed: u64,
     pub(crate) max_events: u64,
+    pub(crate) max_forming_observations: usize,
     pub(crate) with_frames: bool,
     pub(crate) with_forming_frames: bool,
 }
@@ -184,8 +183,8 @@ impl<P: Protocol<Address = Node> + 'static> World<P> {
         for longer in [0, offset] {
             self.end += longer;
             while self.advance(Time::MAX, 1024)? {
-                if self.recorder.journal.len() > FORMING_JOURNAL_LIMIT {
-                    return Err(RunError::TooManyObservations { limit: FORMING_JOURNAL_LIMIT as u64 });
+                if self.recorder.journal.len() > self.setup.max_forming_observations {
+                    return Err(RunError::TooManyObservations { limit: self.setup.max_forming_observations as u64 });
                 }
             }
             self.forming = false;
