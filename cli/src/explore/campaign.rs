@@ -11,7 +11,7 @@ use super::finding::Finding;
 use super::{flags, junit, progress, text};
 use crate::exit::{Error, Result, Status};
 use crate::input::{Checks, Context, Options, flag};
-use crate::output::{FailureFolder, OutputFile, ShellCommand, note, number, print_json, say};
+use crate::output::{FailureFolder, OutputFile, ShellCommand, note, number, plain, print_json, say};
 
 const DEFAULT_SEEDS: Range<u64> = 0..1000;
 pub(super) const DEFAULT_OUT: &str = "reports/runs";
@@ -78,7 +78,10 @@ impl Campaign<'_> {
             say!("No seed ran{}.", if summary.is_complete() { ": this shard has none" } else { "" });
         }
 
-        if let Some(seed) = summary.never_judged().find_map(|name| summary.invariant(name)?.not_judged_seed) {
+        let missing = if summary.runs() > 0 { summary.missing_evidence() } else { Vec::new() };
+        missing.iter().filter(|_| json).for_each(|missing| note!("{}", plain(missing)));
+        let unjudged = summary.never_judged().find_map(|name| summary.invariant(name)?.not_judged_seed);
+        if let Some(seed) = unjudged.or(missing.first().map(|_| summary.seeds().start)) {
             let text = format!("Reproduce with:\n  {}", (self.rerun)(seed));
             if json { note!("{text}") } else { say!("{text}") }
         }
@@ -91,6 +94,8 @@ impl Campaign<'_> {
         }
         let mut suite = junit::sweep_suite(&summary, &findings);
         let result = match halt {
+            // A shard with no seeds has done its share, and `merge` judges the whole.
+            None if summary.runs() == 0 && summary.is_complete() => Ok(Status::Sound),
             None => Ok(progress::status(summary.failed() > 0 || (!summary.passed() && !progress::is_interrupted()))),
             Some((seed, Cause::Diverged(divergence))) => {
                 let finding = Finding::of_divergence(seed, &divergence, (self.rerun)(seed).arg("--check-determinism"));

@@ -30,6 +30,14 @@ pub(super) fn sweep_suite(summary: &Summary, findings: &[Finding]) -> TestSuite 
     let mut suite = suite(&text::title(summary));
     suite.add_property(("runs".to_owned(), summary.runs().to_string()));
     suite.add_property(("complete".to_owned(), summary.is_complete().to_string()));
+    if let Some(endings) = summary.bad_endings() {
+        suite.add_property(("bad_endings".to_owned(), endings.runs.to_string()));
+    }
+    if let missing @ [first, ..] = summary.missing_evidence().as_slice()
+        && summary.runs() > 0
+    {
+        suite.add_test_case(failed("the scenario happens", first, missing, None));
+    }
     for (name, tally) in summary.invariants() {
         let never_judged = format!("never judged: {}", tally.not_judged_because.as_deref().unwrap_or("nothing ran"));
         suite.add_test_case(match findings.iter().find(|finding| finding.invariant == name) {

@@ -7,7 +7,7 @@ use super::finding::Finding;
 use super::{hunt, junit, text};
 use crate::exit::{Error, Result, Status};
 use crate::input::{Context, read_input};
-use crate::output::{OutputFile, ShellCommand, print_json};
+use crate::output::{OutputFile, ShellCommand, note, plain, print_json};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -28,6 +28,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Status> {
     let summary = Summary::merge(&parts).map_err(|error| refusal(&error, &args.parts))?;
     if args.json {
         print_json(&summary);
+        summary.missing_evidence().iter().for_each(|missing| note!("{}", plain(missing)));
     } else {
         text::print_summary(&summary, None);
     }

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use anstyle::Style;
-use quorate_sim::explore::{Shard, Shrunk, Summary};
+use quorate_sim::explore::{BadEndings, Shard, Shrunk, Summary};
 
 use super::flags::NO_END;
 use crate::output::{counted, design_label, number, paint, plain, say, style};
@@ -41,6 +41,8 @@ pub(super) fn print_summary(summary: &Summary, stopped: Option<&str>) {
     say!("{}\n", paint(style::STRONG, format_args!("{}, {extent}{stopped}", title(summary))));
     print_table(summary);
     print_marks(summary);
+    print_first_bad_ending(summary);
+    summary.missing_evidence().iter().for_each(|missing| say!("\n{}", paint(style::BAD, missing)));
     let stats = summary.stats();
     let size = format!("{} simulated, {} frames", span(stats.simulated_ms), number(stats.frames));
     say!("\n{} {}", conclusion(summary), paint(style::FAINT, size));
@@ -66,6 +68,30 @@ fn print_table(summary: &Summary) {
         let row = format!("{name:names$}  {violated:>counts$}  {held:>counts$}  {not_judged:>counts$}  {remark}");
         say!("  {}", paint(look, row.trim_end()));
     }
+}
+
+fn print_first_bad_ending(summary: &Summary) {
+    if let Some(BadEndings { leaderless, unowned, first_seed: Some(seed), first_ending: Some(ending), .. }) =
+        summary.bad_endings()
+    {
+        say!("\n{}", paint(style::STRONG, "Bad endings"));
+        say!("  With no leader: {}. With unowned work: {}.", number(*leaderless), number(*unowned));
+        say!("  The first is seed {seed}. {}", plain(ending));
+    }
+}
+
+/// A sentence, unless every run is known to have ended with a leader and with all its work running.
+pub(super) fn bad_endings(summary: &Summary) -> Option<String> {
+    let Some(&BadEndings { runs, leaderless, unowned, .. }) = summary.bad_endings() else {
+        return Some("This result does not say how its runs ended.".to_owned());
+    };
+    let what = match (leaderless, unowned) {
+        (0, 0) => return None,
+        (_, 0) => "no leader",
+        (0, _) => "unowned work",
+        _ => "no leader or with unowned work",
+    };
+    Some(format!("{} of {} ended with {what}.", number(runs), counted(summary.runs(), "run")))
 }
 
 fn print_marks(summary: &Summary) {
@@ -96,11 +122,18 @@ fn conclusion(summary: &Summary) -> impl Display {
     if !unjudged.is_empty() {
         sentences.push(format!("Asked for by --check, but never judged: {unjudged}."));
     }
-    match summary.invariants().any(|(_, tally)| tally.violated > 0) {
-        _ if !summary.passed() => paint(style::BAD, sentences.join(" ")),
-        true => paint(style::GOOD, format!("Nothing in --check broken in {runs}.")),
-        false => paint(style::GOOD, format!("Nothing broken in {runs}.")),
+    if !summary.missing_evidence().is_empty() {
+        sentences.push("The scenario did not happen as written.".to_owned());
     }
+    let bad_endings = bad_endings(summary);
+    let (look, subject) =
+        if bad_endings.is_some() { (style::NOTICE, "No invariant") } else { (style::GOOD, "Nothing") };
+    if summary.passed() {
+        let is_narrowed = summary.invariants().any(|(_, tally)| tally.violated > 0);
+        sentences.push(format!("{subject}{} broken in {runs}.", if is_narrowed { " in --check" } else { "" }));
+    }
+    let sentences: Vec<String> = bad_endings.into_iter().chain(sentences).collect();
+    paint(if summary.passed() { look } else { style::BAD }, sentences.join(" "))
 }
 
 /// Never rounds a rare failure down to nothing.

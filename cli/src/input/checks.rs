@@ -23,9 +23,10 @@ impl Checks {
         self.0.is_empty() || self.0.contains(&invariant)
     }
 
-    /// Whether one run fails, on its own.
+    /// Whether one run fails, on its own. One that judged nothing does.
     pub(crate) fn fail(&self, outcome: &Outcome) -> bool {
         outcome.verdicts.iter().any(|(name, verdict)| self.fail_on(name, verdict))
+            || outcome.verdicts.iter().all(|(_, verdict)| matches!(verdict, Verdict::NotJudged(_)))
     }
 
     pub(crate) fn fail_on(&self, invariant: &str, verdict: &Verdict) -> bool {

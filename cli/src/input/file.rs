@@ -1,5 +1,6 @@
 //! What `FILE` and `PATH` may be: a file, a folder, `-`, or the name of something built in.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::fs::{self, File};
 use std::io;
@@ -12,6 +13,7 @@ use quorate_sim::scenario::{Place, ScenarioText, unknown_name};
 
 use super::read::{cannot_read, read_bounded};
 use crate::exit::{Error, Result};
+use crate::output::warn;
 
 /// A valid scenario, and where it came from.
 #[derive(Debug)]
@@ -64,7 +66,7 @@ impl ScenarioFile {
             let group = || Builtin::all().iter().filter(|builtin| builtin.group() == name);
             let before = files.len();
             if path.is_dir() {
-                Self::load_folder(path, &mut files)?;
+                Self::load_folder(path, &mut BTreeSet::new(), &mut files)?;
             } else if !path.exists() && group().next().is_some() {
                 files.extend(group().map(|&builtin| Self::builtin(builtin)).collect::<Result<Vec<_>>>()?);
             } else {
@@ -77,7 +79,11 @@ impl ScenarioFile {
         Ok(files)
     }
 
-    fn load_folder(folder: &Path, files: &mut Vec<Self>) -> Result<()> {
+    /// Links are followed. They may lead in a circle, so each folder is read once.
+    fn load_folder(folder: &Path, seen: &mut BTreeSet<PathBuf>, files: &mut Vec<Self>) -> Result<()> {
+        if !seen.insert(folder.canonicalize().map_err(|error| cannot_read(folder.display(), error))?) {
+            return Ok(());
+        }
         let listing = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
         let mut paths: Vec<PathBuf> = listing.map_err(|error| cannot_read(folder.display(), error))?;
         paths.sort_by_key(|path| (path.is_dir(), path.clone()));
@@ -86,11 +92,15 @@ impl ScenarioFile {
             if name.starts_with('.') || name == "schema.json" {
                 continue;
             }
-            // A link to a folder may lead in a circle.
-            if path.is_dir() && !path.is_symlink() {
-                Self::load_folder(&path, files)?;
-            } else if name.ends_with(".json") || name.ends_with(".jsonc") {
-                files.push(Self::load(&path)?);
+            let is_scenario = name.ends_with(".json") || name.ends_with(".jsonc");
+            match fs::metadata(&path) {
+                Ok(target) if target.is_dir() => Self::load_folder(&path, seen, files)?,
+                Ok(_) if is_scenario => files.push(Self::load(&path)?),
+                Ok(_) => {}
+                Err(error) if is_scenario || error.kind() == io::ErrorKind::PermissionDenied => {
+                    return Err(cannot_read(path.display(), error));
+                }
+                Err(error) => warn(format_args!("skipping {}, a link that leads nowhere: {error}", path.display())),
             }
         }
         Ok(())

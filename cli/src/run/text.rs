@@ -5,7 +5,7 @@ use quorate_sim::story::{LineKind, Story};
 use quorate_sim::{Availability, Outcome, Simulation, Verdict};
 
 use crate::input::Checks;
-use crate::output::{design_label, paint, plain, say, style};
+use crate::output::{counted, design_label, paint, plain, say, style};
 
 /// For each invariant. `--json` has more.
 const VIOLATIONS_SHOWN: usize = 3;
@@ -131,6 +131,9 @@ fn summary(outcome: &Outcome, checks: &Checks) -> impl std::fmt::Display {
     let (look, verdict) = match (broken.is_empty(), unjudged.is_empty()) {
         (false, _) => (style::BAD, format!("Broken: {broken}.")),
         (true, false) => (style::BAD, format!("Asked for by --check, but not judged: {unjudged}.")),
+        _ if outcome.nodes.is_empty() => {
+            (style::BAD, "No node ran, so nothing was judged: raise `nodes`, or add a `join`.".to_owned())
+        }
         _ if checks.names().is_empty() => {
             let held = outcome.verdicts.iter().filter(|(_, verdict)| *verdict == Verdict::Held).count();
             let words = if outcome.availability.bad_ending().is_some() { "No invariant" } else { "Nothing" };
@@ -138,8 +141,13 @@ fn summary(outcome: &Outcome, checks: &Checks) -> impl std::fmt::Display {
         }
         _ => (style::GOOD, format!("Held: {}.", checks.names().join(", "))),
     };
-    match outcome.availability.bad_ending() {
-        Some(ending) => paint(if look == style::GOOD { style::NOTICE } else { look }, format!("{ending} {verdict}")),
-        None => paint(look, verdict),
+    let unfired = outcome.unfired_steps.len() as u64;
+    let unfired = (unfired > 0).then(|| format!("{} never fired.", counted(unfired, "step")));
+    let caveats: Vec<String> = outcome.availability.bad_ending().into_iter().chain(unfired).collect();
+    match caveats.is_empty() {
+        true => paint(look, verdict),
+        false => {
+            paint(if look == style::GOOD { style::NOTICE } else { look }, format!("{} {verdict}", caveats.join(" ")))
+        }
     }
 }

@@ -4,6 +4,7 @@ mod bad_input;
 #[cfg(unix)]
 mod bridge;
 mod compare;
+mod evidence;
 mod explore;
 mod guide;
 #[cfg(all(unix, feature = "net"))]

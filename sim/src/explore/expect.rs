@@ -99,6 +99,7 @@ impl<'a> Audit<'a> {
                 unmet.push(overall(format!("{name} should hold, but was never judged: {why}")));
             }
         }
+        unmet.extend(summary.missing_evidence().into_iter().map(overall));
         unmet.extend(self.unmet_bounds());
         unmet.into_iter().chain(self.running).chain(self.gone).collect()
     }

@@ -27,5 +27,6 @@ pub use expect::{Audit, Unmet};
 pub use hunt::Hunt;
 pub use shrink::{Shrinker, Shrunk};
 pub use sweep::{
-    Cause, Divergence, MergeError, Shard, Subject, Summary, Sweep, SweepError, Tally, Totals, check_determinism,
+    BadEndings, Cause, Divergence, MergeError, Shard, Subject, Summary, Sweep, SweepError, Tally, Totals,
+    check_determinism,
 };

@@ -112,6 +112,7 @@ impl Judge {
         if let Some((clean_start, _)) = built_in.iter_mut().find(|(breaches, _)| breaches.invariant() == CLEAN_START) {
             early.into_iter().for_each(|it| clean_start.add_at_any_time(it.at, it.nodes, it.message));
         }
+        let no_node_ran = self.ledger.deployments().next().is_none();
         let mut findings = Findings {
             verdicts: Vec::new(),
             violations: Vec::new(),
@@ -123,6 +124,7 @@ impl Judge {
         for (breaches, judged) in
             built_in.into_iter().chain(self.custom.into_iter().map(|custom| custom.finish(ended_at)))
         {
+            let judged = judged.and_then(|()| if no_node_ran { Err("no node ran".to_owned()) } else { Ok(()) });
             findings.verdicts.push((breaches.invariant(), breaches.verdict(judged)));
             findings.omitted.extend((breaches.omitted() > 0).then(|| (breaches.invariant(), breaches.omitted())));
             findings.violations.extend(breaches.into_violations());

@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::meter::Meter;
@@ -16,6 +17,10 @@ pub struct Measures {
     pub time: Duration,
     /// In the order of [`Design::invariants`](crate::Design::invariants).
     pub invariants: Vec<(&'static str, Breakage)>,
+    /// The runs that ended with no leader or with unowned work, whatever their verdicts were.
+    pub bad_endings: Breakage,
+    /// The steps whose `when` came in none of the runs, in words.
+    pub unfired_steps: BTreeSet<String>,
     /// From a process's start until it sees itself up, and so does every running member that it lists.
     pub join: Waits,
     /// From the request until the leaver has stopped and no running process lists it.
@@ -26,9 +31,9 @@ pub struct Measures {
     pub failover: Waits,
     /// The time in which some item ran nowhere. A paused process runs nothing.
     pub unowned: Duration,
-    /// The time in which some item ran twice in one cluster.
+    /// The time in which some item ran twice, in clusters that serve the same users.
     pub doubly_owned: Duration,
-    /// The members that `healthy-stay` found thrown out, though no fault had touched them.
+    /// The members that `healthy-stay` found thrown out, though no fault had kept them silent for long.
     pub healthy_lost: u64,
     /// The processes that the design stopped without a request to leave, such as the losers of a split.
     pub stopped: u64,
@@ -51,7 +56,13 @@ impl Measures {
 
     /// Adds more runs of the same design. The order makes no difference.
     pub fn merge(&mut self, other: &Self) {
+        if self.runs == 0 {
+            self.unfired_steps.clone_from(&other.unfired_steps);
+        } else if other.runs > 0 {
+            self.unfired_steps.retain(|step| other.unfired_steps.contains(step));
+        }
         self.runs += other.runs;
+        self.bad_endings.merge(&other.bad_endings);
         self.failed += other.failed;
         self.time += other.time;
         for (name, breakage) in &other.invariants {

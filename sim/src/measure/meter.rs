@@ -7,7 +7,7 @@ use super::ownership::Ownership;
 use super::traffic::Wiretap;
 use super::views::{Pid, Views};
 use super::{Breakage, Measures};
-use crate::scenario::Action;
+use crate::scenario::{Action, Step};
 use crate::{Ending, Fact, Node, Observation, Observer, Outcome, Simulation, Time, Verdict, WorkAction};
 
 const HEALTHY_STAY: &str = "healthy-stay";
@@ -50,11 +50,14 @@ impl Meter {
         self.advance(outcome.ended_at);
         let verdicts = outcome.verdicts.iter();
         let losses = outcome.violations.iter().filter(|violation| violation.invariant == HEALTHY_STAY);
+        let ending = if outcome.availability.bad_ending().is_some() { Verdict::Violated } else { Verdict::Held };
         let mut measures = Measures {
             runs: 1,
             failed: verdicts.clone().any(|(_, verdict)| *verdict == Verdict::Violated).into(),
             time: outcome.ended_at.since(Time::ZERO),
             invariants: verdicts.map(|(name, verdict)| (*name, Breakage::of(verdict, outcome.seed))).collect(),
+            bad_endings: Breakage::of(&ending, outcome.seed),
+            unfired_steps: outcome.unfired_steps.iter().map(Step::to_string).collect(),
             healthy_lost: losses.count() as u64 + outcome.omitted_violations.get(HEALTHY_STAY).unwrap_or(&0),
             stopped: self.stopped,
             traffic: self.wiretap.finish(self.node_time),
@@ -94,7 +97,7 @@ impl Meter {
     fn hear(&mut self, node: Node, pid: Pid, fact: &Fact) {
         match *fact {
             Fact::Start { founding, .. } => {
-                self.views.start(node, pid);
+                self.views.start(node, pid, founding);
                 if self.any_step_fired && founding != Founding::Alone {
                     self.membership.begin_join(self.now, pid);
                 }

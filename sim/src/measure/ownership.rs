@@ -64,11 +64,11 @@ impl Ownership {
     pub(super) fn end_step(&mut self, views: &Views, at: Time) {
         while let Some(item) = self.touched.pop_first() {
             let awake = self.holders[&item].iter().map(|&pid| &views[pid]).filter(|holder| !holder.paused);
-            let clusters: Vec<_> = awake.map(|holder| holder.cluster).collect();
-            let twice = (1..clusters.len()).any(|index| clusters[..index].contains(&clusters[index]));
-            include(&mut self.running, item, !clusters.is_empty());
+            let deployments: Vec<_> = awake.map(|holder| holder.deployment).collect();
+            let twice = (1..deployments.len()).any(|index| deployments[..index].contains(&deployments[index]));
+            include(&mut self.running, item, !deployments.is_empty());
             include(&mut self.running_twice, item, twice);
-            if !clusters.is_empty() {
+            if !deployments.is_empty() {
                 self.orphans.iter_mut().for_each(|(_, items)| _ = items.remove(&item));
             }
         }

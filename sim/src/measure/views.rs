@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Index, IndexMut};
 
-use quorate_core::Status;
+use quorate_core::{Founding, Status};
 
 use crate::{Node, Process};
 
@@ -22,8 +22,8 @@ pub(super) struct Entry {
     pub(super) running: bool,
     pub(super) paused: bool,
     pub(super) asked_to_leave: bool,
-    /// The founder of the first cluster that it listed a member of.
-    pub(super) cluster: Option<Pid>,
+    /// That of the first cluster that it listed a member of, named by the process that began it.
+    pub(super) deployment: Option<Pid>,
     /// How many running processes list it.
     pub(super) listers: usize,
     view: Vec<Option<Status>>,
@@ -69,8 +69,9 @@ impl Views {
         self.running.get(&node).copied()
     }
 
-    pub(super) fn start(&mut self, node: Node, pid: Pid) {
+    pub(super) fn start(&mut self, node: Node, pid: Pid, founding: Founding) {
         self[pid].running = true;
+        self[pid].deployment = (founding == Founding::Alone).then_some(pid);
         self.running.insert(node, pid);
     }
 
@@ -80,13 +81,14 @@ impl Views {
         view.resize(view.len().max(member + 1), None);
         view[member] = Some(status);
         self[member].listers = self[member].listers + usize::from(lists) - usize::from(listed);
-        self[by].cluster = self[by].cluster.or(self[member].cluster);
+        self[by].deployment = self[by].deployment.or(self[member].deployment);
     }
 
-    /// Called after a step of `pid`. Whoever is up without having heard of a cluster has founded one.
+    /// Called after a step of `pid`. Whoever is up without having heard of a cluster has founded one, which stands in for
+    /// the first unless it was founded on purpose.
     pub(super) fn notice_founder(&mut self, pid: Pid) {
         if self[pid].sees(pid) == Some(Status::Up) {
-            self[pid].cluster.get_or_insert(pid);
+            self[pid].deployment.get_or_insert(0);
         }
     }
 

@@ -142,8 +142,14 @@ impl Test {
             let simulation = sweep.subject().simulation(seed).map_err(Failure::other)?;
             return Err(Failure::broken(&simulation, seed, &violation, self.shrink_budget));
         }
-        // One seed out of many need not judge everything.
-        if let Some(name) = summary.never_judged().next().filter(|_| replay.is_none()) {
+        // One seed out of many need not judge everything, or fire every step.
+        if replay.is_some() {
+            return Ok(summary);
+        }
+        if let Some(missing) = summary.missing_evidence().first() {
+            return Err(Failure::other(missing));
+        }
+        if let Some(name) = summary.never_judged().next() {
             let reason = summary.invariant(name).and_then(|tally| tally.not_judged_because.as_deref());
             return Err(Failure::other(format!("`{name}` was never judged: {}", reason.unwrap_or_default())));
         }

@@ -129,3 +129,15 @@ fn a_comparison_is_the_sum_of_its_runs_on_any_number_of_threads() {
     assert_eq!(on(1), expected);
     assert_eq!(on(3), expected);
 }
+
+#[test]
+fn work_is_doubly_owned_across_clusters_unless_one_was_founded_on_purpose() {
+    let twice = |found: &str| {
+        let text = format!(
+            r#"{{"nodes": 2, "work": {{"singletons": 1}}, "steps": [{{"at": "1s", "do": "join", "node": "n3", {found}}}]}}"#
+        );
+        let simulation = Simulation::new(Scenario::parse(text.as_bytes()).unwrap(), &Design::default()).unwrap();
+        !Measures::of(&simulation, 0).unwrap().doubly_owned.is_zero()
+    };
+    assert!(twice(r#""seeds": ["n3"], "found": "agreed""#) && !twice(r#""found": true"#));
+}

@@ -79,6 +79,8 @@ fn an_added_invariant_needs_a_plain_name_of_its_own() {
 fn a_test_that_would_check_nothing_fails() {
     for (result, cause) in [
         (lww().try_run("quiet", 0), "`clean-leave` was never judged: nobody leaves"),
+        (lww().with_checks(["no-panic"]).try_sweep("leader-dies-mid-leave", 0..2), "A step fired in no run"),
+        (Test::of::<Lww<Node>>().try_run(Scenario::new(0), 0), "No node ran"),
         (lww().try_sweep("quiet", 5..5), "at least one"),
         (lww().with_checks(["clean-laeve"]).try_hunt(0..1), "clean-leave"),
         (lww().with_setting("nonsense", "1").try_hunt(0..1), "no setting named `nonsense`"),

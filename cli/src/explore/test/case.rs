@@ -27,7 +27,7 @@ pub(super) struct Checked {
 }
 
 impl<'a> Case<'a> {
-    /// The blocks of `file`, but for those that `--protocol` leaves out.
+    /// The blocks of `file`, but for those that `--protocol` or `--check` leaves out.
     pub(super) fn all_in(
         file: &'a ScenarioFile,
         overrides: &Overrides,
@@ -47,9 +47,18 @@ impl<'a> Case<'a> {
                 expectation.gone.clear();
                 (expectation.at_most, expectation.exceeds) = Default::default();
             }
-            cases.push(Self { file, simulation, options, expectation, checks });
+            let case = Self { file, simulation, options, expectation, checks };
+            if options.check.is_empty() || options.check.iter().any(|name| case.claims(name)) {
+                cases.push(case);
+            }
         }
         Ok(cases)
+    }
+
+    /// Whether it says that `invariant` holds or breaks.
+    pub(super) fn claims(&self, invariant: &str) -> bool {
+        let Expectation { violates, holds, holds_all, .. } = &self.expectation;
+        *holds_all || violates.iter().chain(holds).any(|name| name == invariant)
     }
 
     /// Its design and settings.

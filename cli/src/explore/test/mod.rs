@@ -48,8 +48,13 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Status> {
     let cases =
         files.iter().map(|file| Case::all_in(file, &overrides, &args.options, context)).collect::<Result<Vec<_>>>()?;
     let count = cases.iter().map(Vec::len).sum::<usize>() as u64;
+    let which = overrides.design.map(|design| format!(" for {}", design.name())).unwrap_or_default();
+    if let Some(name) = args.options.check.iter().find(|name| !cases.iter().flatten().any(|case| case.claims(name))) {
+        return Err(Error::usage(format!(
+            "--check: no `expect` block{which} claims {name}\nName it in `holds` or `violates`, or use `sweep --check {name}`."
+        )));
+    }
     if count == 0 {
-        let which = overrides.design.map(|design| format!(" for {}", design.name())).unwrap_or_default();
         return Err(Error::usage(format!(
             "there is no `expect` block{which} to check\nAdd one, such as \"expect\": [{{\"holds\": \"all\"}}], or use `sweep`."
         )));

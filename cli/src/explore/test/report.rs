@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::Args;
 use super::case::{Case, Checked};
 use crate::exit::Error;
+use crate::explore::text::bad_endings;
 use crate::explore::{campaign, junit};
 use crate::input::{Context, ScenarioFile};
 use crate::output::{ShellCommand, counted, note, paint, plain, print_json, say, style};
@@ -54,7 +55,9 @@ impl<'a> Report<'a> {
     }
 
     pub(super) fn add(&mut self, case: &Case, Checked { summary, unmet }: Checked) {
-        for (name, _) in summary.invariants().filter(|(_, tally)| tally.held + tally.violated > 0) {
+        for (name, _) in
+            summary.invariants().filter(|(name, tally)| tally.held + tally.violated > 0 && case.claims(name))
+        {
             self.unjudged.retain(|asked| *asked != normalize_name(name));
         }
         self.failed += u64::from(!unmet.is_empty());
@@ -64,6 +67,7 @@ impl<'a> Report<'a> {
             "protocol": summary.protocol(),
             "settings": summary.settings(),
             "runs": summary.runs(),
+            "bad_endings": summary.bad_endings(),
             "passed": unmet.is_empty(),
             "unmet": unmet.iter().map(|(it, _)| json!({ "message": it.message, "seed": it.seed })).collect::<Vec<_>>(),
         }));
@@ -78,6 +82,7 @@ impl<'a> Report<'a> {
         let verdict = if unmet.is_empty() { paint(style::GOOD, "ok") } else { paint(style::BAD, "FAIL") };
         let mut text =
             format!("{verdict:4}  {:1$}  {2}", plain(case.file.label()), self.name_width, plain(case.name()));
+        text.extend(bad_endings(&summary).map(|endings| format!("  {}", paint(style::NOTICE, endings))));
         text.extend(lines.iter().map(|line| format!("\n      {}", plain(line))));
         match self.args.options.json {
             false => say!("{text}"),

@@ -14,7 +14,7 @@ use quorate_sim::scenario::Builtin;
 
 use crate::exit::{Error, Result, Status};
 use crate::input::Context;
-use crate::output::{OutputFile, print_json};
+use crate::output::{OutputFile, diagnostic, print_json};
 
 pub(super) use reading::{Metric, Reading};
 pub(super) use results::{Figures, Results, VERSION};
@@ -61,7 +61,9 @@ pub(crate) fn run(Args { mut plan, json, mut markdown, mut html }: Args, context
     }
     markdown.map(|file| file.write(formats::as_markdown(&title, &blocks))).transpose()?;
     html.map(|file| file.write(formats::as_html(&title, &blocks))).transpose()?;
-    Ok(Status::Sound)
+    let missing = results.missing_evidence(&plan.check);
+    missing.iter().for_each(|sentence| diagnostic::error(sentence));
+    Ok(Status::broken_if(!missing.is_empty()))
 }
 
 fn names_scenarios(path: &Path) -> bool {

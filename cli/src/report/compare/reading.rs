@@ -36,7 +36,11 @@ pub(super) const TRAFFIC: [Metric; 4] = [
     metric("largest-frame", "largest frame", |it| Reading::Amount(it.largest_frame_bytes as f64, Unit::Bytes)),
 ];
 
-const TOTALS: [Metric; 2] = [
+pub(super) const BAD_ENDING: Metric =
+    metric("bad-ending", "ends with no leader or unowned work", |it| Reading::Share(it.bad_endings));
+
+const TOTALS: [Metric; 3] = [
+    BAD_ENDING,
     metric("runs", "runs", |it| Reading::Amount(it.runs as f64, Unit::Whole)),
     metric("failed", "runs that break anything", |it| Reading::Harm(it.failed as f64 / it.runs as f64, Unit::Share)),
 ];

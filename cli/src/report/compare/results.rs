@@ -42,6 +42,9 @@ pub(in crate::report) struct ScenarioResults {
     pub(in crate::report) name: String,
     pub(super) about: String,
     pub(in crate::report) variants: BTreeMap<String, Figures>,
+    /// The scenario's own steps that fired in no run of a variant, each with those variants.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) unfired_steps: BTreeMap<String, Vec<String>>,
 }
 
 /// Times and counts that are not rates or percentiles are means for one run.
@@ -50,6 +53,8 @@ pub(in crate::report) struct Figures {
     pub(super) runs: u64,
     pub(super) failed: u64,
     pub(super) invariants: BTreeMap<String, Share>,
+    #[serde(default)]
+    pub(super) bad_endings: Share,
     pub(super) join: Latency,
     pub(super) leave: Latency,
     pub(super) crash_removal: Latency,
@@ -82,6 +87,26 @@ pub(in crate::report) struct Latency {
     pub(super) p99_ms: Option<f64>,
 }
 
+impl Results {
+    /// What was asked for and shown under no variant, in sentences. `asked` are the invariants of `--check`.
+    pub(super) fn missing_evidence(&self, asked: &[String]) -> Vec<String> {
+        let mut missing = Vec::new();
+        for ScenarioResults { name, variants, unfired_steps, .. } in &self.scenarios {
+            let never = unfired_steps.iter().filter(|(_, under)| under.len() == variants.len());
+            missing.extend(never.map(|(step, _)| {
+                format!("A step of {name} fired in no run: {step}. Wait for another status, or use `at`.")
+            }));
+        }
+        let is_judged = |name: &str| self.variants.iter().any(|variant| variant.figures.share(name).judged > 0);
+        let unjudged = asked.iter().filter(|name| !is_judged(name));
+        missing.extend(unjudged.map(|name| format!("Asked for by --check, but never judged: {name}.")));
+        if asked.is_empty() && !self.invariants.iter().any(|invariant| is_judged(&invariant.name)) {
+            missing.push("No node ran, so nothing was judged: raise `nodes`, or add a `join`.".to_owned());
+        }
+        missing
+    }
+}
+
 impl VariantResults {
     pub(super) fn of(variant: &Variant, figures: Figures) -> Self {
         let (protocol, about) = (variant.design.name().to_owned(), variant.design.about().to_owned());
@@ -109,6 +134,7 @@ impl Figures {
             runs: measures.runs,
             failed: measures.failed,
             invariants: shown.iter().map(|Named { name, .. }| (name.clone(), share(name))).collect(),
+            bad_endings: Share::of(&measures.bad_endings),
             join: Latency::of(&measures.join),
             leave: Latency::of(&measures.leave),
             crash_removal: Latency::of(&measures.crash_removal),

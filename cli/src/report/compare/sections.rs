@@ -1,7 +1,7 @@
 //! What a comparison says, in an order and in words that all its formats share.
 
 use super::problems;
-use super::reading::{LOSSES, Metric, Reading, TRAFFIC, WAITS};
+use super::reading::{BAD_ENDING, LOSSES, Metric, Reading, TRAFFIC, WAITS};
 use super::results::{Figures, Results};
 use super::study::Study;
 use crate::output::ShellCommand;
@@ -63,7 +63,8 @@ fn shares(results: &Results, invariant: &str) -> Vec<Reading> {
 pub(in crate::report) fn invariant_table(results: &Results) -> Table {
     let rows =
         results.invariants.iter().map(|it| row(&it.name, shares(results, &it.name).into_iter().map(Reading::cell)));
-    Table { header: header("invariant", results), rows: rows.collect() }
+    let endings = row(BAD_ENDING.name, totals(results).map(|figures| BAD_ENDING.read(figures).cell()));
+    Table { header: header("invariant", results), rows: rows.chain([endings]).collect() }
 }
 
 fn chart(title: &str, results: &Results, panels: impl Iterator<Item = Panel>) -> Block {
@@ -82,12 +83,29 @@ fn breakage(results: &Results) -> Vec<Block> {
         Block::Heading("What breaks".to_owned()),
         Block::Text("The share of runs that break each invariant (95% interval), of those that could judge it.".into()),
         Block::Text("The explain command says what each name means.".to_owned()),
+        Block::Text(
+            "The last row is no invariant: it counts runs that end with no leader or with unowned work.".into(),
+        ),
     ];
-    if broken(results).next().is_some() {
-        let panels = broken(results).map(|name| Reading::panel(name, name, shares(results, name)));
-        blocks.push(chart("Runs that break an invariant, with the 95% interval", results, panels));
+    let mut panels: Vec<Panel> =
+        broken(results).map(|name| Reading::panel(name, name, shares(results, name))).collect();
+    if totals(results).any(|figures| figures.bad_endings.violated > 0) {
+        let readings = totals(results).map(|figures| BAD_ENDING.read(figures)).collect();
+        panels.push(Reading::panel(BAD_ENDING.name, BAD_ENDING.name, readings));
+    }
+    if !panels.is_empty() {
+        blocks.push(chart(
+            "Runs that break an invariant or end badly, with the 95% interval",
+            results,
+            panels.into_iter(),
+        ));
     }
     blocks.push(Block::Table(invariant_table(results)));
+    for scenario in &results.scenarios {
+        blocks.extend(scenario.unfired_steps.iter().map(|(step, variants)| {
+            Block::Text(format!("A step of {} never fired under {}: {step}.", scenario.name, variants.join(", ")))
+        }));
+    }
     blocks
 }
 
@@ -130,8 +148,10 @@ fn examples(study: &Study, results: &Results) -> Vec<Block> {
 fn appendix(study: &Study, results: &Results) -> Vec<Block> {
     let breaks = |figures: &Figures| {
         let names = broken(results).filter(|name| figures.share(name).violated > 0);
+        let shares = names.map(|name| (name, figures.share(name)));
+        let endings = Some((BAD_ENDING.name, figures.bad_endings)).filter(|(_, share)| share.violated > 0);
         let parts: Vec<_> =
-            names.map(|name| format!("{name} {}", Reading::Share(figures.share(name)).brief())).collect();
+            shares.chain(endings).map(|(name, share)| format!("{name} {}", Reading::Share(share).brief())).collect();
         if parts.is_empty() { Cell::label("nothing") } else { Cell::new(parts.join(", "), true) }
     };
     let rows = results.scenarios.iter().map(|scenario| {

@@ -1,5 +1,6 @@
 //! From the flags to the results: which scenarios run, under which variants.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::ops::{Range, RangeInclusive};
 use std::path::PathBuf;
@@ -42,7 +43,7 @@ pub(in crate::report) struct Plan {
     faults: Vec<StepKind>,
     /// Show only these invariants
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = flag::name)]
-    check: Vec<String>,
+    pub(super) check: Vec<String>,
     /// How many threads to use [default: one for each core]
     #[arg(long, short, value_name = "N", value_parser = flags::jobs)]
     jobs: Option<NonZeroUsize>,
@@ -158,10 +159,13 @@ impl Study<'_> {
             measures.iter().for_each(|row| total.merge(&row[index]));
             VariantResults::of(variant, Figures::of(&total, &self.invariants))
         });
-        let scenarios = self.scenario_names().into_iter().zip(&measures).map(|(Named { name, about }, row)| {
-            let figures = row.iter().map(|measures| Figures::of(measures, &self.invariants));
-            ScenarioResults { name, about, variants: variants.clone().map(|it| it.name.clone()).zip(figures).collect() }
-        });
+        let scenarios = self.scenario_names().into_iter().zip(&measures).enumerate().map(
+            |(index, (Named { name, about }, row))| {
+                let figures = row.iter().map(|measures| Figures::of(measures, &self.invariants));
+                let variants = variants.clone().map(|it| it.name.clone()).zip(figures).collect();
+                ScenarioResults { name, about, variants, unfired_steps: self.unfired_steps(index, row) }
+            },
+        );
         Ok(Results {
             version: VERSION,
             seeds: self.seeds.clone(),
@@ -169,6 +173,17 @@ impl Study<'_> {
             variants: totals.collect(),
             scenarios: scenarios.collect(),
         })
+    }
+
+    /// Generated steps differ from seed to seed, so only a file's own count.
+    fn unfired_steps(&self, scenario: usize, row: &[Measures]) -> BTreeMap<String, Vec<String>> {
+        let steps = self.files.get(scenario).into_iter().flat_map(|(file, _)| &file.scenario.steps);
+        let with_variants = steps.map(ToString::to_string).map(|step| {
+            let under = self.entrants.iter().zip(row).filter(|(_, measures)| measures.unfired_steps.contains(&step));
+            let names: Vec<String> = under.map(|(entrant, _)| entrant.variant.name.clone()).collect();
+            (step, names)
+        });
+        with_variants.filter(|(_, names)| !names.is_empty()).collect()
     }
 
     /// No two are the same.

@@ -15,7 +15,7 @@ pub use determinism::{Divergence, check_determinism};
 pub use merge::MergeError;
 pub use plan::Shard;
 pub use summary::Summary;
-pub use tally::{Tally, Totals};
+pub use tally::{BadEndings, Tally, Totals};
 
 use self::plan::Plan;
 use super::Hunt;
@@ -153,7 +153,7 @@ impl Sweep {
         &self,
         mut watcher: impl FnMut(&Outcome, &Summary) -> ControlFlow<()> + Send,
     ) -> Result<Summary, SweepError> {
-        let mut summary = Summary::new(Plan::of(self), self.shard, self.subject.design());
+        let mut summary = Summary::new(Plan::of(self), self.shard, &self.subject);
         let mut halt = None;
         let seed_at = |index| self.shard.seed(&self.seeds, index);
         let run = |index| (seed_at(index), self.run_seed(seed_at(index)));

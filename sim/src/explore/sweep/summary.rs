@@ -1,4 +1,4 @@
-//! What a sweep came to. Every field is a sum or belongs to the lowest seed, so shards can be merged exactly.
+//! What a sweep came to. Every field is a sum, or belongs to the lowest seed or to all, so shards merge exactly.
 
 use std::collections::BTreeMap;
 use std::ops::{Range, RangeInclusive};
@@ -6,10 +6,11 @@ use std::ops::{Range, RangeInclusive};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::Subject;
 use super::plan::{Plan, Shard};
-use super::tally::{Tally, Totals};
-use crate::scenario::Settings;
-use crate::{Design, Outcome, ReadError, Verdict};
+use super::tally::{BadEndings, Tally, Totals};
+use crate::scenario::{Settings, Step, Trigger};
+use crate::{Outcome, ReadError, Verdict};
 
 const VERSION: u32 = 1;
 
@@ -30,6 +31,10 @@ pub(super) struct Document {
     runs: u64,
     failed: u64,
     pub(super) invariants: IndexMap<String, Tally>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    bad_endings: Option<BadEndings>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    unfired_steps: Vec<String>,
     marks: BTreeMap<String, u64>,
     unreached_marks: Vec<String>,
     stats: Totals,
@@ -93,9 +98,37 @@ impl Summary {
         self.0.plan.check.iter().map(String::as_str).filter(move |name| !judged(name))
     }
 
-    /// Whether no run failed, and every invariant that was asked for by name was judged.
+    /// The scenario's own steps whose `when` came in no run, in words.
+    pub fn unfired_steps(&self) -> &[String] {
+        &self.0.unfired_steps
+    }
+
+    /// The runs that ended with no leader or with unowned work. A result that release 0.1.0 stored does not say.
+    pub fn bad_endings(&self) -> Option<&BadEndings> {
+        self.0.bad_endings.as_ref()
+    }
+
+    /// Why the runs do not show what the scenario asks, each in a sentence with its remedy.
+    pub fn missing_evidence(&self) -> Vec<String> {
+        if self.runs() == 0 {
+            return vec!["No seed ran: give a range with at least one.".to_owned()];
+        }
+        if self.invariants().all(|(_, tally)| tally.not_judged == self.runs()) {
+            return vec!["No node ran, so nothing was judged: raise `nodes`, or add a `join`.".to_owned()];
+        }
+        let never_fired = |step| {
+            format!(
+                "A step fired in no run: {step}. No node reports that status after time zero under {}, \
+                 so wait for another or use `at`.",
+                self.protocol()
+            )
+        };
+        self.unfired_steps().iter().map(never_fired).collect()
+    }
+
+    /// Whether no run failed, every invariant that was asked for by name was judged, and no evidence is missing.
     pub fn passed(&self) -> bool {
-        self.failed() == 0 && self.never_judged().next().is_none()
+        self.failed() == 0 && self.never_judged().next().is_none() && self.missing_evidence().is_empty()
     }
 
     /// Each invariant, in the design's order.
@@ -146,7 +179,13 @@ impl Summary {
         Ok(summary)
     }
 
-    pub(super) fn new(plan: Plan, shard: Shard, design: &Design) -> Self {
+    pub(super) fn new(plan: Plan, shard: Shard, subject: &Subject) -> Self {
+        let design = subject.design();
+        let steps = match subject {
+            Subject::Scenario(simulation) => simulation.scenario().steps.as_slice(),
+            Subject::Hunt(_) => &[],
+        };
+        let waiting = steps.iter().filter(|step| matches!(step.trigger, Trigger::When { .. }));
         Self(Document {
             version: VERSION,
             plan,
@@ -155,6 +194,8 @@ impl Summary {
             runs: 0,
             failed: 0,
             invariants: design.invariants().iter().map(|info| (info.name.to_string(), Tally::default())).collect(),
+            bad_endings: Some(BadEndings::default()),
+            unfired_steps: waiting.map(Step::to_string).collect(),
             marks: design.marks().iter().map(|mark| (mark.to_string(), 0)).collect(),
             unreached_marks: Vec::new(),
             stats: Totals::default(),
@@ -171,6 +212,8 @@ impl Summary {
                 tally.record(name, verdict, outcome);
             }
         }
+        self.0.bad_endings.iter_mut().for_each(|endings| endings.record(outcome));
+        self.0.unfired_steps.retain(|step| outcome.unfired_steps.iter().any(|unfired| unfired.to_string() == *step));
         for (mark, count) in &outcome.marks {
             self.add_mark(mark, *count);
         }
@@ -185,6 +228,11 @@ impl Summary {
         for (ours, theirs) in self.0.invariants.values_mut().zip(other.0.invariants.values()) {
             ours.absorb(theirs);
         }
+        match (&mut self.0.bad_endings, other.bad_endings()) {
+            (Some(ours), Some(theirs)) => ours.absorb(theirs),
+            (ours, _) => *ours = None,
+        }
+        self.0.unfired_steps.retain(|step| other.unfired_steps().contains(step));
         for (mark, count) in other.marks() {
             self.add_mark(mark, count);
         }

@@ -27,6 +27,23 @@ pub struct Tally {
     pub not_judged_because: Option<String>,
 }
 
+/// The runs that ended with no leader or with unowned work, whatever their verdicts were.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct BadEndings {
+    /// Runs with either.
+    pub runs: u64,
+    /// Runs that ended with no leader.
+    pub leaderless: u64,
+    /// Runs that ended with unowned work.
+    pub unowned: u64,
+    /// The lowest such seed.
+    pub first_seed: Option<u64>,
+    /// How that run ended.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_ending: Option<String>,
+}
+
 /// The [`Stats`](crate::Stats) of all runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -61,7 +78,6 @@ impl Tally {
     }
 
     pub(super) fn absorb(&mut self, other: &Self) {
-        let earlier = |theirs: Option<u64>, ours: Option<u64>| theirs.unwrap_or(u64::MAX) < ours.unwrap_or(u64::MAX);
         self.violated = self.violated.saturating_add(other.violated);
         self.held = self.held.saturating_add(other.held);
         self.not_judged = self.not_judged.saturating_add(other.not_judged);
@@ -72,6 +88,32 @@ impl Tally {
             (self.not_judged_seed, self.not_judged_because) = (other.not_judged_seed, other.not_judged_because.clone());
         }
     }
+}
+
+impl BadEndings {
+    pub(super) fn record(&mut self, Outcome { seed, availability, .. }: &Outcome) {
+        let Some(ending) = availability.bad_ending() else { return };
+        self.absorb(&Self {
+            runs: 1,
+            leaderless: availability.leaderless_for.is_some().into(),
+            unowned: (!availability.unowned.is_empty()).into(),
+            first_seed: Some(*seed),
+            first_ending: Some(ending),
+        });
+    }
+
+    pub(super) fn absorb(&mut self, other: &Self) {
+        self.runs = self.runs.saturating_add(other.runs);
+        self.leaderless = self.leaderless.saturating_add(other.leaderless);
+        self.unowned = self.unowned.saturating_add(other.unowned);
+        if earlier(other.first_seed, self.first_seed) {
+            (self.first_seed, self.first_ending) = (other.first_seed, other.first_ending.clone());
+        }
+    }
+}
+
+fn earlier(theirs: Option<u64>, ours: Option<u64>) -> bool {
+    theirs.unwrap_or(u64::MAX) < ours.unwrap_or(u64::MAX)
 }
 
 impl Totals {

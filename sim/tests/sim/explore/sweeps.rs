@@ -62,6 +62,11 @@ fn checks_decide_what_fails() {
 }
 
 #[test]
+fn a_sweep_of_no_seeds_has_not_passed() {
+    assert!(!small_hunt(3..3).run().unwrap().passed());
+}
+
+#[test]
 fn merged_shards_equal_one_sweep_byte_for_byte() {
     // The second has more shards than seeds.
     for sweep in [small_hunt(7..30), small_hunt(0..2)] {
@@ -100,7 +105,7 @@ fn a_version_1_result_still_loads() {
     assert_eq!((summary.scenario(), summary.protocol()), (Some("dual-leaders"), "lww"));
     assert_eq!((summary.seeds(), summary.shard(), summary.runs()), (0..20, Shard::new(2, 2).unwrap(), 10));
     assert_eq!(summary.invariant("single-promoter").unwrap().first_seed, Some(1));
-    assert_eq!(summary.to_json(), text.trim_end());
+    assert_eq!((summary.to_json().as_str(), summary.bad_endings()), (text.trim_end(), None));
 
     let altered = |from, to| Summary::from_json(text.replacen(from, to, 1)).unwrap_err().to_string();
     assert!(altered(r#""version": 1"#, r#""version": 2"#).contains("version 2"));
