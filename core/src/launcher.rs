@@ -20,6 +20,9 @@ pub struct LaunchOptions {
     pub min_seeds: usize,
     /// After being removed or downed, it joins again as a new incarnation.
     pub rejoin: bool,
+    /// Its address is new at each start, as with port 0, so no earlier cluster can know it. With no seeds, such a node
+    /// founds a cluster outright. Any other is its own only seed.
+    pub fresh_address: bool,
 }
 
 /// Decides how each process of one node starts. A real node and a simulated one are launched alike.
@@ -29,7 +32,7 @@ pub struct LaunchOptions {
 ///
 /// // The node at address 1 has two seed names, and only its own has resolved so far.
 /// let mut launcher = Launcher::new(1, LaunchOptions::default(), &[vec![1], vec![]]);
-/// assert_ne!(launcher.start(Incarnation(7), 1).founding, Founding::Agreed);
+/// assert_eq!(launcher.start(Incarnation(7), 1).founding, Founding::Pending);
 ///
 /// // These commands tell the running process that it may found a cluster now.
 /// let commands = launcher.reseed(&[vec![1], vec![2]]);
@@ -44,18 +47,30 @@ pub struct Launcher<A> {
     last_peers: Vec<A>,
     is_leaving: bool,
     has_rejoined: bool,
+    least_generation: u64,
 }
 
 impl<A: Address> Launcher<A> {
     /// For the node at `own`. `names` has the addresses that each of its seeds has resolved to so far.
     pub fn new(own: A, options: LaunchOptions, names: &[Vec<A>]) -> Self {
-        Self { own, options, names: names.to_vec(), last_peers: Vec::new(), is_leaving: false, has_rejoined: false }
+        let names = if names.is_empty() && !options.fresh_address { vec![vec![own]] } else { names.to_vec() };
+        Self {
+            own,
+            options,
+            names,
+            last_peers: Vec::new(),
+            is_leaving: false,
+            has_rejoined: false,
+            least_generation: 0,
+        }
     }
 
-    /// How the next process starts. The driver adds the profile and the work.
+    /// How the next process starts. `generation` is as for [`Start::generation`]. The driver adds the profile and the
+    /// work.
     pub fn start(&self, incarnation: Incarnation, generation: u64) -> Start<A> {
         let start = Start::new(MemberId::new(self.own, incarnation));
-        Start { seeds: self.seeds(), founding: self.founding(), generation, ..start }
+        let (contacts, generation) = (self.last_peers.clone(), generation.max(self.least_generation));
+        Start { seeds: self.seeds(), contacts, founding: self.founding(), generation, ..start }
     }
 
     /// The seeds' names resolve differently now. The running process must get these commands, in this order.
@@ -85,35 +100,32 @@ impl<A: Address> Launcher<A> {
 
     /// The running process has stopped. Returns how long to wait before the next one, if there is to be one.
     pub fn stopped(&mut self, reason: &StopReason) -> Option<Duration> {
-        let rejoins = self.options.rejoin && matches!(reason, StopReason::Removed | StopReason::Downed);
-        self.has_rejoined |= rejoins;
-        (rejoins && !self.is_leaving).then_some(REJOIN_AFTER)
-    }
-
-    fn resolved(&self) -> BTreeSet<A> {
-        self.names.iter().flatten().copied().collect()
+        self.has_rejoined = true;
+        match *reason {
+            _ if self.is_leaving => None,
+            StopReason::Superseded { generation } => {
+                self.least_generation = generation.saturating_add(1);
+                Some(Duration::ZERO)
+            }
+            StopReason::Removed | StopReason::Downed if self.options.rejoin => Some(REJOIN_AFTER),
+            _ => None,
+        }
     }
 
     fn seeds(&self) -> Vec<A> {
-        let mut seeds = self.resolved();
-        if self.has_rejoined {
-            seeds.extend(&self.last_peers);
-        }
-        seeds.into_iter().collect()
+        self.names.iter().flatten().copied().collect::<BTreeSet<A>>().into_iter().collect()
     }
 
     fn founding(&self) -> Founding {
-        let resolved = self.resolved();
+        let seeds = self.seeds();
         // Two nodes that had each resolved only themselves would found a cluster each.
-        let is_complete = resolved.len() >= self.options.min_seeds && self.names.iter().all(|name| !name.is_empty());
-        if self.options.join_only || self.has_rejoined {
-            Founding::Never
-        } else if self.names.is_empty() {
-            Founding::Alone
-        } else if is_complete && resolved.contains(&self.own) {
-            Founding::Agreed
-        } else {
-            Founding::Never
+        let is_complete = seeds.len() >= self.options.min_seeds && self.names.iter().all(|name| !name.is_empty());
+        match seeds.contains(&self.own) {
+            _ if self.options.join_only => Founding::Never,
+            true if is_complete => Founding::Agreed,
+            true => Founding::Pending,
+            false if self.names.is_empty() && !self.has_rejoined => Founding::Alone,
+            false => Founding::Never,
         }
     }
 }
@@ -135,8 +147,8 @@ mod tests {
     #[test]
     fn only_a_seed_that_knows_all_the_seeds_may_found() {
         assert_eq!(founding(&launcher(&[vec![1], vec![2]], |_| {})), Founding::Agreed);
-        assert_ne!(founding(&launcher(&[vec![1], vec![]], |_| {})), Founding::Agreed);
-        assert_ne!(founding(&launcher(&[vec![1, 2]], |options| options.min_seeds = 3)), Founding::Agreed);
+        assert_eq!(founding(&launcher(&[vec![1], vec![]], |_| {})), Founding::Pending);
+        assert_eq!(founding(&launcher(&[vec![1, 2]], |options| options.min_seeds = 3)), Founding::Pending);
         assert_eq!(founding(&launcher(&[vec![2], vec![3]], |_| {})), Founding::Never);
         assert_eq!(founding(&launcher(&[vec![1], vec![2]], |options| options.join_only = true)), Founding::Never);
     }
@@ -171,6 +183,25 @@ mod tests {
         launcher.note_members([1, 5, 6].into_iter());
         launcher.note_members([1].into_iter());
         launcher.stopped(&StopReason::Removed);
-        assert_eq!(launcher.start(Incarnation(2), 1).seeds, [2, 5, 6]);
+        let start = launcher.start(Incarnation(2), 1);
+        assert_eq!((start.seeds, start.contacts), (vec![2], vec![5, 6]));
+    }
+
+    #[test]
+    fn a_node_without_seeds_is_its_own_unless_its_address_is_fresh() {
+        let start = launcher(&[], |_| {}).start(Incarnation(1), 1);
+        assert_eq!((start.seeds, start.founding), (vec![1], Founding::Agreed));
+        let mut fresh = launcher(&[], |options| (options.fresh_address, options.rejoin) = (true, true));
+        assert_eq!(founding(&fresh), Founding::Alone);
+        fresh.stopped(&StopReason::Removed);
+        assert_eq!(founding(&fresh), Founding::Never);
+    }
+
+    #[test]
+    fn a_superseded_process_is_always_followed_by_one_with_a_higher_generation() {
+        let mut launcher = launcher(&[vec![1]], |_| {});
+        assert_eq!(launcher.stopped(&StopReason::Superseded { generation: 40 }), Some(Duration::ZERO));
+        assert_eq!(launcher.start(Incarnation(2), 7).generation, 41);
+        assert_eq!(founding(&launcher), Founding::Agreed);
     }
 }

@@ -1,22 +1,25 @@
 //! A process that has a view. This file picks the role that takes each input, and changes roles as the views say.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use super::context::{Context, earliest};
+use super::context::{Context, Local, earliest};
 use super::departed::Departed;
+use super::enquiry::Enquiry;
 use super::follower::Follower;
-use super::frames::{AgreedView, Body, Delta, Exit, Hop, Message, Received, Version, ViewUpdate};
+use super::frames::{AgreedView, Body, ClusterId, Delta, Exit, Hop, Message, Received, Version, ViewUpdate};
 use super::leader::Leader;
 use super::recovery::{Progress, Recovery};
 use super::replica::{Next, Replica, ViewOrigin};
 use super::{Config, marks};
-use crate::{Address, Command, Effect, Input, Instant, MemberId, Refusal, StopReason};
+use crate::{Address, Command, Effect, Input, Instant, ItemState, MemberId, Refusal, StopReason, View, Wait};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Admitted<A> {
     pub(super) replica: Replica<A>,
     pub(super) role: Role<A>,
-    /// An operator's recovery runs beside the role.
+    /// These two run beside the role.
+    enquiry: Enquiry<A>,
     recovery: Option<Box<Recovery<A>>>,
 }
 
@@ -30,8 +33,12 @@ pub(super) enum Role<A> {
 impl<A: Address> Admitted<A> {
     /// `view` is the first that lists the process.
     pub(super) fn new(cx: &mut Context<A>, view: Arc<AgreedView<A>>) -> Self {
-        let mut admitted =
-            Self { replica: Replica::new(cx, view), role: Role::Follower(Follower::new(cx)), recovery: None };
+        let mut admitted = Self {
+            replica: Replica::new(cx, view),
+            role: Role::Follower(Follower::new(cx)),
+            enquiry: Enquiry::new(cx.now),
+            recovery: None,
+        };
         admitted.take_role(cx, None);
         admitted
     }
@@ -43,17 +50,46 @@ impl<A: Address> Admitted<A> {
             self.replica.requests.send_soon(cx);
         }
         // What a process did not hear while it was frozen says nothing about the others.
-        if due.is_some_and(|due| cx.now > due && cx.now.since(due) >= cx.timing().heartbeat) {
-            cx.out.mark(marks::WOKE_FROM_PAUSE);
-            match &mut self.role {
-                Role::Leader(leader) => leader.excuse_everyone(cx),
-                Role::Follower(follower) => follower.excuse_leader(cx),
-                Role::Departed(_) => {}
-            }
+        let lost = due.map_or(Duration::ZERO, |due| cx.now.since(due));
+        if !lost.is_zero() && lost >= cx.timing().heartbeat / 10 {
+            self.on_pause(cx, lost);
+        }
+    }
+
+    #[cold]
+    fn on_pause(&mut self, cx: &mut Context<A>, lost: Duration) {
+        cx.out.mark(marks::WOKE_FROM_PAUSE);
+        match &mut self.role {
+            Role::Leader(leader) => leader.on_pause(cx, lost),
+            Role::Follower(follower) => follower.on_pause(cx, lost),
+            Role::Departed(_) => {}
+        }
+        if lost >= cx.timing().heartbeat {
+            self.replica.probation.start_over(cx.now);
             if let Some(recovery) = &mut self.recovery {
                 recovery.start_over(cx);
             }
         }
+    }
+
+    /// The process is stopping.
+    pub(super) fn finish(&mut self, cx: &mut Context<A>) {
+        self.replica.work.surrender(cx);
+        self.refuse_recovery(cx, if cx.is_leaving() { Refusal::NotAMember } else { Refusal::LiveCluster });
+    }
+
+    pub(super) fn describe(&self, local: &Local<A>, now: Instant) -> View<A> {
+        let mut view = self.replica.describe(local, now);
+        // A newcomer's first lease takes a moment.
+        let is_stranded = !self.replica.work.lease.is_valid(now)
+            && (self.replica.work.lease.expiry() > Instant::ZERO
+                || now.since(self.replica.work.lease.renewed_at()) >= local.config.timing.unreachable_after);
+        if is_stranded && !matches!(self.role, Role::Departed(_)) {
+            view.wait = Some(self.enquiry.wait(local, &self.replica, now));
+        } else if !view.states.is_empty() && view.states.iter().all(|&state| state == ItemState::Waiting) {
+            view.wait = Some(Wait::OldLeases);
+        }
+        view
     }
 
     pub(super) fn step(&mut self, cx: &mut Context<A>, input: Input<A, Message<A>>) {
@@ -82,6 +118,7 @@ impl<A: Address> Admitted<A> {
         };
         let recovery = self.recovery.as_ref().map(|recovery| recovery.next_tick());
         let Replica { work, requests, .. } = &self.replica;
+        let role = role.min(self.enquiry.next_tick(&self.replica, &config.timing));
         earliest(earliest(Some(role), recovery), earliest(work.next_tick(), requests.next_tick()))
     }
 
@@ -94,7 +131,12 @@ impl<A: Address> Admitted<A> {
         self.carry_out(cx, next);
         let progress = self.recovery.as_mut().map(|recovery| recovery.tick(cx, &self.replica.view));
         self.end_recovery(cx, progress);
-        self.replica.work.tick(cx, &self.replica.view);
+        if self.enquiry.tick(cx, &self.replica) && self.recovery.is_none() {
+            return self.give_up_cluster(cx);
+        }
+        if self.replica.work.tick(cx, &self.replica.view) {
+            self.replica.requests.send_soon(cx);
+        }
         match &mut self.role {
             Role::Leader(leader) => leader.take_own_requests(cx, &mut self.replica),
             Role::Follower(follower) => follower.send_requests(cx, &mut self.replica),
@@ -104,16 +146,22 @@ impl<A: Address> Admitted<A> {
 
     fn obey(&mut self, cx: &mut Context<A>, command: Command<A>) -> Result<(), Refusal> {
         match command {
-            Command::Leave => self.replica.requests.send_soon(cx),
+            Command::Leave | Command::Seeds(_) | Command::Founding(_) => self.replica.requests.send_soon(cx),
             Command::Released(item) => {
                 if self.replica.work.released(item) {
                     self.replica.requests.send_soon(cx);
                 }
             }
-            Command::Seeds(_) | Command::Founding(_) => {}
+            Command::Failed(item) => self.replica.stopped(cx, item, false),
+            Command::Decline(item) => self.replica.stopped(cx, item, true),
             _ if matches!(self.role, Role::Departed(_)) => return Err(Refusal::NotAMember),
-            Command::Down(address) => return self.replica.requests.down(cx, &self.replica.view, address),
             Command::Recover { generation } => return self.begin_recovery(cx, generation),
+            // These would take effect whenever the quorum returned, long after the operator had moved on.
+            _ if !self.replica.has_quorum(cx.now, cx.timing()) => return Err(Refusal::NoQuorum),
+            Command::Down(address) => return self.replica.requests.down(cx, &self.replica.view, address),
+            Command::RaiseGeneration(generation) => {
+                return self.replica.requests.raise_generation(cx, &self.replica.view, generation);
+            }
         }
         Ok(())
     }
@@ -155,8 +203,12 @@ impl<A: Address> Admitted<A> {
             }
             return;
         }
-        if to != cx.me().incarnation || cluster != self.replica.view.cluster {
-            return;
+        match frame.body {
+            Body::Enquiry { stamp, .. } => return self.on_enquiry(cx, cluster, frame, stamp),
+            _ if to != cx.me().incarnation => return,
+            Body::Affiliated { .. } | Body::Unaffiliated(_) => return self.on_whereabouts(cx, cluster, frame),
+            _ if cluster != self.replica.view.cluster => return,
+            _ => {}
         }
         if let Some(update) = frame.body.update() {
             self.learn(cx, update);
@@ -213,6 +265,50 @@ impl<A: Address> Admitted<A> {
         self.replica.pull(cx, sender);
     }
 
+    /// The sender has no quorum, and may have known an earlier process at this address.
+    fn on_enquiry(&mut self, cx: &mut Context<A>, cluster: ClusterId, frame: Received<A>, asked: Instant) {
+        let view = &self.replica.view;
+        let answer = Body::Affiliated { asked, seat: cx.local.seeds.seat(), cluster: self.replica.cluster_state(cx) };
+        cx.send(view, frame.sender, answer);
+        if cluster != view.cluster {
+            // The answer says enough.
+        } else if frame.version > view.version {
+            self.on_later_frame(cx, frame);
+        } else if !view.members.contains(frame.sender) {
+            self.replica.answer_outsider(cx, frame.sender, frame.version);
+        }
+    }
+
+    /// Takes an answer to its own enquiry.
+    fn on_whereabouts(&mut self, cx: &mut Context<A>, cluster: ClusterId, frame: Received<A>) {
+        let view = &self.replica.view;
+        if matches!(self.role, Role::Departed(_)) {
+            return;
+        }
+        if self.enquiry.on_answer(cx, &self.replica, (frame.sender.address, cluster), &frame.body) {
+            return self.give_up_cluster(cx);
+        }
+        match frame.body {
+            Body::Affiliated { cluster: other, .. } if cluster != view.cluster && other.outranks(view.generation) => {
+                self.refuse_recovery(cx, Refusal::LiveCluster);
+            }
+            _ if cluster == view.cluster && frame.version > view.version => self.on_later_frame(cx, frame),
+            _ => {}
+        }
+    }
+
+    /// Its cluster is gone for good, so it makes way for a process that can join or found the next.
+    fn give_up_cluster(&mut self, cx: &mut Context<A>) {
+        self.replica.work.surrender(cx);
+        self.replica.reporter.leader(cx, None);
+        cx.stop = Some(if cx.is_leaving() {
+            self.replica.reporter.removal(cx, cx.me(), Exit::Left);
+            StopReason::Left
+        } else {
+            StopReason::Superseded { generation: self.replica.view.generation }
+        });
+    }
+
     fn on_farewell(&mut self, cx: &mut Context<A>, sender: MemberId<A>, version: Version, exit: Exit) {
         let exit = match &self.role {
             Role::Departed(departed) => departed.exit,
@@ -251,7 +347,8 @@ impl<A: Address> Admitted<A> {
         let view = delta.apply_shared(&self.replica.view);
         // A leader's next round tells the members. All others hear it here.
         let removed = delta.removed.iter().map(|&(id, _)| id);
-        let uninformed = view.members.iter().map(|entry| entry.id).filter(|_| view.leader != cx.me());
+        let leads_on = view.leader == cx.me() && view.members.contains(cx.me());
+        let uninformed = view.members.iter().map(|entry| entry.id).filter(|_| !leads_on);
         for member in removed.chain(uninformed).filter(|&member| member != cx.me()).collect::<Vec<_>>() {
             cx.send(&view, member, Body::Update(ViewUpdate::Delta(Arc::clone(&delta))));
         }
@@ -281,7 +378,7 @@ impl<A: Address> Admitted<A> {
         let old = self.replica.install(cx, view, origin);
         let view = &self.replica.view;
         if !view.members.contains(cx.me()) {
-            self.recovery = None;
+            self.refuse_recovery(cx, Refusal::LiveCluster);
         } else if old.version.era != view.version.era {
             // Another survivor's recovery may have overtaken this one, and then that survivor leads.
             self.recovery.take().into_iter().for_each(|_| cx.out.push(Effect::Recovered));
@@ -300,14 +397,20 @@ impl<A: Address> Admitted<A> {
             self.role = Role::Departed(Departed::new(cx, replica));
             return;
         }
+        if !view.members.quorum.is_possible() {
+            return self.give_up_cluster(cx);
+        }
         match &mut self.role {
             Role::Leader(leader) if same_leader => leader.enter_view(cx, replica),
             role if view.leader == cx.me() => {
-                let mut leader = Box::new(Leader::new(cx, replica));
+                let mut suspicions = replica.last_delta.as_ref().map_or(Vec::new(), |delta| delta.suspicions.clone());
+                let mut horizon = None;
                 if let (Role::Follower(follower), Some(old)) = (&role, old) {
-                    leader.backdate_silence(cx, old.leader, follower.witnessed_silence(cx));
+                    suspicions.extend(follower.suspicions(cx, old.leader));
+                    // If it has skipped a view, that view's leader may have confirmed later stamps.
+                    horizon = follower.horizon(old.version).filter(|_| replica.last_delta.is_some());
                 }
-                *role = Role::Leader(leader);
+                *role = Role::Leader(Box::new(Leader::new(cx, replica, horizon.unwrap_or(cx.now), &suspicions)));
                 replica.reporter.leader(cx, Some(view.leader));
                 replica.requests.send_soon(cx);
             }
@@ -350,12 +453,15 @@ impl<A: Address> Admitted<A> {
     fn end_recovery(&mut self, cx: &mut Context<A>, progress: Option<Progress<A>>) {
         match progress {
             None | Some(Progress::Polling) => {}
-            Some(Progress::QuorumAnswers) => {
-                self.recovery = None;
-                cx.out.mark(marks::RECOVERY_REFUSED);
-                cx.out.push(Effect::Refused(Refusal::QuorumAnswers));
-            }
+            Some(Progress::Refused(refusal)) => self.refuse_recovery(cx, refusal),
             Some(Progress::Recovered(view, delta)) => self.install(cx, view, ViewOrigin::Decided(delta)),
+        }
+    }
+
+    fn refuse_recovery(&mut self, cx: &mut Context<A>, refusal: Refusal) {
+        if self.recovery.take().is_some() {
+            cx.out.mark(marks::RECOVERY_REFUSED);
+            cx.out.push(Effect::Refused(refusal));
         }
     }
 
@@ -365,9 +471,7 @@ impl<A: Address> Admitted<A> {
         if self.recovery.is_some() && cx.me() < sender {
             return cx.send(&self.replica.view, sender, Body::Census);
         }
-        if self.recovery.take().is_some() {
-            cx.out.push(Effect::Refused(Refusal::InProgress));
-        }
+        self.refuse_recovery(cx, Refusal::InProgress);
         cx.send(&self.replica.view, sender, Body::Present { has_quorum: self.has_quorum(cx) });
     }
 }

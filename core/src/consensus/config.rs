@@ -37,6 +37,14 @@ impl Config {
     pub(super) fn retry(&self) -> Duration {
         self.timing.heartbeat / 5
     }
+
+    /// How long after its last stamp an owner may still be running, on any clock: `lease` × (1 + d) / (1 − d), and a
+    /// millisecond for the rounding of clocks.
+    pub(super) fn failover_wait(&self) -> Duration {
+        let (one, drift) = (u128::from(Ratio::ONE.millionths()), u128::from(self.max_drift.millionths()));
+        let micros = (self.lease.as_micros() * (one + drift)).div_ceil(one - drift);
+        Duration::from_micros(u64::try_from(micros).unwrap_or(u64::MAX)) + Duration::from_millis(1)
+    }
 }
 
 impl Configure for Config {

@@ -1,7 +1,13 @@
 use super::Config;
 use super::frames::{AgreedView, Body, ClusterId, Exit, Hop, JoinTerms, Message, Version};
+use super::seeds::Seeds;
 use crate::parts::departure::Departure;
-use crate::{Address, Effects, Event, Instant, MemberId, Profile, Status, StopReason, Timing, WorkPlan};
+use crate::{
+    Address, Effect, Effects, Event, Incarnation, Instant, MemberId, Profile, Status, StopReason, Timing, WorkPlan,
+};
+
+/// Stands in for a cluster or an incarnation that the sender does not know.
+pub(super) const UNKNOWN: Incarnation = Incarnation(0);
 
 /// What a process knows about itself, whether or not it is in a cluster.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -11,6 +17,7 @@ pub(super) struct Local<A> {
     pub(super) profile: Profile,
     pub(super) work: WorkPlan,
     pub(super) terms: JoinTerms,
+    pub(super) seeds: Seeds<A>,
     /// Set once it is asked to leave.
     pub(super) departure: Option<Departure>,
 }
@@ -76,6 +83,20 @@ impl<'a, A: Address> Context<'a, A> {
     #[inline]
     pub(super) fn send_via(&mut self, view: &AgreedView<A>, to: MemberId<A>, via: Option<A>, body: Body<A>) {
         self.post((view.cluster, view.version), to, via, body);
+    }
+
+    /// Asks whichever process has `address` what cluster it is in.
+    pub(super) fn enquire(&mut self, view: &AgreedView<A>, address: A) {
+        if address != self.me().address {
+            let enquiry = Body::Enquiry { stamp: self.now, generation: view.generation };
+            self.send_via(view, MemberId::new(address, UNKNOWN), None, enquiry);
+        }
+    }
+
+    /// Tells `joiner` and the embedder why the joiner does not fit.
+    pub(super) fn turn_away(&mut self, view: &AgreedView<A>, joiner: MemberId<A>, reason: String) {
+        self.send(view, joiner, Body::Reject(reason.clone()));
+        self.out.push(Effect::TurnedAway { joiner, reason });
     }
 
     #[inline]

@@ -24,6 +24,13 @@ marks! {
     LEAVE_DEADLINE = "leave-deadline",
     LEASE_LAPSE = "lease-lapse",
     FAILOVER_WAIT = "failover-wait",
+    FOUNDED_BY_AGREEMENT = "founded-by-agreement",
+    SEED_GIVES_UP = "seed-gives-up",
+    SUCCESSOR_FOUND = "successor-found",
+    LEADER_GIVES_WAY = "leader-gives-way",
+    MEMBER_LOSES_WORK = "member-loses-work",
+    ITEM_DECLINED = "item-declined",
+    RELEASE_OVERDUE = "release-overdue",
     RECOVERY = "recovery",
     RECOVERY_REFUSED = "recovery-refused",
 }

@@ -2,7 +2,7 @@
 //!
 //! It needs no disk and no external store. Two leaders never both promote, and, while clock rates stay within
 //! [`Config::max_drift`], two members never run one item. Without a quorum nothing changes, and work stops as its
-//! lease runs out. The [crate's front page](crate) has a complete driver.
+//! lease runs out, until the quorum returns or the seeds found a successor. The [crate's front page](crate) has a complete driver.
 
 // Each group imports only from the groups above it.
 
@@ -11,6 +11,7 @@ mod config;
 mod context;
 mod frames;
 mod marks;
+mod seeds;
 
 // What a member keeps whatever its role: its view, its vote, its lease and its work.
 mod replica;
@@ -18,6 +19,7 @@ mod replica;
 // The roles. Each owns its state and imports no other, except that a follower without a leader runs a candidate.
 mod candidate;
 mod departed;
+mod enquiry;
 mod follower;
 mod joiner;
 mod leader;

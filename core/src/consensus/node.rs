@@ -2,6 +2,7 @@ use super::admitted::Admitted;
 use super::context::{Context, Local, earliest};
 use super::frames::{Hop, JoinTerms};
 use super::joiner::Joiner;
+use super::seeds::Seeds;
 use super::{Config, Message, marks};
 use crate::parts::departure::Departure;
 use crate::settings::Configure;
@@ -12,14 +13,14 @@ use crate::{
 
 /// One process of the `consensus` design. Drive it through [`Protocol`], and query it through [`Inspect`].
 ///
-/// A [`Command::Recover`] that is not refused at once first polls the members, so its
-/// [`Refusal::QuorumAnswers`] may come in a later step.
+/// A [`Command::Recover`] that is not refused at once first polls the members, so its refusal may come in a later step.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Consensus<A> {
     local: Local<A>,
     pub(super) phase: Phase<A>,
     started: bool,
     stopped: bool,
+    stepped_at: Instant,
     wake_at: Option<Instant>,
 }
 
@@ -78,10 +79,18 @@ impl<A: Address> Protocol for Consensus<A> {
 
     fn new(config: Config, start: Start<A>, now: Now) -> Result<Self, ConfigError> {
         config.validate()?;
-        let phase = Phase::Joining(Box::new(Joiner::new(&start, now.monotonic)));
-        let terms = JoinTerms::new(&config, &start.work);
-        let local = Local { id: start.id, config, profile: start.profile, work: start.work, terms, departure: None };
-        Ok(Self { local, phase, started: false, stopped: false, wake_at: Some(now.monotonic) })
+        let phase = Phase::Joining(Box::new(Joiner::new(&start, now.monotonic, &config.timing)));
+        let (terms, seeds) = (JoinTerms::new(&config), Seeds::new(start.id.address, start.seeds, start.founding));
+        let local =
+            Local { id: start.id, config, profile: start.profile, work: start.work, terms, seeds, departure: None };
+        Ok(Self {
+            local,
+            phase,
+            started: false,
+            stopped: false,
+            stepped_at: now.monotonic,
+            wake_at: Some(now.monotonic),
+        })
     }
 
     fn step(&mut self, now: Now, input: Input<A, Message<A>>, out: &mut Effects<A, Message<A>>) {
@@ -97,7 +106,14 @@ impl<A: Address> Protocol for Consensus<A> {
         if asked_to_leave && !asked_again {
             self.local.departure = Some(Departure::begin(now, &self.local.config.timing));
         }
+        let Local { id, seeds, .. } = &mut self.local;
+        match &input {
+            Input::Command(Command::Seeds(list)) => *seeds = Seeds::new(id.address, list.clone(), seeds.founding),
+            Input::Command(Command::Founding(founding)) => seeds.founding = *founding,
+            _ => {}
+        }
 
+        self.stepped_at = now;
         let cx = &mut Context { now, local: &self.local, out, detour: None, stop: None };
         if let Phase::Admitted(admitted) = &mut self.phase {
             admitted.before_input(cx, self.wake_at);
@@ -111,7 +127,7 @@ impl<A: Address> Protocol for Consensus<A> {
 
         if let Some(reason) = cx.stop.take() {
             if let Phase::Admitted(admitted) = &mut self.phase {
-                admitted.replica.work.surrender(cx);
+                admitted.finish(cx);
             }
             cx.out.push(Effect::Stop(reason));
             (self.stopped, self.wake_at) = (true, None);
@@ -136,13 +152,15 @@ impl<A: Address> Protocol for Consensus<A> {
             leader: true,
             graceful_leave: true,
             work: true,
+            work_failures: true,
+            mixed_work: true,
             fences: true,
             incarnations: true,
             lease_store: false,
             timing: config.timing,
             max_drift: Some(config.max_drift),
             // An heir can fail while it waits, and then the next one waits too.
-            recovery_wait: Some(super::replica::lease::failover_wait(config).saturating_mul(2)),
+            recovery_wait: Some(config.failover_wait().saturating_mul(2)),
         }
     }
 
@@ -159,11 +177,13 @@ impl<A: Address> Protocol for Consensus<A> {
 impl<A: Address> Inspect for Consensus<A> {
     fn view(&self) -> View<A> {
         match &self.phase {
-            Phase::Admitted(admitted) => admitted.replica.reporter.describe(&admitted.replica.view),
-            Phase::Joining(_) => {
+            Phase::Admitted(admitted) => admitted.describe(&self.local, self.stepped_at),
+            Phase::Joining(joiner) => {
                 let Local { id, profile, .. } = &self.local;
                 let me = Member { id: *id, status: Status::Joining, reachable: true, profile: profile.clone() };
-                View::new(vec![me], None, Vec::new(), None)
+                let mut view = View::new(vec![me], None, Vec::new(), None);
+                view.wait = Some(joiner.wait(&self.local, self.stepped_at));
+                view
             }
         }
     }

@@ -101,6 +101,8 @@ impl<A> Config<A> {
             leader: true,
             graceful_leave: true,
             work: true,
+            work_failures: false,
+            mixed_work: false,
             fences: self.gossip.ownership == Ownership::Lease,
             incarnations: true,
             timing: self.timing,

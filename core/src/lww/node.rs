@@ -166,10 +166,9 @@ impl<A: Address, G: Gate<A>> Node<A, G> {
             Command::Leave if self.shakes_hands() => self.begin_handshake(out),
             Command::Leave => self.leave_at_once(out),
             Command::Down(address) => self.operator_down(address, out),
-            Command::Recover { .. } => out.push(Effect::Refused(Refusal::Unsupported)),
             Command::Released(item) => _ = self.custody.released(item, out),
             Command::Seeds(seeds) => self.set_seeds(seeds),
-            Command::Founding(_) => out.push(Effect::Refused(Refusal::Unsupported)),
+            _ => out.push(Effect::Refused(Refusal::Unsupported)),
         }
     }
 }

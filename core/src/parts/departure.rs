@@ -11,10 +11,7 @@ pub(crate) struct Departure {
 
 impl Departure {
     pub(crate) fn begin(now: Instant, timing: &Timing) -> Self {
-        Self {
-            revoke_at: now + timing.leave_deadline.saturating_sub(timing.down_after),
-            give_up_at: now + timing.leave_deadline,
-        }
+        Self { revoke_at: now + timing.release_deadline(), give_up_at: now + timing.leave_deadline }
     }
 
     pub(crate) fn next_deadline(&self, now: Instant) -> Instant {

@@ -50,6 +50,16 @@ impl Watch {
         };
     }
 
+    /// Leaves `lost` out of the silence, because the watcher was paused for that long.
+    pub(crate) fn postpone(&mut self, lost: Duration) {
+        (self.last_heard, self.suspect_at) = (self.last_heard + lost, self.suspect_at + lost);
+    }
+
+    /// Adds a `silence` that another watcher has witnessed.
+    pub(crate) fn backdate(&mut self, silence: Duration) {
+        (self.last_heard, self.suspect_at) = (self.last_heard - silence, self.suspect_at - silence);
+    }
+
     #[inline]
     pub(crate) fn last_heard(&self) -> Instant {
         self.last_heard

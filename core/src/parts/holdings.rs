@@ -48,6 +48,12 @@ impl Holdings {
         self.get(item) == Some(Hold::Releasing) && self.0.remove(&item).is_some()
     }
 
+    pub(crate) fn revoke<A, M>(&mut self, item: Item, out: &mut Effects<A, M>) {
+        if self.0.remove(&item).is_some() {
+            out.push(Effect::Revoke(item));
+        }
+    }
+
     /// Revokes every item that `lost` picks, even in mid-release.
     pub(crate) fn revoke_if<A, M>(&mut self, mut lost: impl FnMut(Item) -> bool, out: &mut Effects<A, M>) {
         self.0.retain(|&item, _| {

@@ -49,6 +49,13 @@ impl Default for Timing {
     }
 }
 
+impl Timing {
+    /// How long the application has to release an item before it is revoked.
+    pub fn release_deadline(&self) -> Duration {
+        self.leave_deadline.saturating_sub(self.down_after)
+    }
+}
+
 impl Configure for Timing {
     fn settings(&mut self) -> Vec<Setting<'_>> {
         vec![

@@ -140,12 +140,12 @@ impl<A: Address> Membership<A> {
         match command {
             Command::Leave => self.ask_to_leave(step),
             Command::Down(address) => self.down_address(address, step),
-            Command::Recover { .. } => Err(Refusal::Unsupported),
             Command::Released(item) => {
                 self.on_released(item, step);
                 Ok(())
             }
             Command::Seeds(_) | Command::Founding(_) => Ok(()),
+            _ => Err(Refusal::Unsupported),
         }
     }
 

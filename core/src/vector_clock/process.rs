@@ -116,6 +116,8 @@ impl<A: Address> Protocol for VectorClock<A> {
             leader: true,
             graceful_leave: true,
             work: true,
+            work_failures: false,
+            mixed_work: false,
             fences: config.gossip.ownership == Ownership::Lease,
             incarnations: true,
             timing: config.timing,

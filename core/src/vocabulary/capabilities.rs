@@ -24,6 +24,10 @@ pub struct Capabilities {
     pub graceful_leave: bool,
     /// It places work.
     pub work: bool,
+    /// It acts on [`Command::Failed`](crate::Command::Failed) and [`Command::Decline`](crate::Command::Decline).
+    pub work_failures: bool,
+    /// Its members may declare different work, and an item runs only on those that declare it.
+    pub mixed_work: bool,
     /// Its grants carry fences.
     pub fences: bool,
     /// Its events carry the incarnations that the driver supplied. If not, only their addresses count.

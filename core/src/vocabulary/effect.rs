@@ -33,6 +33,13 @@ pub enum Effect<A, M> {
     Refused(Refusal),
     /// A [`Command::Recover`](crate::Command::Recover) is done, by this process or by another survivor.
     Recovered,
+    /// The process turned a joiner away. It says so each time that the joiner asks.
+    TurnedAway {
+        /// Who asked.
+        joiner: MemberId<A>,
+        /// How the joiner differs from the cluster, in the words of its [`StopReason::Refused`].
+        reason: String,
+    },
     /// A rare path ran. It is one of [`Protocol::MARKS`](crate::Protocol::MARKS), and only coverage counts care.
     Mark(&'static str),
     /// The process is finished, and must not be stepped again.
@@ -94,6 +101,18 @@ pub enum Refusal {
     /// `recover` is only for a cluster that has lost its quorum.
     #[error("a quorum still answers, so there is nothing to recover from")]
     QuorumAnswers,
+    /// `recover` is not for a process whose cluster lives on without it, or has a successor.
+    #[error("a live cluster answers, and this node is no longer part of it")]
+    LiveCluster,
+    /// The seeds would found a second cluster beside the recovered one.
+    #[error("no seed has survived; start all the seeds, and they will found a successor")]
+    NoSeed,
+    /// The command needs a decision of the cluster.
+    #[error("this node has no quorum, so the cluster can decide nothing")]
+    NoQuorum,
+    /// A generation can only grow.
+    #[error("the cluster's generation is {0} already")]
+    GenerationNotHigher(u64),
 }
 
 /// Why a process stopped.
@@ -110,6 +129,12 @@ pub enum StopReason {
     Downed,
     /// The cluster would not admit it, for this reason.
     Refused(String),
+    /// Its cluster is gone for good. A new process should start at once, to join the successor or help to found it.
+    /// A [`Launcher`](crate::Launcher) sees to that.
+    Superseded {
+        /// The generation that its cluster had reached.
+        generation: u64,
+    },
 }
 
 impl StopReason {
@@ -121,6 +146,7 @@ impl StopReason {
             Self::Removed => "removed",
             Self::Downed => "downed",
             Self::Refused(_) => "refused",
+            Self::Superseded { .. } => "superseded",
         }
     }
 }
@@ -133,6 +159,7 @@ impl Display for StopReason {
             Self::Removed => f.write_str("it was removed"),
             Self::Downed => f.write_str("it was declared down"),
             Self::Refused(reason) => write!(f, "the cluster refused it: {reason}"),
+            Self::Superseded { .. } => f.write_str("its cluster was gone for good"),
         }
     }
 }

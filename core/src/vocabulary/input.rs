@@ -34,6 +34,14 @@ pub enum Command<A> {
         /// The least generation for the fences from now on. See [`Start::generation`](crate::Start::generation).
         generation: u64,
     },
+    /// Raise the generation of the fences to this, as when a store has seen a higher fence than the cluster gives.
+    /// Every item is released, and acquired again with a new fence.
+    RaiseGeneration(u64),
+    /// The application stopped running this item without being asked to. The process revokes it and tries again, and
+    /// an item that keeps failing moves to another member.
+    Failed(Item),
+    /// The application has stopped running this item, and another member should run it. The process revokes it.
+    Decline(Item),
     /// The application has finished the [`Effect::Release`](crate::Effect::Release) of this item.
     Released(Item),
     /// Replaces the process's seeds, as when their names resolve differently.

@@ -10,6 +10,7 @@ mod ratio;
 mod start;
 mod time;
 mod view;
+mod wait;
 mod work;
 
 pub use capabilities::{Capabilities, FrameKind};
@@ -21,5 +22,7 @@ pub use profile::{Profile, ProfileTooLarge};
 pub use ratio::Ratio;
 pub use start::{Founding, Start};
 pub use time::{Instant, Now, WallTime};
-pub use view::{Member, View};
+pub use view::{ItemState, Member, View};
+pub use wait::Wait;
+pub(crate) use work::Group;
 pub use work::{Fence, Item, WorkPlan, WorkPlanError};

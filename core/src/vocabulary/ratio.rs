@@ -30,6 +30,11 @@ impl Ratio {
         self.0
     }
 
+    /// `part` / `whole`, rounded up, and at most one.
+    pub(crate) fn share(part: Duration, whole: Duration) -> Self {
+        Self((part.min(whole).as_micros() * 1_000_000).div_ceil(whole.as_micros().max(1)) as u32)
+    }
+
     /// `duration` times this ratio, rounded up to a microsecond.
     pub fn of(self, duration: Duration) -> Duration {
         let micros = (duration.as_micros() * u128::from(self.0)).div_ceil(1_000_000);

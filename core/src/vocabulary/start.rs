@@ -4,15 +4,17 @@ use crate::{MemberId, Profile, WorkPlan};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Founding {
-    /// It only joins, through its seeds.
+    /// It only joins, through its seeds. If it is one of them, it keeps the others from founding a cluster too.
     #[default]
     Never,
     /// It founds one at once.
     Alone,
     /// It founds one if no seed has a lower address and all the others say that they belong to none. Else it joins.
     ///
-    /// Give it only to processes that are seeds themselves.
+    /// Give it to every seed, and only to seeds.
     Agreed,
+    /// It is a seed that does not know all the others yet. It only joins, until it is told that it is `Agreed`.
+    Pending,
 }
 
 /// What a driver tells a process as it starts. Make one with [`new`](Self::new), and assign to its fields.
@@ -23,13 +25,15 @@ pub struct Start<A> {
     pub id: MemberId<A>,
     /// Whom to ask for admission. Its own address may be among them.
     pub seeds: Vec<A>,
+    /// Members of the cluster that this node's last process was in. It may ask them too, but they are no seeds.
+    pub contacts: Vec<A>,
     /// Whether it may found a cluster.
     pub founding: Founding,
     /// Its roles and metadata.
     pub profile: Profile,
-    /// The cluster's work.
+    /// The work that it declares.
     pub work: WorkPlan,
-    /// The generation of the fences if it founds a cluster. It must exceed every earlier one, as Unix time does.
+    /// The least generation of a cluster that it helps to found. It must exceed every earlier one, as Unix time does.
     pub generation: u64,
     /// The source of all its random choices.
     pub random_seed: u64,
@@ -42,6 +46,7 @@ impl<A> Start<A> {
             random_seed: id.incarnation.0,
             id,
             seeds: Vec::new(),
+            contacts: Vec::new(),
             founding: Founding::Never,
             profile: Profile::default(),
             work: WorkPlan::default(),

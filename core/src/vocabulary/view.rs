@@ -1,4 +1,4 @@
-use crate::{Address, Item, MemberId, Profile, Status};
+use crate::{Address, Incarnation, Item, MemberId, Profile, Status, Wait};
 
 /// The cluster as one process sees it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -7,7 +7,45 @@ pub struct View<A> {
     leader: Option<MemberId<A>>,
     owners: Vec<Option<MemberId<A>>>,
     epoch: Option<u64>,
-    generation: Option<u64>,
+    pub(crate) generation: Option<u64>,
+    pub(crate) cluster: Option<Incarnation>,
+    pub(crate) wait: Option<Wait<A>>,
+    /// By item. Where it is short, an item's state follows from its owner.
+    pub(crate) states: Vec<ItemState>,
+    /// In order.
+    pub(crate) on_probation: Vec<MemberId<A>>,
+}
+
+/// How an item fares, as far as one process knows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ItemState {
+    /// Its owner is free to run it.
+    Placed,
+    /// No member can take it.
+    Unplaced,
+    /// Its owner may not start it until an earlier owner's lease has run out.
+    Waiting,
+    /// Its owner is handing it over.
+    Moving,
+    /// It has just failed on this process, or every member that could run it has given it up.
+    Failing,
+}
+
+impl ItemState {
+    /// Every state.
+    pub const ALL: &[Self] = &[Self::Placed, Self::Unplaced, Self::Waiting, Self::Moving, Self::Failing];
+
+    /// The name used in output and metrics.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Placed => "placed",
+            Self::Unplaced => "unplaced",
+            Self::Waiting => "waiting",
+            Self::Moving => "moving",
+            Self::Failing => "failing",
+        }
+    }
 }
 
 /// One line of a [`View`].
@@ -26,7 +64,17 @@ pub struct Member<A> {
 
 impl<A> Default for View<A> {
     fn default() -> Self {
-        Self { members: Vec::new(), leader: None, owners: Vec::new(), epoch: None, generation: None }
+        Self {
+            members: Vec::new(),
+            leader: None,
+            owners: Vec::new(),
+            epoch: None,
+            generation: None,
+            cluster: None,
+            wait: None,
+            states: Vec::new(),
+            on_probation: Vec::new(),
+        }
     }
 }
 
@@ -39,11 +87,7 @@ impl<A: Address> View<A> {
         epoch: Option<u64>,
     ) -> Self {
         members.sort_by_key(|member| member.id);
-        Self { members, leader, owners, epoch, generation: None }
-    }
-
-    pub(crate) fn with_generation(self, generation: u64) -> Self {
-        Self { generation: Some(generation), ..self }
+        Self { members, leader, owners, epoch, ..Self::default() }
     }
 
     /// The members, by address.
@@ -66,12 +110,34 @@ impl<A: Address> View<A> {
         self.member((*self.owners.get(item.index())?)?)
     }
 
+    /// How `item` fares.
+    pub fn state(&self, item: Item) -> ItemState {
+        let by_owner = || if self.owner(item).is_some() { ItemState::Placed } else { ItemState::Unplaced };
+        self.states.get(item.index()).copied().unwrap_or_else(by_owner)
+    }
+
+    /// Whether `member` has yet to show that it can run work, because it is new or has failed. No work is moved to it
+    /// for the sake of balance until it has.
+    pub fn is_on_probation(&self, member: MemberId<A>) -> bool {
+        self.on_probation.binary_search(&member).is_ok()
+    }
+
+    /// Why the process cannot run work, in a design that can tell. `None` if it can.
+    pub fn wait(&self) -> Option<&Wait<A>> {
+        self.wait.as_ref()
+    }
+
+    /// The cluster's name, in a design that has one: the incarnation of its founder.
+    pub fn cluster(&self) -> Option<Incarnation> {
+        self.cluster
+    }
+
     /// The view's number, in a design that agrees on one history of views.
     pub fn epoch(&self) -> Option<u64> {
         self.epoch
     }
 
-    /// The [generation](crate::Fence::generation) of its fences, in such a design. Only a recovery changes it.
+    /// The [generation](crate::Fence::generation) of its fences, in such a design.
     pub fn generation(&self) -> Option<u64> {
         self.generation
     }

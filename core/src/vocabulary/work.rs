@@ -1,9 +1,10 @@
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 use std::ops::Range;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::Profile;
 use crate::parts::stable_hash::stable_hash;
@@ -47,7 +48,10 @@ impl FromStr for Fence {
     }
 }
 
-/// The singletons and shard groups of a cluster. Every member declares the same ones in the same order.
+/// The singletons and shard groups that a member declares.
+///
+/// Under `consensus` members may declare different ones, and an [`Item`] is a position in the member's own plan.
+/// The other designs need the same ones in the same order.
 ///
 /// ```
 /// # use quorate_core::WorkPlan;
@@ -56,13 +60,20 @@ impl FromStr for Fence {
 /// assert!(plan.name(shard).starts_with("carts/"));
 /// # Ok::<(), quorate_core::WorkPlanError>(())
 /// ```
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[serde(transparent)]
 pub struct WorkPlan {
     groups: Arc<Vec<Group>>,
 }
 
+impl<'de> Deserialize<'de> for WorkPlan {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Vec::<Group>::deserialize(deserializer).map(|groups| Self::of_groups(&groups))
+    }
+}
+
 /// A singleton, or the shards of one group.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Group {
     name: String,
     role: Option<String>,
@@ -201,12 +212,76 @@ impl WorkPlan {
         stable_hash(&postcard::to_stdvec(&groups).unwrap_or_default())
     }
 
+    pub(crate) fn groups_by_name(&self) -> BTreeMap<&str, &Group> {
+        self.groups.iter().map(|group| (group.name(), group)).collect()
+    }
+
+    /// The plan of these groups, numbered afresh. Of two with one name the first is kept, and any that would exceed
+    /// [`Self::MAX_ITEMS`] is left out.
+    pub(crate) fn of_groups<'a>(groups: impl IntoIterator<Item = &'a Group>) -> Self {
+        let (mut names, mut next) = (BTreeSet::new(), 0);
+        let renumber = |group: &'a Group| {
+            let count =
+                u32::try_from(group.items.len()).ok().filter(|count| (1..=Self::MAX_ITEMS - next).contains(count))?;
+            let count = if group.sharded { count } else { 1 };
+            names.insert(group.name()).then(|| {
+                next += count;
+                Group { items: next - count..next, ..group.clone() }
+            })
+        };
+        Self { groups: Arc::new(groups.into_iter().filter_map(renumber).collect()) }
+    }
+
+    /// For each item, its position in `other`, if that has it.
+    pub(crate) fn positions_in(&self, other: &Self) -> Vec<Option<Item>> {
+        let theirs = other.groups_by_name();
+        let positions = self.groups.iter().flat_map(|group| {
+            let twin = theirs.get(group.name()).filter(|twin| twin.shape() == group.shape());
+            (0..group.items.len() as u32).map(move |offset| Some(Item(twin?.items.start + offset)))
+        });
+        positions.collect()
+    }
+
+    /// Why a member with this plan cannot be in a cluster whose members have declared `cluster` between them.
+    pub(crate) fn conflict_with(&self, cluster: &Self) -> Option<String> {
+        let (theirs, mut total) = (cluster.groups_by_name(), cluster.len());
+        for group in self.groups.iter() {
+            match theirs.get(group.name()) {
+                Some(twin) if twin.shape() != group.shape() => {
+                    let (name, ours, theirs) = (&group.name, group.describe(), twin.describe());
+                    return Some(format!("it declares {name:?} as {ours}, and the cluster as {theirs}"));
+                }
+                Some(_) => {}
+                None => total += group.items.len(),
+            }
+        }
+        let limit = Self::MAX_ITEMS as usize;
+        (total > limit).then(|| format!("its work and the cluster's make {total} items, and the limit is {limit}"))
+    }
+
     fn group_of(&self, item: Item) -> Option<&Group> {
         self.groups.get(self.groups.partition_point(|group| group.items.end <= item.0))
     }
 }
 
 impl Group {
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What two declarations of one name must share, or keys would belong to different items.
+    fn shape(&self) -> (bool, usize) {
+        (self.sharded, self.items.len())
+    }
+
+    fn describe(&self) -> String {
+        match self.shape() {
+            (false, _) => "a singleton".to_owned(),
+            (true, 1) => "1 shard".to_owned(),
+            (true, count) => format!("{count} shards"),
+        }
+    }
+
     pub(crate) fn items(&self) -> impl ExactSizeIterator<Item = Item> + use<> {
         self.items.clone().map(Item)
     }

@@ -33,7 +33,10 @@ impl Builder {
             return Err(StartError::NoSeeds);
         }
         let seeds = Seeds::resolve(self.seeds.clone(), address).await;
-        let launcher = Launcher::new(address, self.launch, &seeds.current());
+        let mut options = self.launch;
+        options.fresh_address =
+            address::check(&self.listen).is_ok_and(|port| port == 0) && address.port() == bound.port();
+        let launcher = Launcher::new(address, options, &seeds.current());
         let incarnation = driver::new_incarnation().map_err(StartError::Random)?;
 
         let (node, orders) = Node::new(MemberId::new(address, incarnation), WorkRegistry::new(self.work));

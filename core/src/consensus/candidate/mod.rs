@@ -4,14 +4,15 @@
 //! proposes a view that names itself, and leads only from that view on.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::context::Context;
-use super::frames::{AgreedView, Ballot, Body, Delta, Received, Vote, Votes};
+use super::frames::{AgreedView, Ballot, Body, Delta, Received, Version, Vote, Votes};
 use super::marks;
 use super::replica::{Next, Precedence, Replica};
 use crate::{Address, Instant, MemberId};
 
-/// A member that has given up on its leader. One that has no vote only looks for a later view.
+/// A member that has given up on its leader. One that has no vote only waits.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Candidate<A> {
     precedence: Precedence,
@@ -22,9 +23,11 @@ pub(super) struct Candidate<A> {
     campaign: Option<Campaign<A>>,
     /// The highest ballot that it was refused for.
     outbid_by: Ballot,
-    /// Between calls it asks one member at a time whether there is a later view.
-    probe_at: Instant,
-    probed: A,
+    /// The view in which a quorum last gave it promises, and the latest moment at which any of them had backed a round.
+    /// The quorum that confirms a stamp overlaps that one, so no later stamp is confirmed in that view or before it.
+    pub(super) horizon: Option<(Version, Instant)>,
+    /// When it next says whether the leader is reachable.
+    report_at: Instant,
     /// When the leader last showed that it runs, although it no longer leads.
     pub(super) leader_seen: Option<Instant>,
 }
@@ -43,6 +46,7 @@ enum Stage<A> {
     Prepare {
         ballot: Ballot,
         highest: Option<Vote<A>>,
+        backed_at: Instant,
     },
     Propose(Vote<A>),
 }
@@ -57,14 +61,14 @@ impl<A: Address> Candidate<A> {
             won_first_canvass: false,
             campaign: None,
             outbid_by: Ballot::FIRST,
-            probe_at: cx.now + cx.timing().heartbeat,
-            probed: cx.me().address,
+            horizon: None,
+            report_at: cx.now + cx.timing().heartbeat,
             leader_seen: None,
         }
     }
 
     pub(super) fn next_tick(&self) -> Instant {
-        self.call_at.min(self.probe_at)
+        self.call_at.min(self.report_at)
     }
 
     pub(super) fn won_first_canvass(&self) -> bool {
@@ -83,14 +87,10 @@ impl<A: Address> Candidate<A> {
 
     pub(super) fn tick(&mut self, cx: &mut Context<A>, replica: &mut Replica<A>) -> Next<A> {
         let (view, timing) = (&replica.view, cx.timing());
-        if cx.now >= self.probe_at {
-            self.probe_at = cx.now + timing.heartbeat;
+        if cx.now >= self.report_at {
+            self.report_at = cx.now + timing.heartbeat;
             let leader_runs = self.leader_seen.is_some_and(|seen| cx.now < seen + timing.unreachable_after);
             replica.reporter.reachability(cx, view.leader, leader_runs);
-            if let Some(member) = view.members.after(self.probed, cx.me()) {
-                self.probed = member.address;
-                cx.send(view, member, Body::Hint);
-            }
         }
         match self.campaign.as_ref().filter(|campaign| campaign.stage != Stage::Canvass) {
             _ if cx.now < self.call_at => {}
@@ -115,8 +115,9 @@ impl<A: Address> Candidate<A> {
         let voter = frame.sender;
         match frame.body {
             Body::Support => return self.on_support(cx, replica, voter),
-            Body::Promise { ballot, accepted } => {
-                return self.on_promise(cx, replica, voter, ballot, accepted.map(|vote| *vote));
+            Body::Promise { ballot, accepted, idle_micros } => {
+                let backed_at = cx.now - Duration::from_micros(idle_micros);
+                return self.on_promise(cx, replica, (voter, backed_at), ballot, accepted.map(|vote| *vote));
             }
             Body::Accepted(ballot) => return self.on_accepted(cx, replica, voter, ballot),
             Body::Outbid(ballot) => self.on_outbid(cx, ballot),
@@ -185,30 +186,32 @@ impl<A: Address> Candidate<A> {
         if !(replica.view.members.is_voter(cx.me()) && replica.acceptor.promise(ballot)) {
             return Next::Stay;
         }
-        self.begin_stage(cx, &replica.view, Stage::Prepare { ballot, highest: None }, update);
+        self.begin_stage(cx, &replica.view, Stage::Prepare { ballot, highest: None, backed_at: Instant::ZERO }, update);
         let accepted = replica.acceptor.accepted().cloned();
-        self.on_promise(cx, replica, cx.me(), ballot, accepted)
+        self.on_promise(cx, replica, (cx.me(), replica.backed_at), ballot, accepted)
     }
 
     fn on_promise(
         &mut self,
         cx: &mut Context<A>,
         replica: &mut Replica<A>,
-        voter: MemberId<A>,
+        (voter, voter_backed_at): (MemberId<A>, Instant),
         promised: Ballot,
         accepted: Option<Vote<A>>,
     ) -> Next<A> {
         let accepted = accepted.filter(|vote| vote.delta.follows(&replica.view));
         let note_promise = |stage: &mut Stage<A>| match stage {
-            Stage::Prepare { ballot, highest } if *ballot == promised => {
+            Stage::Prepare { ballot, highest, backed_at } if *ballot == promised => {
+                *backed_at = voter_backed_at.max(*backed_at);
                 *highest = highest.take().into_iter().chain(accepted).max_by_key(|vote| vote.ballot);
                 true
             }
             _ => false,
         };
-        let Some(Stage::Prepare { ballot, highest }) = self.count(&replica.view, voter, note_promise) else {
+        let Some(Stage::Prepare { ballot, highest, backed_at }) = self.count(&replica.view, voter, note_promise) else {
             return Next::Stay;
         };
+        self.horizon = Some((replica.view.version, backed_at));
         let delta = highest.map(|vote| vote.delta).unwrap_or_else(|| {
             let mut delta = Delta::after(&replica.view);
             delta.leader = cx.me();

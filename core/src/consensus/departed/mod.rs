@@ -27,7 +27,7 @@ impl<A: Address> Departed<A> {
             _ => cx.now + cx.timing().down_after,
         };
         replica.reporter.leader(cx, None);
-        if replica.view.members.quorum.voters == 0 {
+        if !replica.view.members.quorum.is_possible() {
             cx.stop = Some(cx.stop_reason(exit));
         }
         Self { exit, ask_at: cx.now + cx.config().retry(), asked: cx.me().address, give_up_at }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::candidate::Candidate;
 use super::context::Context;
-use super::frames::{Attachments, Ballot, Body, Delta, Received, Round, Version, Vote};
+use super::frames::{Answer, Attachments, Ballot, Body, Delta, Received, Round, Suspicion, Version, Vote};
 use super::replica::{Next, Replica};
 use crate::parts::detector::Watch;
 use crate::{Address, FrameKind, Instant, MemberId};
@@ -17,6 +17,10 @@ use crate::{Address, FrameKind, Instant, MemberId};
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Follower<A> {
     watch: Watch,
+    /// It was paused during the leader's present silence.
+    was_paused: bool,
+    /// Whom the leader could not hear, and when it said so.
+    silent: Option<(Arc<Vec<Suspicion<A>>>, Instant)>,
     /// The epoch and number of the latest round.
     last_round: Option<(u64, u64)>,
     /// The member that passed that round on, if one did.
@@ -30,7 +34,15 @@ pub(super) struct Follower<A> {
 impl<A: Address> Follower<A> {
     pub(super) fn new(cx: &Context<A>) -> Self {
         let watch = Watch::start(cx.now, cx.timing());
-        Self { watch, last_round: None, via: None, join_unanswered_since: None, candidate: None }
+        Self {
+            watch,
+            was_paused: false,
+            silent: None,
+            last_round: None,
+            via: None,
+            join_unanswered_since: None,
+            candidate: None,
+        }
     }
 
     #[inline]
@@ -38,8 +50,12 @@ impl<A: Address> Follower<A> {
         self.candidate.as_ref().map_or(self.watch.suspect_at(), |candidate| candidate.next_tick())
     }
 
-    pub(super) fn excuse_leader(&mut self, cx: &Context<A>) {
-        self.watch.excuse(cx.now, cx.timing());
+    /// It woke `lost` later than it had asked to.
+    pub(super) fn on_pause(&mut self, cx: &Context<A>, lost: Duration) {
+        // The leader's rounds may be waiting to be read. But a stutter must not keep it from ever missing a dead leader.
+        let to_catch_up =
+            if std::mem::replace(&mut self.was_paused, true) { Duration::ZERO } else { cx.timing().heartbeat };
+        self.watch.postpone(lost + to_catch_up);
     }
 
     /// The members hear each round at slightly different times, so the first to miss it is given some leeway.
@@ -54,9 +70,26 @@ impl<A: Address> Follower<A> {
         }
     }
 
+    /// What it knows against the members, as it takes over from `old_leader`.
+    pub(super) fn suspicions(&self, cx: &Context<A>, old_leader: MemberId<A>) -> Vec<Suspicion<A>> {
+        let mut suspicions =
+            vec![Suspicion { member: old_leader, silence: self.witnessed_silence(cx), arrears: Duration::ZERO }];
+        if let Some((silent, told_at)) = &self.silent {
+            // They stayed silent for as long as the leader did not say otherwise.
+            let since = self.watch.last_heard().since(*told_at);
+            suspicions.extend(silent.iter().map(|&it| Suspicion { silence: it.silence.saturating_add(since), ..it }));
+        }
+        suspicions
+    }
+
+    /// A moment after which no leader, up to that of `view`, can have a stamp confirmed, if its own takeover showed one.
+    pub(super) fn horizon(&self, view: Version) -> Option<Instant> {
+        self.candidate.as_ref()?.horizon.filter(|&(version, _)| version == view).map(|(_, horizon)| horizon)
+    }
+
     /// How much of the old leader's silence counts against it. None does unless a quorum answered the takeover's
     /// first canvass, since the fault may have been the network's.
-    pub(super) fn witnessed_silence(&self, cx: &Context<A>) -> Duration {
+    fn witnessed_silence(&self, cx: &Context<A>) -> Duration {
         let longest = cx.timing().unreachable_after + cx.timing().heartbeat;
         match &self.candidate {
             Some(candidate) if candidate.won_first_canvass() => cx.now.since(self.watch.last_heard()).min(longest),
@@ -107,7 +140,7 @@ impl<A: Address> Follower<A> {
         let Received { sender, version, .. } = frame;
         match frame.body {
             // This view's leader may have left in good order, so its silence proves nothing.
-            Body::Round(_) | Body::Ping(_) if version > replica.view.version => self.excuse_leader(cx),
+            Body::Round(_) | Body::Ping(_) if version > replica.view.version => self.watch.excuse(cx.now, cx.timing()),
             Body::Round(round) if sender == replica.view.leader => self.on_round(cx, replica, round),
             Body::Ping(_) => self.on_ping(cx, replica, sender, version),
             Body::Join { .. } => self.on_join(cx, replica, sender),
@@ -148,7 +181,15 @@ impl<A: Address> Follower<A> {
         if !agrees {
             return cx.send(&replica.view, leader, Body::Outbid(replica.acceptor.promised()));
         }
-        cx.send(&replica.view, leader, Body::Answer { round: round.number, stamp: cx.now, votes });
+        let (work, lapses) = (&replica.work, replica.work.lapses);
+        let expiry = round.confirmed.map_or(work.lease.expiry(), |it| work.lease.expiry_with(it, cx.now, cx.config()));
+        let is_leased = expiry > cx.now + cx.timing().heartbeat;
+        cx.send(
+            &replica.view,
+            leader,
+            Body::Answer(Answer { round: round.number, stamp: cx.now, votes, is_leased, lapses }),
+        );
+        replica.backed_at = cx.now;
 
         // A late round gets its answer, and changes nothing.
         let position = Some((replica.view.epoch(), round.number));
@@ -156,7 +197,7 @@ impl<A: Address> Follower<A> {
             return;
         }
         self.watch.heard(cx.now, cx.timing());
-        self.via = cx.way_to(leader.address);
+        (self.via, self.was_paused) = (cx.way_to(leader.address), false);
         let is_first = std::mem::replace(&mut self.last_round, position).is_none();
         if self.candidate.take().is_some() || is_first {
             replica.reporter.reachability(cx, leader, true);
@@ -165,12 +206,13 @@ impl<A: Address> Follower<A> {
         }
         if let Some(silent) = silent {
             replica.reporter.only_unreachable(cx, &replica.view, &silent);
+            self.silent = Some((silent, cx.now));
         }
         if round.settled {
             replica.settled = replica.view.epoch();
         }
         if let Some(stamp) = round.confirmed {
-            replica.work.confirm(cx, &replica.view, stamp);
+            replica.confirm(cx, stamp);
         }
     }
 

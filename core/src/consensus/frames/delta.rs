@@ -1,26 +1,46 @@
 //! The difference between one view and the next: what is proposed, voted on and passed round.
 
+use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock, Weak};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::view::{AgreedView, Entry, Exit, Grant, Tombstone, Version};
-use crate::{Address, Item, MemberId};
+use super::view::{AgreedView, Entry, Exit, MemberList, Tombstone, Version};
+use super::work::{Grant, PlanId, WorkTable};
+use crate::{Address, Item, MemberId, WorkPlan};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(bound = "A: Address")]
 pub(crate) struct Delta<A> {
     /// The view that it makes.
     pub(crate) version: Version,
+    pub(crate) generation: u64,
+    pub(crate) is_anchored: bool,
     pub(crate) leader: MemberId<A>,
     pub(crate) removed: Vec<(MemberId<A>, Exit)>,
-    /// Members that are new, or have a new status.
+    /// Members that are new, or whose entry changes.
     pub(crate) changed: Vec<Entry<A>>,
+    /// By the items' positions in the view before.
     pub(crate) grants: Vec<(Item, Grant<A>)>,
+    /// The plans that new members bring.
+    pub(crate) plans: Vec<(PlanId, WorkPlan)>,
+    /// What a leader that hands over leaves its successor. It is no part of the view.
+    pub(crate) suspicions: Vec<Suspicion<A>>,
     pub(crate) pruned: u64,
     #[serde(skip, default = "Memo::empty")]
     memo: Memo<A>,
+}
+
+/// What a leader holds against a member.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Suspicion<A> {
+    pub(crate) member: MemberId<A>,
+    /// The silence that counts towards its eviction.
+    pub(crate) silence: Duration,
+    /// How far it is behind with its lease. See `leader/service.rs`.
+    pub(crate) arrears: Duration,
 }
 
 impl<A: Address> Delta<A> {
@@ -28,10 +48,14 @@ impl<A: Address> Delta<A> {
     pub(crate) fn after(view: &AgreedView<A>) -> Self {
         Self {
             version: Version { epoch: view.epoch().saturating_add(1), ..view.version },
+            generation: view.generation,
+            is_anchored: view.members.quorum.is_anchored(),
             leader: view.leader,
             removed: Vec::new(),
             changed: Vec::new(),
             grants: Vec::new(),
+            plans: Vec::new(),
+            suspicions: Vec::new(),
             pruned: view.pruned,
             memo: Memo::empty(),
         }
@@ -42,29 +66,48 @@ impl<A: Address> Delta<A> {
     }
 
     pub(crate) fn changes(&self, view: &AgreedView<A>) -> bool {
-        self.leader != view.leader || !(self.removed.is_empty() && self.changed.is_empty() && self.grants.is_empty())
+        let same_terms = (self.leader, self.generation) == (view.leader, view.generation)
+            && self.is_anchored == view.members.quorum.is_anchored();
+        !(same_terms && self.removed.is_empty() && self.changed.is_empty() && self.grants.is_empty())
+    }
+
+    pub(crate) fn members(&self, view: &AgreedView<A>) -> MemberList<A> {
+        view.members.amended(&self.removed, &self.changed, self.is_anchored)
     }
 
     pub(crate) fn apply(&self, view: &AgreedView<A>) -> AgreedView<A> {
-        let fresh = self.removed.iter().map(|&(id, exit)| Tombstone { id, exit, epoch: self.version.epoch });
+        let owners = if self.removed.is_empty() { BTreeSet::new() } else { view.owners() };
+        let fresh = self.removed.iter().map(|&(id, exit)| {
+            let failed = view.members.get(id).filter(|_| exit != Exit::Left);
+            let strikes = failed.map_or(0, |entry| entry.strikes_after_failure(owners.contains(&id.address)));
+            Tombstone { id, exit, epoch: self.version.epoch, strikes }
+        });
         let remembered = view.tombstones.iter().filter(|tombstone| tombstone.epoch > self.pruned).copied();
-        let mut grants = Arc::clone(&view.grants);
-        for &(item, grant) in &self.grants {
-            if let Some(slot) = Arc::make_mut(&mut grants).get_mut(item.index()) {
-                *slot = grant;
-            }
-        }
+        let members = self.members(view);
         AgreedView {
             cluster: view.cluster,
             version: self.version,
-            generation: view.generation,
+            generation: self.generation,
             leader: self.leader,
-            members: view.members.amended(&self.removed, &self.changed),
             tombstones: remembered.chain(fresh).collect(),
             pruned: self.pruned,
-            grants,
+            work: self.work(&view.work, &members),
+            members,
             digest: Default::default(),
         }
+    }
+
+    /// An item is retired with the last member that declares it.
+    fn work(&self, old: &Arc<WorkTable<A>>, members: &MemberList<A>) -> Arc<WorkTable<A>> {
+        let mut work = Arc::clone(old);
+        for (item, grant) in &self.grants {
+            if let Some(slot) = Arc::make_mut(&mut work).grants.get_mut(item.index()) {
+                slot.clone_from(grant);
+            }
+        }
+        let is_declared = |(id, _): &&(PlanId, WorkPlan)| members.iter().any(|entry| entry.plan == *id);
+        let plans: Vec<_> = old.plans.iter().chain(&self.plans).filter(is_declared).cloned().collect();
+        if plans == old.plans { work } else { Arc::new(work.with_plans(plans, self.version.epoch)) }
     }
 
     /// As [`apply`](Self::apply), but members in one address space that share `view` share the result too.

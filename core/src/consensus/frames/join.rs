@@ -1,4 +1,4 @@
-//! What a joiner and a leader exchange.
+//! What processes exchange before they are in one cluster: a joiner and a leader, and seeds that might found one.
 //!
 //! A frame from a dead process may arrive at any time. So a joiner is admitted only on answering a challenge that
 //! names whoever holds its address, which proves that it was alive after that member was admitted.
@@ -16,25 +16,54 @@ use crate::{Incarnation, Instant, Profile, Ratio, WorkPlan};
 pub(crate) struct JoinTerms {
     lease_micros: u64,
     max_drift: Ratio,
-    work: u64,
 }
 
 impl JoinTerms {
-    pub(crate) fn new(config: &Config, work: &WorkPlan) -> Self {
-        Self { lease_micros: config.lease.as_micros() as u64, max_drift: config.max_drift, work: work.fingerprint() }
+    pub(crate) fn new(config: &Config) -> Self {
+        Self { lease_micros: config.lease.as_micros() as u64, max_drift: config.max_drift }
     }
 
-    /// Why a process with these terms does not fit `cluster`.
-    pub(crate) fn difference(&self, cluster: &Self) -> String {
+    /// Why a process with these terms does not fit `cluster`, if it does not.
+    pub(crate) fn difference(&self, cluster: &Self) -> Option<String> {
         let lease = |terms: &Self| format_duration(Duration::from_micros(terms.lease_micros));
         if self.lease_micros != cluster.lease_micros {
-            format!("its `lease` is {}, and the cluster's is {}", lease(self), lease(cluster))
-        } else if self.max_drift != cluster.max_drift {
-            format!("its `max-drift` is {}, and the cluster's is {}", self.max_drift, cluster.max_drift)
-        } else {
-            "its singletons and shards differ from the cluster's".to_owned()
+            return Some(format!("its `lease` is {}, and the cluster's is {}", lease(self), lease(cluster)));
         }
+        (self.max_drift != cluster.max_drift)
+            .then(|| format!("its `max-drift` is {}, and the cluster's is {}", self.max_drift, cluster.max_drift))
     }
+}
+
+/// What part a process has in founding a cluster.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) enum Seat {
+    /// None, since it is not among its seeds.
+    Member,
+    /// Its node helps to found a cluster whenever it starts and finds none.
+    Seed,
+    /// It is among its seeds and never agrees to found a cluster, so the others cannot either.
+    JoinOnlySeed,
+}
+
+/// What a member tells an outsider about its cluster.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct ClusterState {
+    pub(crate) generation: u64,
+    pub(crate) is_anchored: bool,
+    /// A quorum has lately confirmed this member's lease.
+    pub(crate) has_quorum: bool,
+}
+
+/// The answer of a process that has never been in a cluster.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Unaffiliated {
+    /// Echoes the question's stamp.
+    pub(crate) asked: Instant,
+    pub(crate) seat: Seat,
+    /// Whether the receiver may found a cluster on its word.
+    pub(crate) consents: bool,
+    /// The least generation for that cluster.
+    pub(crate) generation: u64,
 }
 
 /// The joiner echoes it, so the leader stores nothing for a process that cannot hear.
@@ -52,4 +81,13 @@ pub(crate) struct Application {
     /// The epoch of the first challenge that the joiner had from this cluster. No earlier view lists it.
     pub(crate) first_contact: u64,
     pub(crate) profile: Profile,
+    pub(crate) seat: Seat,
+    pub(crate) work: WorkPlan,
+}
+
+impl ClusterState {
+    /// Whether it is live, or was founded after another cluster that has this `generation`.
+    pub(crate) fn outranks(self, generation: u64) -> bool {
+        self.has_quorum || self.generation > generation
+    }
 }

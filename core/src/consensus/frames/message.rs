@@ -5,11 +5,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::ballot::{Ballot, Vote};
-use super::delta::Delta;
-use super::join::{Application, Challenge, JoinTerms};
+use super::delta::{Delta, Suspicion};
+use super::join::{Application, Challenge, ClusterState, JoinTerms, Seat, Unaffiliated};
 use super::view::{AgreedView, ClusterId, Exit, Version};
+use super::work::Release;
 use crate::wire::{self, Dialect};
-use crate::{Address, DecodeError, FrameKind, Incarnation, Instant, Item, MemberId, Wire};
+use crate::{Address, DecodeError, FrameKind, Incarnation, Instant, MemberId, Wire};
 
 /// One frame between two [`Consensus`](crate::consensus::Consensus) processes. [`Wire`] turns it into bytes and back.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -18,7 +19,7 @@ pub struct Message<A> {
     /// The sender's view.
     pub(crate) version: Version,
     pub(crate) from: Incarnation,
-    /// Any other process drops the frame, unless it is a [`Body::Join`].
+    /// Any other process drops the frame, unless it is a join, an enquiry or a call to a seed.
     pub(crate) to: Incarnation,
     pub(crate) hop: Hop<A>,
     pub(crate) body: Body<A>,
@@ -40,12 +41,7 @@ pub(crate) enum Hop<A> {
 pub(crate) enum Body<A> {
     /// The leader's heartbeat, which is also the first ballot's proposal and the news of a decision.
     Round(Round<A>),
-    /// The sender is at the round's version, has promised no higher ballot, and has accepted any proposal in it.
-    Answer {
-        round: u64,
-        stamp: Instant,
-        votes: bool,
-    },
+    Answer(Answer),
     /// The leader's quick retry to a member that has missed a round.
     Ping(Instant),
     /// Echoes the ping's stamp.
@@ -68,6 +64,8 @@ pub(crate) enum Body<A> {
     Promise {
         ballot: Ballot,
         accepted: Option<Box<Vote<A>>>,
+        /// How long ago the sender last backed a round or installed a view.
+        idle_micros: u64,
     },
     Propose(Vote<A>),
     Accepted(Ballot),
@@ -79,19 +77,31 @@ pub(crate) enum Body<A> {
         terms: Box<JoinTerms>,
         stamp: Instant,
     },
-    /// The sender belongs to no cluster. It echoes the join's stamp.
-    Unaffiliated(Instant),
-    /// Ask the leader, at this address.
-    Refer(A),
-    /// The cluster's terms are these, and the joiner's differ.
-    Reject(Box<JoinTerms>),
-    Challenge(Challenge),
+    /// Ask the leader, at this address. A leader also says so unasked, to call on a seed that it misses.
+    Refer(A, ClusterState),
+    /// The joiner does not fit, for this reason.
+    Reject(String),
+    Challenge(Challenge, ClusterState),
     Apply(Box<Application>),
+
+    /// A member without a quorum asks whoever has an address what cluster it is in.
+    Enquiry {
+        stamp: Instant,
+        generation: u64,
+    },
+    /// Answers a join or an enquiry.
+    Unaffiliated(Unaffiliated),
+    /// Answers an enquiry, and echoes its stamp.
+    Affiliated {
+        asked: Instant,
+        seat: Seat,
+        cluster: ClusterState,
+    },
 
     Leave,
     Down(MemberId<A>),
-    /// The sender no longer runs these items, each with the epoch of its grant.
-    Released(Vec<(Item, u64)>),
+    Released(Vec<Release>),
+    Amend(Amendment),
     /// The receiver is removed, and nobody needs it any more.
     Farewell(Exit),
     Goodbye,
@@ -118,13 +128,41 @@ pub(crate) struct Round<A> {
     pub(crate) attachments: Option<Box<Attachments<A>>>,
 }
 
+/// The sender is at the round's version, has promised no higher ballot, and has accepted any proposal in it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Answer {
+    pub(crate) round: u64,
+    pub(crate) stamp: Instant,
+    /// The round had a proposal.
+    pub(crate) votes: bool,
+    /// Its lease will last until the next round.
+    pub(crate) is_leased: bool,
+    /// How often its lease has run out under running work. It wraps.
+    pub(crate) lapses: u8,
+}
+
+/// A change that a member asks for. It counts only in the view that the member asked in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) enum Amendment {
+    /// Its own seat is this.
+    Seat(Seat),
+    /// Whether every quorum must include a seed.
+    Anchored(bool),
+    /// It has passed its probation.
+    Proven,
+    /// It has not failed for so long that its strikes, and the items that it declined, can be forgotten.
+    Pardon,
+    /// An operator has asked for this generation.
+    Generation(u64),
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(bound = "A: Address")]
 pub(crate) struct Attachments<A> {
     pub(crate) update: Option<ViewUpdate<A>>,
     pub(crate) proposal: Option<Arc<Delta<A>>>,
     /// Whom the leader cannot hear, if the receiver may not know yet.
-    pub(crate) silent: Option<Arc<Vec<MemberId<A>>>>,
+    pub(crate) silent: Option<Arc<Vec<Suspicion<A>>>>,
 }
 
 /// A decided view.
@@ -172,7 +210,7 @@ impl<A: Address> Body<A> {
     /// Whether it means anything from a member that is behind. Rounds, promises and votes count only in their own view.
     pub(crate) fn outlasts_its_view(&self) -> bool {
         let is_request = matches!(self, Self::Pull | Self::Leave | Self::Down(_) | Self::Released(_) | Self::Volunteer);
-        is_request || matches!(self, Self::Answer { .. } | Self::Pong(_))
+        is_request || matches!(self, Self::Answer(_) | Self::Pong(_))
     }
 
     pub(crate) fn kind(&self) -> FrameKind {
@@ -182,12 +220,14 @@ impl<A: Address> Body<A> {
             {
                 FrameKind::Gossip
             }
-            Self::Round(_) | Self::Answer { votes: false, .. } | Self::Ping(_) | Self::Pong(_) => FrameKind::Heartbeat,
+            Self::Round(_) | Self::Answer(Answer { votes: false, .. }) | Self::Ping(_) | Self::Pong(_) => {
+                FrameKind::Heartbeat
+            }
             Self::Join { .. }
             | Self::Unaffiliated(_)
-            | Self::Refer(_)
+            | Self::Refer(..)
             | Self::Reject(_)
-            | Self::Challenge(_)
+            | Self::Challenge(..)
             | Self::Apply(_) => FrameKind::Join,
             Self::Leave => FrameKind::Leave,
             Self::Farewell(Exit::Left) | Self::Goodbye => FrameKind::LeaveAck,

@@ -8,14 +8,17 @@ mod message;
 mod quorum;
 mod view;
 mod votes;
+mod work;
 
 pub(crate) use ballot::{Acceptor, Ballot, Vote};
-pub(crate) use delta::Delta;
-pub(crate) use join::{Application, Challenge, JoinTerms};
+pub(crate) use delta::{Delta, Suspicion};
+pub(crate) use join::{Application, Challenge, ClusterState, JoinTerms, Seat, Unaffiliated};
 pub use message::Message;
-pub(crate) use message::{Attachments, Body, Hop, Received, Round, ViewUpdate};
-pub(crate) use quorum::{Quorum, Tally};
-pub(crate) use view::{AgreedView, ClusterId, Entry, Exit, Grant, Version};
+pub(crate) use message::{Amendment, Answer, Attachments, Body, Hop, Received, Round, ViewUpdate};
+pub(crate) use quorum::Quorum;
+pub(crate) use quorum::Tally;
 #[cfg(test)]
-pub(crate) use view::{MemberList, Tombstone};
+pub(crate) use view::Tombstone;
+pub(crate) use view::{AgreedView, ClusterId, Entry, Exit, MemberList, Version};
 pub(crate) use votes::{Electorate, Votes};
+pub(crate) use work::{Grant, PlanId, Release};

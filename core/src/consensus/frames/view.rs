@@ -6,8 +6,13 @@ use std::sync::Arc;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::digest::Digest;
+use super::join::Seat;
 use super::quorum::Quorum;
-use crate::{Address, Incarnation, MemberId, Profile, Status};
+use super::work::{PlanId, WorkTable};
+use crate::{Address, Incarnation, MemberId, Profile, Ratio, Status, WorkPlan};
+
+/// Each strike makes a probation four times as long.
+const MOST_STRIKES: u8 = 4;
 
 /// The incarnation of a cluster's founder.
 pub(crate) type ClusterId = Incarnation;
@@ -34,8 +39,8 @@ pub(crate) struct AgreedView<A> {
     pub(crate) tombstones: Vec<Tombstone<A>>,
     /// Removals up to this epoch are forgotten.
     pub(crate) pruned: u64,
-    /// By item. Views that place work alike share it.
-    pub(crate) grants: Arc<Vec<Grant<A>>>,
+    /// Views that place work alike share it.
+    pub(crate) work: Arc<WorkTable<A>>,
     #[serde(skip)]
     pub(crate) digest: Digest,
 }
@@ -47,6 +52,13 @@ pub(crate) struct Entry<A> {
     /// The epoch of its promotion, or until then of its admission.
     pub(crate) since: u64,
     pub(crate) profile: Profile,
+    pub(crate) seat: Seat,
+    /// The work that it declares.
+    pub(crate) plan: PlanId,
+    /// It has shown that it can run work, and has not failed since.
+    pub(crate) is_proven: bool,
+    /// How often it, or an earlier process at its address, has lately failed while it had work.
+    pub(crate) strikes: u8,
 }
 
 /// How a member came to be removed.
@@ -63,18 +75,8 @@ pub(crate) struct Tombstone<A> {
     pub(crate) exit: Exit,
     /// The first view without it.
     pub(crate) epoch: u64,
-}
-
-/// Where one item is placed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) struct Grant<A> {
-    pub(crate) owner: Option<A>,
-    /// The second half of the fence.
-    pub(crate) epoch: u64,
-    /// The owner must give it up, and say so.
-    pub(crate) releasing: bool,
-    /// The epoch that took it from an owner who may still be running it, or 0.
-    pub(crate) orphaned: u64,
+    /// What the next process at its address starts with.
+    pub(crate) strikes: u8,
 }
 
 /// The members, by address and at most one at each.
@@ -86,18 +88,27 @@ pub(crate) struct MemberList<A> {
 
 impl<A: Address> AgreedView<A> {
     /// A new cluster's first view. Its work is placed by the next one.
-    pub(crate) fn founded(founder: MemberId<A>, profile: Profile, items: usize, generation: u64) -> Self {
+    ///
+    /// A seed founds an anchored cluster, whose work first waits for the leases of any cluster before it.
+    pub(crate) fn founded(id: MemberId<A>, profile: Profile, seat: Seat, work: WorkPlan, generation: u64) -> Self {
+        let is_anchored = seat == Seat::Seed;
+        let founder = Entry { id, status: Status::Up, since: 1, profile, seat, plan: 0, is_proven: true, strikes: 0 };
         Self {
-            cluster: founder.incarnation,
+            cluster: id.incarnation,
             version: Version { era: 0, epoch: 1 },
             generation,
-            leader: founder,
-            members: MemberList::new(vec![Entry { id: founder, status: Status::Up, since: 1, profile }]),
+            leader: id,
+            members: MemberList::new(vec![founder], is_anchored),
             tombstones: Vec::new(),
             pruned: 0,
-            grants: Arc::new(vec![Grant { owner: None, epoch: 0, releasing: false, orphaned: 0 }; items]),
+            work: Arc::new(WorkTable::founded(work, if is_anchored { Ratio::ONE } else { Ratio::ZERO })),
             digest: Digest::default(),
         }
+    }
+
+    /// The addresses that have work.
+    pub(crate) fn owners(&self) -> BTreeSet<A> {
+        self.work.grants.iter().filter_map(|grant| grant.owner).collect()
     }
 
     pub(crate) fn epoch(&self) -> u64 {
@@ -122,22 +133,34 @@ impl<A: Address> Entry<A> {
     pub(crate) fn with_status(&self, status: Status) -> Self {
         Self { status, ..self.clone() }
     }
+
+    /// Its strikes after a failure. Only one that cost work counts, so that a node which dies again and again without
+    /// work gets some soon after it is mended.
+    pub(crate) fn strikes_after_failure(&self, had_work: bool) -> u8 {
+        self.strikes.saturating_add(had_work.into()).min(MOST_STRIKES)
+    }
+
+    /// It has failed, and has not yet passed the probation that follows.
+    pub(crate) fn is_doubtful(&self) -> bool {
+        !self.is_proven && self.strikes > 0
+    }
 }
 
 impl<A: Address> MemberList<A> {
     /// Of two entries at one address, the first is kept.
-    pub(crate) fn new(mut entries: Vec<Entry<A>>) -> Self {
+    pub(crate) fn new(mut entries: Vec<Entry<A>>, is_anchored: bool) -> Self {
         entries.sort_by_key(|entry| entry.id.address);
         entries.dedup_by_key(|entry| entry.id.address);
         let voters = entries.iter().filter(|entry| entry.is_voter());
-        Self { quorum: Quorum::of(voters.map(Entry::seniority)), entries }
+        let seeds = voters.clone().filter(|entry| entry.seat == Seat::Seed).map(|entry| entry.id.address);
+        Self { quorum: Quorum::of(voters.map(Entry::seniority), is_anchored.then(|| seeds.collect())), entries }
     }
 
     /// This list without the `removed`, and with the `changed` added or replaced.
-    pub(crate) fn amended(&self, removed: &[(MemberId<A>, Exit)], changed: &[Entry<A>]) -> Self {
+    pub(crate) fn amended(&self, removed: &[(MemberId<A>, Exit)], changed: &[Entry<A>], is_anchored: bool) -> Self {
         let removed: BTreeSet<_> = removed.iter().map(|&(id, _)| id).collect();
         let kept = self.iter().filter(|entry| !removed.contains(&entry.id));
-        Self::new(changed.iter().chain(kept).cloned().collect())
+        Self::new(changed.iter().chain(kept).cloned().collect(), is_anchored)
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -168,6 +191,10 @@ impl<A: Address> MemberList<A> {
         self.get(id).is_some_and(Entry::is_voter)
     }
 
+    pub(crate) fn has_seat(&self, seat: Seat) -> bool {
+        self.iter().any(|entry| entry.seat == seat)
+    }
+
     /// The next member after `address`, round the ring, and never `skipped`.
     pub(crate) fn after(&self, address: A, skipped: MemberId<A>) -> Option<MemberId<A>> {
         let (before, after) = self.entries.split_at(self.entries.partition_point(|entry| entry.id.address <= address));
@@ -177,12 +204,12 @@ impl<A: Address> MemberList<A> {
 
 impl<A: Address> Serialize for MemberList<A> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.entries.serialize(serializer)
+        (&self.entries, self.quorum.is_anchored()).serialize(serializer)
     }
 }
 
 impl<'de, A: Address> Deserialize<'de> for MemberList<A> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Vec::deserialize(deserializer).map(Self::new)
+        Deserialize::deserialize(deserializer).map(|(entries, is_anchored)| Self::new(entries, is_anchored))
     }
 }

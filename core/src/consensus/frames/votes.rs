@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::quorum::{Tally, is_quorum};
+use super::join::Seat;
+use super::quorum::Tally;
 use super::view::{Entry, MemberList};
 use crate::{Address, MemberId};
 
@@ -34,41 +35,69 @@ impl<A: Address> Votes<A> {
 /// The voters of a view in the making. It refuses any change after which those who answer would be no quorum:
 /// otherwise one crash and one leave would strand three nodes for good.
 pub(crate) struct Electorate<A> {
-    /// Whether each voter answered the latest round, oldest first.
-    voters: BTreeMap<(u64, A), bool>,
+    /// Oldest first.
+    voters: BTreeMap<(u64, A), Voter>,
     answering: usize,
+    answering_seeds: usize,
+    is_anchored: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Voter {
+    /// It answered the latest round.
+    answers: bool,
+    is_seed: bool,
 }
 
 impl<A: Address> Electorate<A> {
     pub(crate) fn new(members: &MemberList<A>, answers: impl Fn(MemberId<A>) -> bool) -> Self {
-        let voters: BTreeMap<_, _> = members.voters().map(|entry| (entry.seniority(), answers(entry.id))).collect();
-        Self { answering: voters.values().filter(|&&answers| answers).count(), voters }
+        let is_anchored = members.quorum.is_anchored();
+        let mut electorate = Self { voters: BTreeMap::new(), answering: 0, answering_seeds: 0, is_anchored };
+        for entry in members.voters() {
+            electorate
+                .set(entry.seniority(), Some(Voter { answers: answers(entry.id), is_seed: entry.seat == Seat::Seed }));
+        }
+        electorate
     }
 
-    pub(crate) fn try_add(&mut self, entry: &Entry<A>, answers: bool) -> bool {
-        self.try_set(entry.seniority(), Some(answers))
+    /// Adds a voter, or changes its seat.
+    pub(crate) fn try_put(&mut self, entry: &Entry<A>, answers: bool) -> bool {
+        self.try_set(entry.seniority(), Some(Voter { answers, is_seed: entry.seat == Seat::Seed }))
     }
 
     pub(crate) fn try_remove(&mut self, entry: &Entry<A>) -> bool {
         self.try_set(entry.seniority(), None)
     }
 
-    fn try_set(&mut self, voter: (u64, A), answers: Option<bool>) -> bool {
-        let before = self.set(voter, answers);
-        let oldest_answers = self.voters.values().next() == Some(&true);
-        let can_go_on = is_quorum(self.answering, self.voters.len(), oldest_answers);
+    pub(crate) fn try_anchor(&mut self, is_anchored: bool) -> bool {
+        let allowed = !is_anchored || self.answering_seeds > 0;
+        self.is_anchored = if allowed { is_anchored } else { self.is_anchored };
+        allowed
+    }
+
+    fn try_set(&mut self, key: (u64, A), voter: Option<Voter>) -> bool {
+        let before = self.set(key, voter);
+        let tally = Tally {
+            votes: self.answering,
+            with_oldest: self.voters.values().next().is_some_and(|oldest| oldest.answers),
+            with_anchor: !self.is_anchored || self.answering_seeds > 0,
+        };
+        let can_go_on = tally.is_quorum_of(self.voters.len());
         if !can_go_on {
-            self.set(voter, before);
+            self.set(key, before);
         }
         can_go_on
     }
 
-    fn set(&mut self, voter: (u64, A), answers: Option<bool>) -> Option<bool> {
-        let before = match answers {
-            Some(answers) => self.voters.insert(voter, answers),
-            None => self.voters.remove(&voter),
+    fn set(&mut self, key: (u64, A), voter: Option<Voter>) -> Option<Voter> {
+        let before = match voter {
+            Some(voter) => self.voters.insert(key, voter),
+            None => self.voters.remove(&key),
         };
-        self.answering = self.answering + usize::from(answers == Some(true)) - usize::from(before == Some(true));
+        let answers = |voter: Option<Voter>| usize::from(voter.is_some_and(|voter| voter.answers));
+        let answers_as_seed = |voter: Option<Voter>| answers(voter.filter(|voter| voter.is_seed));
+        self.answering = self.answering + answers(voter) - answers(before);
+        self.answering_seeds = self.answering_seeds + answers_as_seed(voter) - answers_as_seed(before);
         before
     }
 }

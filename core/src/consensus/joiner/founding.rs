@@ -1,61 +1,127 @@
 //! When a process that has found no cluster may found one.
+//!
+//! Seeds with no memory cannot tell a cold start from being cut off. But every quorum of an anchored cluster includes
+//! a seed, so all earlier clusters are dead once there has been an instant at which no seed belonged to one. One answer
+//! from each seed does not show such an instant, because a seed may answer, restart and join. So the lowest seed needs
+//! two answers from the same process of each: one that arrived before the instant, and one that it asked for after it.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use crate::consensus::context::Context;
-use crate::consensus::frames::AgreedView;
-use crate::{Address, Founding, Instant, Start};
+use crate::consensus::frames::{AgreedView, ClusterState, Seat, Unaffiliated};
+use crate::consensus::marks;
+use crate::{Address, Founding, Incarnation, Instant, MemberId, Timing, Wait};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Founder<A> {
-    pub(super) founding: Founding,
+    /// Above that of every cluster that it has heard of, and at least that of every seed that has answered.
     generation: u64,
-    /// The seeds that belong to no cluster, and when they were asked.
-    unaffiliated: BTreeMap<A, Instant>,
-    /// When a member of any cluster last referred it to a leader.
-    referred_at: Option<Instant>,
+    /// The seeds that belong to no cluster.
+    answers: BTreeMap<A, Answers>,
+    /// A cluster that is not anchored may live without its seeds. So it first listens for the call of one's leader.
+    listens_until: Instant,
+    /// It has heard of such a cluster, and takes no part in a founding before this.
+    holds_off_until: Instant,
+}
+
+/// What one process at a seed's address has said.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Answers {
+    from: Incarnation,
+    first_arrived: Instant,
+    last_asked: Instant,
+    consents: bool,
+}
+
+/// By then a cluster that has not been heard from has evicted a joiner, if it ever admitted it and still has a quorum.
+pub(super) fn quiet_time(timing: &Timing) -> Duration {
+    timing.down_after * 2
 }
 
 impl<A: Address> Founder<A> {
-    pub(super) fn new(start: &Start<A>) -> Self {
-        Self {
-            founding: start.founding,
-            generation: start.generation,
-            unaffiliated: BTreeMap::new(),
-            referred_at: None,
+    pub(super) fn new(generation: u64, now: Instant, timing: &Timing) -> Self {
+        let listens_until = now + timing.heartbeat * 2;
+        Self { generation, answers: BTreeMap::new(), listens_until, holds_off_until: Instant::ZERO }
+    }
+
+    /// Its seeds have changed. Answers from before might let two processes that each think themselves lowest found.
+    pub(super) fn forget_answers(&mut self) {
+        self.answers.clear();
+    }
+
+    /// Its answer to a question with the stamp `asked`.
+    pub(super) fn answer(&self, cx: &Context<A>, asked: Instant) -> Unaffiliated {
+        let seeds = &cx.local.seeds;
+        // A process that may found a cluster itself must not let one with other seeds found a second.
+        let consents = seeds.seat() == Seat::Seed && !seeds.is_founder() && cx.now >= self.holds_off_until;
+        Unaffiliated { asked, seat: seeds.seat(), consents, generation: self.generation }
+    }
+
+    /// Returns whether every seed has now answered once, so that it is time to ask again.
+    pub(super) fn on_unaffiliated(&mut self, cx: &Context<A>, seed: MemberId<A>, answer: Unaffiliated) -> bool {
+        if !cx.local.seeds.contains(seed.address) || answer.seat != Seat::Seed {
+            return false;
+        }
+        // A seed that has replaced a member started after that member's cluster was founded, so its generation is higher.
+        self.generation = self.generation.max(answer.generation);
+        let Unaffiliated { asked, consents, .. } = answer;
+        if let Some(known) = self.answers.get_mut(&seed.address).filter(|known| known.from == seed.incarnation) {
+            if asked >= known.last_asked {
+                (known.last_asked, known.consents) = (asked, consents);
+            }
+            return false;
+        }
+        let first = Answers { from: seed.incarnation, first_arrived: cx.now, last_asked: asked, consents };
+        self.answers.insert(seed.address, first);
+        cx.local.seeds.is_founder() && self.answers.len() == cx.local.seeds.others().len()
+    }
+
+    /// `member` has spoken for a cluster.
+    pub(super) fn on_cluster(&mut self, cx: &Context<A>, member: A, cluster: ClusterState) {
+        self.answers.remove(&member);
+        self.exceed(cluster.generation);
+        if !cluster.is_anchored {
+            self.holds_off_until = cx.now + quiet_time(cx.timing());
         }
     }
 
-    pub(super) fn founds_alone(&self) -> bool {
-        self.founding == Founding::Alone
+    pub(super) fn exceed(&mut self, generation: u64) {
+        self.generation = self.generation.max(generation.saturating_add(1));
     }
 
-    /// Whether it is the one that founds a cluster if there is none. `seeds` are the others, in order.
-    pub(super) fn is_contender(&self, me: A, seeds: &[A]) -> bool {
-        self.founding == Founding::Agreed && seeds.first().is_none_or(|&lowest| me < lowest)
+    /// The first view of a new cluster, if it may found one now.
+    pub(super) fn found(&self, cx: &mut Context<A>) -> Option<AgreedView<A>> {
+        let local = cx.local;
+        if local.seeds.founding != Founding::Alone {
+            let may_found = local.seeds.is_founder() && cx.now >= self.listens_until.max(self.holds_off_until);
+            if !(may_found && self.saw_all_unaffiliated(cx)) {
+                return None;
+            }
+            cx.out.mark(marks::FOUNDED_BY_AGREEMENT);
+        }
+        Some(AgreedView::founded(
+            local.id,
+            local.profile.clone(),
+            local.seeds.seat(),
+            local.work.clone(),
+            self.generation,
+        ))
     }
 
-    pub(super) fn on_unaffiliated(&mut self, seed: A, asked: Instant) {
-        self.unaffiliated.insert(seed, asked);
+    fn saw_all_unaffiliated(&self, cx: &Context<A>) -> bool {
+        let instant = self.answers.values().map(|answers| answers.first_arrived).max();
+        let confirms = |answers: &Answers| answers.consents && Some(answers.last_asked) > instant;
+        let is_recent = |answers: &Answers| cx.now.since(answers.last_asked) <= cx.timing().unreachable_after;
+        let mut all = cx.local.seeds.others().iter().map(|seed| self.answers.get(seed));
+        all.all(|answers| answers.is_some_and(|answers| confirms(answers) && is_recent(answers)))
     }
 
-    pub(super) fn on_referral(&mut self, seed: A, now: Instant) {
-        self.unaffiliated.remove(&seed);
-        self.referred_at = Some(now);
+    /// What a seed that knows all the others waits for.
+    pub(super) fn wait(&self, others: &[A], lowest: A, now: Instant, timing: &Timing) -> Wait<A> {
+        let has_answered =
+            |seed: &A| self.answers.get(seed).is_some_and(|it| now.since(it.last_asked) <= timing.unreachable_after);
+        let missing: Vec<A> = others.iter().filter(|seed| !has_answered(seed)).copied().collect();
+        if missing.is_empty() { Wait::Founding(lowest) } else { Wait::Seeds(missing) }
     }
-
-    /// The first view of a new cluster, if it may found one now. `is_bound` means that it has applied to another.
-    pub(super) fn found(&self, cx: &Context<A>, seeds: &[A], is_bound: bool) -> Option<AgreedView<A>> {
-        let is_recent = |asked: &Instant| cx.now.since(*asked) <= cx.timing().unreachable_after;
-        let all_agree = || seeds.iter().all(|seed| self.unaffiliated.get(seed).is_some_and(is_recent));
-        // Seeds that were members a moment ago may have been evicted, and be on their way back to a live cluster.
-        let knows_no_cluster = !is_bound && self.referred_at.is_none_or(|at| has_gone_quiet(cx, at));
-        (self.founds_alone() || (self.is_contender(cx.me().address, seeds) && knows_no_cluster && all_agree()))
-            .then(|| AgreedView::founded(cx.me(), cx.local.profile.clone(), cx.local.work.len(), self.generation))
-    }
-}
-
-/// By then a cluster that was last `heard` has evicted the joiner, if it ever admitted it and still has a quorum.
-pub(super) fn has_gone_quiet<A: Address>(cx: &Context<A>, heard: Instant) -> bool {
-    cx.now.since(heard) >= cx.timing().down_after * 2
 }

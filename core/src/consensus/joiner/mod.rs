@@ -5,45 +5,59 @@ mod founding;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use self::founding::{Founder, has_gone_quiet};
-use super::context::Context;
-use super::frames::{AgreedView, Application, Body, Challenge, ClusterId, Exit, Message, Version, ViewUpdate};
+use self::founding::{Founder, quiet_time};
+use super::context::{Context, Local, UNKNOWN};
+use super::frames::{
+    AgreedView, Application, Body, Challenge, ClusterId, ClusterState, Exit, Message, Seat, Version, ViewUpdate,
+};
 use super::marks;
-use crate::{Address, Command, Effect, Incarnation, Input, Instant, MemberId, Refusal, Start, StopReason};
+use super::seeds::in_turn;
+use crate::{Address, Command, Effect, Founding, Input, Instant, MemberId, Refusal, Start, StopReason, Timing, Wait};
 
-const SEEDS_PER_ATTEMPT: usize = 5;
 /// Two members may each take the other for the leader.
 const REFERRALS_PER_ATTEMPT: u8 = 8;
-/// Stands in for a cluster or an incarnation that the sender does not know.
-const UNKNOWN: Incarnation = Incarnation(0);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Joiner<A> {
-    /// Without its own address.
-    seeds: Vec<A>,
-    next_seed: usize,
+    contacts: Vec<A>,
+    turn: u64,
     ask_at: Instant,
-    /// Whom a seed last named as the leader, and since when.
-    referral: Option<(A, Instant)>,
+    referral: Option<Referral<A>>,
     referrals_left: u8,
-    /// The one cluster whose challenges it answers, and when that last spoke to it.
-    bound_to: Option<(ClusterId, Instant)>,
+    /// The one cluster whose challenges it answers.
+    bond: Option<Bond>,
     /// The epoch of the first challenge that it answered, for each cluster.
     first_contacts: BTreeMap<ClusterId, u64>,
     founder: Founder<A>,
 }
 
+/// Whom a member has named as the leader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Referral<A> {
+    leader: A,
+    first: Instant,
+    last: Instant,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Bond {
+    cluster: ClusterId,
+    state: ClusterState,
+    /// When the cluster last spoke to the joiner.
+    heard: Instant,
+}
+
 impl<A: Address> Joiner<A> {
-    pub(super) fn new(start: &Start<A>, now: Instant) -> Self {
+    pub(super) fn new(start: &Start<A>, now: Instant, timing: &Timing) -> Self {
         Self {
-            seeds: others(start.seeds.clone(), start.id.address),
-            next_seed: usize::from(start.random_seed as u16),
+            contacts: start.contacts.clone(),
+            turn: u64::from(start.random_seed as u16),
             ask_at: now,
             referral: None,
             referrals_left: 0,
-            bound_to: None,
+            bond: None,
             first_contacts: BTreeMap::new(),
-            founder: Founder::new(start),
+            founder: Founder::new(start.generation, now, timing),
         }
     }
 
@@ -51,9 +65,21 @@ impl<A: Address> Joiner<A> {
         self.ask_at
     }
 
+    pub(super) fn wait(&self, local: &Local<A>, now: Instant) -> Wait<A> {
+        let (seeds, timing) = (&local.seeds, &local.config.timing);
+        match (self.referral, seeds.founding) {
+            (Some(referral), _) if now.since(referral.last) < timing.unreachable_after => {
+                Wait::Admission(referral.leader)
+            }
+            (_, Founding::Agreed) => self.founder.wait(seeds.others(), seeds.lowest(), now, timing),
+            (_, Founding::Pending) => Wait::SeedNames,
+            _ => Wait::Cluster,
+        }
+    }
+
     /// Returns the process's first view, once there is one.
     pub(super) fn step(&mut self, cx: &mut Context<A>, input: &Input<A, Message<A>>) -> Option<Arc<AgreedView<A>>> {
-        self.bound_to.take_if(|(_, heard)| has_gone_quiet(cx, *heard));
+        self.bond.take_if(|bond| cx.now.since(bond.heard) >= quiet_time(cx.timing()));
         match input {
             Input::Tick if cx.now >= self.ask_at => self.ask_seeds(cx),
             Input::Message { from, message } => {
@@ -61,44 +87,42 @@ impl<A: Address> Joiner<A> {
                     return Some(view);
                 }
             }
-            Input::Command(Command::Seeds(seeds)) => {
-                (self.seeds, self.ask_at) = (others(seeds.clone(), cx.me().address), cx.now);
+            Input::Command(Command::Seeds(_) | Command::Founding(_)) => {
+                self.founder.forget_answers();
+                self.ask_at = cx.now;
             }
-            Input::Command(Command::Founding(founding)) => self.founder.founding = *founding,
             Input::Command(Command::Leave) => cx.out.mark(marks::LEAVE_WHILE_JOINING),
-            Input::Command(Command::Down(_) | Command::Recover { .. }) => {
+            Input::Command(Command::Down(_) | Command::Recover { .. } | Command::RaiseGeneration(_)) => {
                 cx.out.push(Effect::Refused(Refusal::NotAMember));
             }
             _ => {}
         }
         // Once it has answered a challenge it may be a member already, so it goes on, and leaves as one.
-        if cx.is_leaving() && self.bound_to.is_none() && cx.stop.is_none() {
+        if cx.is_leaving() && self.bond.is_none() && cx.stop.is_none() {
             cx.report_removal(cx.me(), Exit::Left);
             cx.stop = Some(StopReason::Left);
         }
-        if cx.stop.is_some() {
+        if cx.stop.is_some() || cx.is_leaving() {
             return None;
         }
-        self.founder.found(cx, &self.seeds, self.bound_to.is_some()).map(Arc::new)
+        self.founder.found(cx).map(Arc::new)
     }
 
     fn ask_seeds(&mut self, cx: &mut Context<A>) {
         (self.ask_at, self.referrals_left) = (cx.now + cx.timing().heartbeat / 2, REFERRALS_PER_ATTEMPT);
-        if self.founder.founds_alone() {
-            return;
+        self.turn += 1;
+        let seeds = &cx.local.seeds;
+        let mut asked: Vec<A> = match seeds.founding {
+            Founding::Alone => return,
+            _ if seeds.is_founder() => seeds.others().to_vec(),
+            _ => in_turn(seeds.others(), self.turn).collect(),
+        };
+        for address in in_turn(&self.contacts, self.turn).chain(self.referral.map(|referral| referral.leader)) {
+            if !asked.contains(&address) {
+                asked.push(address);
+            }
         }
-        let all = self.seeds.len();
-        let count =
-            if self.founder.is_contender(cx.me().address, &self.seeds) { all } else { all.min(SEEDS_PER_ATTEMPT) };
-        let mut referral = self.referral.map(|(leader, _)| leader);
-        for _ in 0..count {
-            self.next_seed = (self.next_seed + 1) % all;
-            referral.take_if(|leader| *leader == self.seeds[self.next_seed]);
-            ask(cx, self.seeds[self.next_seed], None);
-        }
-        if let Some(leader) = referral {
-            ask(cx, leader, None);
-        }
+        asked.into_iter().for_each(|address| ask(cx, address, None));
     }
 
     fn receive(
@@ -108,37 +132,54 @@ impl<A: Address> Joiner<A> {
         message: &Message<A>,
     ) -> Option<Arc<AgreedView<A>>> {
         let cluster = message.cluster;
-        match &message.body {
-            // A contender keeps quiet, or a process with other seeds could found a second cluster on its word.
-            Body::Join { stamp, .. }
-                if self.bound_to.is_none() && !self.founder.is_contender(cx.me().address, &self.seeds) =>
-            {
-                reply(cx, UNKNOWN, sender, Body::Unaffiliated(*stamp));
+        // Any other process at a seed's address belongs to some other cluster.
+        let is_call = matches!(message.body, Body::Refer(..)) && cx.local.seeds.seat() != Seat::Member;
+        match message.body {
+            Body::Join { stamp, .. } => reply(cx, UNKNOWN, sender, Body::Unaffiliated(self.founder.answer(cx, stamp))),
+            Body::Enquiry { stamp, generation } => {
+                self.founder.exceed(generation);
+                reply(cx, UNKNOWN, sender, Body::Unaffiliated(self.founder.answer(cx, stamp)));
             }
-            Body::Join { .. } => {}
-            _ if message.to != cx.me().incarnation => {}
-            Body::Unaffiliated(asked) if self.seeds.binary_search(&sender.address).is_ok() => {
-                self.founder.on_unaffiliated(sender.address, *asked);
+            _ if message.to != cx.me().incarnation && !is_call => {}
+            Body::Unaffiliated(answer) => {
+                if self.founder.on_unaffiliated(cx, sender, answer) {
+                    self.ask_at = self.ask_at.min(cx.now + cx.config().retry() / 10);
+                }
             }
-            _ if self.bound_to.is_some_and(|(bound, _)| bound != cluster) => {}
-            Body::Refer(leader) => self.follow_referral(cx, sender.address, *leader),
-            Body::Reject(terms) => cx.stop = Some(StopReason::Refused(cx.local.terms.difference(terms))),
-            Body::Challenge(challenge) => self.apply(cx, sender, message, *challenge),
+            Body::Refer(leader, state) => {
+                if self.may_join(cx, sender.address, cluster, state) {
+                    self.follow_referral(cx, sender.address, leader);
+                }
+            }
+            Body::Challenge(challenge, state) => {
+                if self.may_join(cx, sender.address, cluster, state) {
+                    self.bond = Some(Bond { cluster, state, heard: cx.now });
+                    self.apply(cx, sender, message, challenge);
+                }
+            }
+            _ if self.bond.is_some_and(|bond| bond.cluster != cluster) => {}
+            Body::Reject(ref reason) => cx.stop = Some(StopReason::Refused(reason.clone())),
             _ if self.first_contacts.contains_key(&cluster) => return self.receive_as_member(cx, sender, message),
             _ => {}
         }
         None
     }
 
+    /// `member` has spoken for `cluster`. The joiner keeps to the cluster that it has applied to, unless that is dead.
+    fn may_join(&mut self, cx: &Context<A>, member: A, cluster: ClusterId, state: ClusterState) -> bool {
+        self.founder.on_cluster(cx, member, state);
+        let is_superseded = |bond: &mut Bond| bond.state.is_anchored && state.generation > bond.state.generation;
+        self.bond.take_if(|bond| bond.cluster != cluster && is_superseded(bond));
+        self.bond.is_none_or(|bond| bond.cluster == cluster)
+    }
+
     fn follow_referral(&mut self, cx: &mut Context<A>, seed: A, leader: A) {
-        self.founder.on_referral(seed, cx.now);
         if self.referrals_left == 0 || leader == cx.me().address {
             return;
         }
         if self.note_leader(cx, leader) {
             ask(cx, leader, None);
-        } else if seed != leader && self.referral.is_some_and(|(_, since)| cx.now >= since + cx.timing().heartbeat * 2)
-        {
+        } else if seed != leader && self.referral.is_some_and(|it| cx.now >= it.first + cx.timing().heartbeat * 2) {
             // The leader does not answer, so the link to it may be broken.
             ask(cx, leader, Some(seed));
         }
@@ -147,18 +188,17 @@ impl<A: Address> Joiner<A> {
 
     /// Returns whether it took another process for the leader before.
     fn note_leader(&mut self, cx: &Context<A>, leader: A) -> bool {
-        let is_news = self.referral.is_none_or(|(known, _)| known != leader);
-        if is_news {
-            self.referral = Some((leader, cx.now));
-        }
-        is_news
+        let known = self.referral.filter(|known| known.leader == leader);
+        self.referral = Some(Referral { leader, first: known.map_or(cx.now, |known| known.first), last: cx.now });
+        known.is_none()
     }
 
     fn apply(&mut self, cx: &mut Context<A>, leader: MemberId<A>, message: &Message<A>, challenge: Challenge) {
-        self.bound_to = Some((message.cluster, cx.now));
         self.note_leader(cx, leader.address);
         let first_contact = *self.first_contacts.entry(message.cluster).or_insert(message.version.epoch);
-        let application = Application { challenge, first_contact, profile: cx.local.profile.clone() };
+        let Local { profile, seeds, work, .. } = cx.local;
+        let application =
+            Application { challenge, first_contact, profile: profile.clone(), seat: seeds.seat(), work: work.clone() };
         reply(cx, message.cluster, leader, Body::Apply(Box::new(application)));
     }
 
@@ -187,17 +227,13 @@ impl<A: Address> Joiner<A> {
             Body::Round(_) | Body::Update(ViewUpdate::Delta(_)) => Body::Pull,
             _ => return None,
         };
-        self.bound_to = Some((message.cluster, cx.now));
+        if let Some(bond) = &mut self.bond {
+            bond.heard = cx.now;
+            self.founder.on_cluster(cx, sender.address, bond.state);
+        }
         reply(cx, message.cluster, sender, answer);
         None
     }
-}
-
-fn others<A: Address>(mut seeds: Vec<A>, me: A) -> Vec<A> {
-    seeds.retain(|&seed| seed != me);
-    seeds.sort_unstable();
-    seeds.dedup();
-    seeds
 }
 
 fn ask<A: Address>(cx: &mut Context<A>, address: A, via: Option<A>) {

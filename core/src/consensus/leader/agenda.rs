@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::consensus::context::Context;
-use crate::consensus::frames::{AgreedView, Application, Body, Challenge, Exit};
+use crate::consensus::frames::{AgreedView, Amendment, Application, Body, Challenge, Exit, Release, Version};
 use crate::consensus::marks;
+use crate::consensus::replica::Replica;
 use crate::{Address, Incarnation, Instant, Item, MemberId};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -12,8 +13,11 @@ pub(super) struct Agenda<A> {
     pub(super) applicants: BTreeMap<A, Applicant<A>>,
     pub(super) leaving: BTreeSet<MemberId<A>>,
     pub(super) downed: BTreeSet<MemberId<A>>,
-    /// Items whose owners have given them up, with the epoch of the grant.
-    pub(super) released: BTreeMap<Item, u64>,
+    /// Items whose owners have given them up.
+    pub(super) released: BTreeMap<Item, Release>,
+    pub(super) amendments: BTreeSet<(MemberId<A>, Amendment)>,
+    /// It serves the members badly, and another should lead.
+    pub(super) gives_way: bool,
     /// A member that offers to lead, because joiners cannot reach this leader. It counts for one draft only.
     pub(super) volunteer: Option<MemberId<A>>,
     /// A new view is needed even if nothing changes.
@@ -33,6 +37,8 @@ impl<A: Address> Agenda<A> {
             leaving: BTreeSet::new(),
             downed: BTreeSet::new(),
             released: BTreeMap::new(),
+            amendments: BTreeSet::new(),
+            gives_way: false,
             volunteer: None,
             demanded: false,
             touched: true,
@@ -46,7 +52,9 @@ impl<A: Address> Agenda<A> {
         self.applicants.retain(|_, applicant| applicant.still_applies(view));
         self.leaving.retain(|&member| view.members.contains(member));
         self.downed.retain(|&member| view.members.contains(member));
-        self.released.retain(|item, epoch| view.grants.get(item.index()).is_some_and(|grant| grant.epoch == *epoch));
+        let is_open = |release: &Release| view.work.grant(release.item).is_some_and(|it| it.epoch == release.epoch);
+        self.released.retain(|_, release| view.work.numbered_at < view.epoch() && is_open(release));
+        self.amendments.clear();
         (self.demanded, self.touched) = (false, true);
     }
 
@@ -60,17 +68,20 @@ impl<A: Address> Agenda<A> {
         (self.demanded, self.touched) = (true, true);
     }
 
-    pub(super) fn on_request(&mut self, view: &AgreedView<A>, sender: MemberId<A>, request: Body<A>) {
+    /// `version` is the sender's view.
+    pub(super) fn on_request(&mut self, view: &AgreedView<A>, sender: MemberId<A>, version: Version, request: Body<A>) {
         match request {
             Body::Leave => self.touched |= self.leaving.insert(sender),
             Body::Down(member) => self.touched |= view.members.contains(member) && self.downed.insert(member),
             Body::Volunteer => self.touched |= self.volunteer.replace(sender).is_none(),
-            Body::Released(items) => {
-                for (item, epoch) in items {
+            Body::Amend(amendment) => self.touched |= self.amendments.insert((sender, amendment)),
+            // In a view before the items were last numbered, a position meant another item.
+            Body::Released(releases) if version >= (Version { epoch: view.work.numbered_at, ..view.version }) => {
+                for release in releases {
                     // A late report must not free a later grant to the same owner.
-                    let grant = view.grants.get(item.index()).filter(|grant| grant.epoch == epoch);
-                    if grant.is_some_and(|grant| grant.releasing && grant.owner == Some(sender.address)) {
-                        self.touched |= self.released.insert(item, epoch).is_none();
+                    let grant = view.work.grant(release.item).filter(|grant| grant.epoch == release.epoch);
+                    if grant.is_some_and(|grant| grant.owner == Some(sender.address)) {
+                        self.touched |= self.released.insert(release.item, release).is_none();
                     }
                 }
             }
@@ -94,6 +105,8 @@ impl<A: Address> Agenda<A> {
             // The answer came twice.
         } else if applicant.is_barred(view) {
             cx.send(view, id, Body::Farewell(Exit::Evicted));
+        } else if let Some(conflict) = view.work.conflict_with(&applicant.application.work) {
+            cx.turn_away(view, id, conflict);
         } else if is_fresh && applicant.still_applies(view) {
             self.applicants.insert(id.address, applicant);
             self.touched = true;
@@ -118,7 +131,9 @@ impl<A: Address> Applicant<A> {
     }
 
     fn still_applies(&self, view: &AgreedView<A>) -> bool {
-        incumbent(view, self.id) == self.application.challenge.incumbent && !self.is_barred(view)
+        incumbent(view, self.id) == self.application.challenge.incumbent
+            && !self.is_barred(view)
+            && view.work.conflict_with(&self.application.work).is_none()
     }
 }
 
@@ -126,6 +141,7 @@ fn incumbent<A: Address>(view: &AgreedView<A>, joiner: MemberId<A>) -> Option<In
     view.members.at(joiner.address).map(|entry| entry.id.incarnation)
 }
 
-pub(super) fn challenge<A: Address>(cx: &mut Context<A>, view: &AgreedView<A>, joiner: MemberId<A>) {
-    cx.send(view, joiner, Body::Challenge(Challenge { incumbent: incumbent(view, joiner), issued: cx.now }));
+pub(super) fn challenge<A: Address>(cx: &mut Context<A>, replica: &Replica<A>, joiner: MemberId<A>) {
+    let challenge = Challenge { incumbent: incumbent(&replica.view, joiner), issued: cx.now };
+    cx.send(&replica.view, joiner, Body::Challenge(challenge, replica.cluster_state(cx)));
 }

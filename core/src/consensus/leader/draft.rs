@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use crate::consensus::context::Context;
-use crate::consensus::frames::{AgreedView, Delta, Electorate, Entry, Exit};
+use crate::consensus::frames::{AgreedView, Delta, Electorate, Entry, Exit, PlanId, Seat};
 use crate::consensus::marks;
-use crate::{Address, MemberId, Status};
+use crate::{Address, MemberId, Status, WorkPlan};
 
 pub(super) struct Draft<'a, A> {
     view: &'a AgreedView<A>,
@@ -27,9 +27,11 @@ impl<'a, A: Address> Draft<'a, A> {
         self.handled.contains(&member)
     }
 
-    /// Whether the leader is the only member, and will stay so.
-    pub(super) fn is_alone(&self) -> bool {
-        self.view.members.len() == 1 && self.handled.is_empty()
+    /// Whether the cluster cannot go on without `member`, which is its only member or its only anchor, and will stay so.
+    pub(super) fn is_last(&self, member: MemberId<A>) -> bool {
+        let is_anchored = self.view.members.quorum.is_anchored();
+        let mut needed = self.view.members.iter().filter(|entry| !is_anchored || entry.seat == Seat::Seed);
+        self.handled.is_empty() && needed.all(|entry| entry.id == member)
     }
 
     /// False if the member is dealt with already, or must wait because the rest could not go on without it.
@@ -45,12 +47,34 @@ impl<'a, A: Address> Draft<'a, A> {
     }
 
     pub(super) fn promote(&mut self, entry: &Entry<A>, answers: bool) {
-        let promoted = Entry { since: self.delta.version.epoch, ..entry.with_status(Status::Up) };
-        if self.electorate.try_add(&promoted, answers) {
-            self.put(promoted);
+        self.try_put(Entry { since: self.delta.version.epoch, ..entry.with_status(Status::Up) }, answers);
+    }
+
+    /// Changes a member in a way that may change what a quorum takes.
+    pub(super) fn try_put(&mut self, entry: Entry<A>, answers: bool) {
+        if !entry.is_voter() || self.electorate.try_put(&entry, answers) {
+            self.put(entry);
         } else {
             self.held_back = true;
         }
+    }
+
+    pub(super) fn anchor(&mut self, is_anchored: bool) {
+        if self.electorate.try_anchor(is_anchored) {
+            self.delta.is_anchored = is_anchored;
+        }
+    }
+
+    /// The id of a newcomer's plan. Each view takes one new plan, so that none needs checking against another new one.
+    pub(super) fn plan_id(&mut self, plan: &WorkPlan) -> Option<PlanId> {
+        let known = &self.view.work;
+        known.id_of(plan).or_else(|| {
+            if self.delta.plans.is_empty() {
+                let unused = (0..).find(|id| known.plans.iter().all(|(taken, _)| taken != id))?;
+                self.delta.plans.push((unused, plan.clone()));
+            }
+            self.delta.plans.iter().find(|(_, new)| new == plan).map(|&(id, _)| id)
+        })
     }
 
     /// Adds or changes a member in a way that leaves the voters as they are.
@@ -59,7 +83,7 @@ impl<'a, A: Address> Draft<'a, A> {
         self.delta.changed.push(entry);
     }
 
-    /// Removes the last member.
+    /// Removes the leader, which [is the last](Self::is_last).
     pub(super) fn close_cluster(&mut self, cx: &mut Context<A>, exit: Exit) {
         cx.out.mark(marks::FINAL_VIEW);
         self.handled.insert(cx.me());

@@ -1,14 +1,18 @@
 //! The member that the view names, for as long as it has promised no later ballot. It sends rounds, judges silence
-//! and proposes the next view. None of its state outlives its time in office.
+//! and proposes the next view. Of its state, only what it holds against members outlives its time in office.
 
 mod agenda;
+mod balance;
 mod draft;
 mod farewells;
 mod peers;
 mod placement;
 mod proposer;
+mod review;
 mod rounds;
+mod service;
 mod silence;
+mod staffing;
 pub(super) mod stamps;
 
 use std::sync::Arc;
@@ -18,9 +22,12 @@ use self::agenda::Agenda;
 use self::farewells::Farewells;
 use self::peers::{Peer, Peers};
 use self::proposer::Proposer;
+use self::review::Review;
 use self::rounds::Rounds;
 use super::context::{Context, earliest};
-use super::frames::{AgreedView, Attachments, Ballot, Body, Delta, Received, Round, Version, ViewUpdate, Vote};
+use super::frames::{
+    AgreedView, Answer, Attachments, Ballot, Body, Delta, Received, Round, Suspicion, Version, ViewUpdate, Vote,
+};
 use super::replica::{Next, Replica};
 use super::{Config, marks};
 use crate::{Address, Instant, MemberId, Status};
@@ -31,6 +38,9 @@ const PACE_PER_MEMBER: Duration = Duration::from_micros(100);
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Leader<A> {
     since: Instant,
+    /// If it founded the cluster, until when the cluster is still forming.
+    forming_until: Instant,
+    review: Review,
     peers: Peers<A>,
     rounds: Rounds,
     agenda: Agenda<A>,
@@ -40,21 +50,27 @@ pub(super) struct Leader<A> {
 }
 
 impl<A: Address> Leader<A> {
-    pub(super) fn new(cx: &Context<A>, replica: &Replica<A>) -> Self {
+    /// No earlier leader can have a stamp from after `horizon` confirmed. `suspicions` are what the last one knew.
+    pub(super) fn new(cx: &Context<A>, replica: &Replica<A>, horizon: Instant, suspicions: &[Suspicion<A>]) -> Self {
+        let (view, timing) = (&replica.view, cx.timing());
+        let mut peers = Peers::new(cx, replica, horizon);
+        for suspicion in suspicions {
+            if let Some(peer) = peers.get_mut(suspicion.member) {
+                peer.silence.inherit(cx, suspicion.silence);
+                peer.service.arrears = peer.service.arrears.max(suspicion.arrears.min(timing.down_after * 4));
+            }
+        }
+        // Work that waits for an earlier cluster's leases costs nothing to move.
+        let idle = if view.members.quorum.is_anchored() { cx.config().failover_wait() } else { Duration::ZERO };
         Self {
             since: cx.now,
-            peers: Peers::new(cx, replica),
+            forming_until: if view.epoch() == 1 { cx.now + idle.max(timing.unreachable_after) } else { Instant::ZERO },
+            review: Review::new(cx.now),
+            peers,
             rounds: Rounds::new(cx.now),
             agenda: Agenda::new(),
             proposal: None,
             farewells: Farewells::new(),
-        }
-    }
-
-    /// The leader before this one, `member`, had been silent for `silence` when this one took office.
-    pub(super) fn backdate_silence(&mut self, cx: &Context<A>, member: MemberId<A>, silence: Duration) {
-        if let Some(peer) = self.peers.get_mut(member) {
-            peer.silence.allow(cx.now, self.rounds.quorum_time(), cx.timing().down_after.saturating_sub(silence));
         }
     }
 
@@ -69,9 +85,18 @@ impl<A: Address> Leader<A> {
         self.agenda.enter_view(&replica.view);
     }
 
-    pub(super) fn excuse_everyone(&mut self, cx: &Context<A>) {
-        self.rounds.excuse_quorum(cx.now);
-        self.peers.all.iter_mut().for_each(|peer| peer.silence.excuse(cx, self.rounds.quorum_time()));
+    /// It woke `lost` later than it had asked to. Only that time is left out, or a stutter would stop every timer.
+    pub(super) fn on_pause(&mut self, cx: &Context<A>, lost: Duration) {
+        self.rounds.on_pause(lost);
+        self.review.on_pause(lost);
+        for peer in &mut self.peers.all {
+            peer.silence.on_pause(lost);
+            peer.service.on_pause(lost, cx.timing());
+        }
+        // The members' leases have run on meanwhile.
+        if lost >= cx.timing().heartbeat {
+            self.rounds.hurry();
+        }
     }
 
     #[inline]
@@ -100,7 +125,7 @@ impl<A: Address> Leader<A> {
     /// Its own requests go straight onto the agenda.
     pub(super) fn take_own_requests(&mut self, cx: &Context<A>, replica: &mut Replica<A>) {
         for request in replica.due_requests(cx, false) {
-            self.agenda.on_request(&replica.view, cx.me(), request);
+            self.agenda.on_request(&replica.view, cx.me(), replica.view.version, request);
         }
     }
 
@@ -109,20 +134,16 @@ impl<A: Address> Leader<A> {
         let Received { sender, version, body } = frame;
         let view = &replica.view;
         match body {
-            Body::Answer { round, stamp, .. } if version == view.version => {
-                return self.on_answer(cx, replica, sender, round, stamp);
-            }
-            // An answer to a round of an earlier view shows only that the sender is alive.
-            Body::Answer { .. } => self.peers.get_mut(sender).into_iter().for_each(|it| it.heard(cx, &mut self.rounds)),
+            Body::Answer(answer) => return self.on_answer(cx, replica, sender, version, answer),
             Body::Outbid(_) => self.on_round_refused(cx, sender),
             Body::Pong(pinged) => self.on_pong(cx, replica, sender, version, pinged),
             Body::Pull => self.repeat_round(cx, view, sender, Some(ViewUpdate::Snapshot(Arc::clone(view)))),
-            Body::Join { .. } => agenda::challenge(cx, view, sender),
+            Body::Join { .. } => agenda::challenge(cx, replica, sender),
             Body::Apply(application) if !replica.is_still_needed(sender) => {
                 self.agenda.on_application(cx, view, self.since, sender, *application);
             }
-            Body::Leave | Body::Down(_) | Body::Released(_) | Body::Volunteer => {
-                self.agenda.on_request(view, sender, body)
+            Body::Leave | Body::Down(_) | Body::Released(_) | Body::Amend(_) | Body::Volunteer => {
+                self.agenda.on_request(view, sender, version, body)
             }
             Body::Goodbye => {
                 self.farewells.on_goodbye(sender);
@@ -139,11 +160,14 @@ impl<A: Address> Leader<A> {
 
     pub(super) fn send_round(&mut self, cx: &mut Context<A>, replica: &mut Replica<A>) -> Next<A> {
         self.agenda.touched |= self.peers.survey(cx, replica, &self.rounds);
+        self.review.run(cx, replica, &mut self.peers, &mut self.agenda);
+        replica.backed_at = cx.now;
         self.rounds.begin(cx.now, &replica.view.members.quorum, cx.me().address);
         self.rounds.awaited = 0;
         for index in 0..self.peers.all.len() {
             let peer = &mut self.peers.all[index];
             peer.stamps.advance(self.rounds.quorate(), self.rounds.latest());
+            peer.service.on_round();
             peer.awaited = !peer.silence.is_silent;
             self.rounds.awaited += usize::from(peer.awaited);
             let update = match std::mem::take(&mut peer.is_new) {
@@ -186,14 +210,20 @@ impl<A: Address> Leader<A> {
         cx: &mut Context<A>,
         replica: &mut Replica<A>,
         sender: MemberId<A>,
-        round: u64,
-        stamp: Instant,
+        version: Version,
+        answer: Answer,
     ) -> Next<A> {
+        let round = answer.round;
         let Some(peer) = self.peers.get_mut(sender).filter(|_| round <= self.rounds.latest()) else {
             return Next::Stay;
         };
         peer.heard(cx, &mut self.rounds);
-        peer.stamps.arrived(stamp);
+        peer.service.on_answer(&answer, cx.now, cx.timing());
+        // An answer to a round of an earlier view shows only how the sender fares.
+        if version != replica.view.version {
+            return Next::Stay;
+        }
+        peer.stamps.arrived(answer.stamp, cx.now);
         peer.silence.answered(self.rounds.quorum_time(), cx.timing());
         if peer.is_voter {
             self.rounds.count(&replica.view.members.quorum, sender.address, peer.answered, round);
@@ -237,6 +267,7 @@ impl<A: Address> Leader<A> {
             peer.heard(cx, &mut self.rounds);
         }
         if was_late {
+            peer.service.repeated = self.rounds.latest();
             let update = peer.missing_update(replica);
             self.repeat_round(cx, &replica.view, sender, update);
         }
@@ -250,10 +281,13 @@ impl<A: Address> Leader<A> {
         // An eviction may have come due, since silence counts while a quorum answers.
         self.agenda.touched |= !self.peers.silent.is_empty();
         if let Some((delta, _)) = self.proposal.take_if(|(_, first_round)| *first_round <= self.rounds.quorate()) {
+            if self.agenda.gives_way && delta.leader != cx.me() {
+                replica.setbacks.add(cx);
+            }
             return Next::Decide(delta);
         }
         // The leader's own stamp is the moment at which it sent the round.
-        replica.work.confirm(cx, &replica.view, sent_at);
+        replica.confirm(cx, sent_at);
         Next::Stay
     }
 
@@ -289,11 +323,13 @@ impl<A: Address> Leader<A> {
     fn draft(&mut self, cx: &mut Context<A>, replica: &mut Replica<A>) -> Option<Delta<A>> {
         let Self { agenda, peers, rounds, farewells, .. } = self;
         let view = &replica.view;
-        let proposer = Proposer { view, agenda, peers, rounds, owes_farewells: !farewells.is_empty() };
-        let delta = proposer.draft(cx, replica.work.waited_out(cx.now));
+        let (owes_farewells, is_forming) = (!farewells.is_empty(), cx.now < self.forming_until);
+        let delta =
+            Proposer { view, agenda, peers, rounds, owes_farewells, is_forming }.draft(cx, &replica.work.failovers);
         agenda.volunteer = None;
         agenda.unfinished = view.members.iter().any(|entry| entry.status != Status::Up)
-            || !(agenda.applicants.is_empty() && agenda.downed.is_empty());
+            || agenda.gives_way
+            || !(agenda.applicants.is_empty() && agenda.downed.is_empty() && agenda.amendments.is_empty());
         (agenda.demanded || delta.changes(view)).then_some(delta)
     }
 }

@@ -7,10 +7,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::rounds::Rounds;
+use super::service::Service;
 use super::silence::Silence;
 use super::stamps::Stamps;
 use crate::consensus::context::Context;
-use crate::consensus::frames::{AgreedView, Body, Entry, ViewUpdate};
+use crate::consensus::frames::{AgreedView, Body, Entry, Suspicion, ViewUpdate};
 use crate::consensus::marks;
 use crate::consensus::replica::Replica;
 use crate::{Address, Instant, MemberId};
@@ -22,7 +23,7 @@ pub(super) struct Peers<A> {
     /// By address.
     pub(super) all: Vec<Peer<A>>,
     /// Whom the leader cannot hear, and the first round that said so.
-    pub(super) silent: Arc<Vec<MemberId<A>>>,
+    pub(super) silent: Arc<Vec<Suspicion<A>>>,
     pub(super) silent_since_round: u64,
     /// The positions of the peers that have missed a round, and when they are next pinged.
     late: Vec<usize>,
@@ -48,10 +49,11 @@ pub(super) struct Peer<A> {
     last_relay: usize,
     pub(super) silence: Silence,
     pub(super) stamps: Stamps,
+    pub(super) service: Service,
 }
 
 impl<A: Address> Peer<A> {
-    fn new(cx: &Context<A>, entry: &Entry<A>, quorum_time: Duration) -> Self {
+    fn new(cx: &Context<A>, entry: &Entry<A>, quorum_time: Duration, horizon: Instant) -> Self {
         Self {
             id: entry.id,
             is_voter: entry.is_voter(),
@@ -63,8 +65,14 @@ impl<A: Address> Peer<A> {
             via: None,
             last_relay: 0,
             silence: Silence::new(cx, quorum_time),
-            stamps: Stamps::default(),
+            stamps: Stamps::new(horizon),
+            service: Service::new(cx.now),
         }
+    }
+
+    pub(super) fn suspicion(&self, cx: &Context<A>, rounds: &Rounds) -> Suspicion<A> {
+        let silence = self.silence.counted(cx.now, rounds.quorum_time(), cx.timing());
+        Suspicion { member: self.id, silence, arrears: self.service.arrears }
     }
 
     /// A new leader does not wait for a missed round, since the peer may have missed the old leader's last ones.
@@ -108,9 +116,9 @@ impl<A: Address> Peer<A> {
 }
 
 impl<A: Address> Peers<A> {
-    pub(super) fn new(cx: &Context<A>, replica: &Replica<A>) -> Self {
+    pub(super) fn new(cx: &Context<A>, replica: &Replica<A>, horizon: Instant) -> Self {
         let peer = |entry: &Entry<A>| {
-            let mut peer = Peer::new(cx, entry, Duration::ZERO);
+            let mut peer = Peer::new(cx, entry, Duration::ZERO, horizon);
             peer.silence.is_silent = replica.reporter.is_unreachable(entry.id);
             peer
         };
@@ -131,7 +139,11 @@ impl<A: Address> Peers<A> {
             while known.next_if(|peer| peer.id < entry.id).is_some() {}
             self.all.push(match known.next_if(|peer| peer.id == entry.id) {
                 Some(peer) => Peer { is_voter: entry.is_voter(), ..peer },
-                None => Peer { is_new: true, via: via(entry.id.address), ..Peer::new(cx, entry, rounds.quorum_time()) },
+                None => Peer {
+                    is_new: true,
+                    via: via(entry.id.address),
+                    ..Peer::new(cx, entry, rounds.quorum_time(), cx.now)
+                },
             });
         }
         self.late.clear();
@@ -170,9 +182,10 @@ impl<A: Address> Peers<A> {
         if !self.late.is_empty() {
             self.ping_at.get_or_insert(cx.now + cx.timing().heartbeat / PINGS_PER_HEARTBEAT);
         }
-        let silent = self.all.iter().filter(|peer| peer.silence.is_silent).map(|peer| peer.id);
-        if !silent.clone().eq(self.silent.iter().copied()) {
-            (self.silent, self.silent_since_round) = (Arc::new(silent.collect()), rounds.upcoming());
+        let silent = self.all.iter().filter(|peer| peer.silence.is_silent);
+        if !silent.clone().map(|peer| peer.id).eq(self.silent.iter().map(|suspicion| suspicion.member)) {
+            self.silent = Arc::new(silent.map(|peer| peer.suspicion(cx, rounds)).collect());
+            self.silent_since_round = rounds.upcoming();
             replica.reporter.only_unreachable(cx, &replica.view, &self.silent);
         }
         eviction_is_due

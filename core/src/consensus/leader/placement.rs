@@ -1,51 +1,146 @@
 //! Which grants the next view changes. An item leaves its owner in two ways only: the owner reports it released, or
-//! the owner is removed, and then the item is marked as orphaned.
+//! the owner is removed, and then the heir waits for what may be left of its lease.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
-use crate::consensus::frames::{AgreedView, Delta, Grant};
-use crate::parts::placement::balance;
-use crate::{Address, Item, Status, WorkPlan};
+use super::balance::{Loads, Trust};
+use crate::consensus::Config;
+use crate::consensus::frames::{AgreedView, Entry, Grant, MemberList, Release};
+use crate::consensus::replica::lease::Failovers;
+use crate::{Address, Group, Instant, Item, MemberId, Ratio, Status};
 
-/// `delta` has its changes of members already. Failovers up to the epoch `waited_out` are over.
-pub(super) fn regrant<A: Address>(
-    plan: &WorkPlan,
-    view: &AgreedView<A>,
-    delta: &Delta<A>,
-    released: &BTreeMap<Item, u64>,
-    waited_out: u64,
-) -> Vec<(Item, Grant<A>)> {
-    if plan.is_empty() {
-        return Vec::new();
-    }
-    let members = view.members.amended(&delta.removed, &delta.changed);
-    let removed: BTreeSet<A> = delta.removed.iter().map(|(id, _)| id.address).collect();
-    let mut hosts: Vec<_> = members.iter().filter(|entry| entry.status == Status::Up).collect();
-    hosts.sort_by_key(|host| host.seniority());
-    let index_of: BTreeMap<A, usize> = hosts.iter().enumerate().map(|(index, host)| (host.id.address, index)).collect();
+/// A member that may be given work.
+pub(super) struct Host<'a, A> {
+    pub(super) entry: &'a Entry<A>,
+    pub(super) trust: Trust,
+    /// It should lose the work that it has.
+    pub(super) is_failing: bool,
+}
 
-    let profiles: Vec<_> = hosts.iter().map(|host| &host.profile).collect();
-    let current = |item: Item| {
-        let grant = view.grants.get(item.index()).filter(|grant| !grant.releasing)?;
-        index_of.get(&grant.owner?).copied()
-    };
-    let targets = balance(plan, &profiles, current).into_iter().map(|host| Some(hosts[host?].id.address));
+/// What the leader knows as it places work.
+pub(super) struct Placement<'a, A> {
+    pub(super) view: &'a AgreedView<A>,
+    /// The members of the next view.
+    pub(super) members: &'a MemberList<A>,
+    /// Oldest first.
+    pub(super) hosts: Vec<Host<'a, A>>,
+    pub(super) released: &'a BTreeMap<Item, Release>,
+    /// The members that the next view removes, each with the moment after which none of its stamps is confirmed.
+    pub(super) removed: BTreeMap<A, Instant>,
+    pub(super) pardoned: BTreeSet<MemberId<A>>,
+    /// Every item needs a new fence.
+    pub(super) regrants_all: bool,
+    pub(super) failovers: &'a Failovers,
+    pub(super) config: &'a Config,
+    pub(super) now: Instant,
+}
 
-    let epoch = delta.version.epoch;
-    let change = |item: Item, grant: &Grant<A>, target: Option<A>| {
-        let moved = |orphaned| Some(Grant { owner: target, epoch, releasing: false, orphaned });
-        // The wait follows the item through further moves, until it is known to be over.
-        let inherited = if grant.orphaned > waited_out { grant.orphaned } else { 0 };
-        match grant.owner {
-            None => target.and_then(|_| moved(inherited)),
-            Some(_) if released.contains_key(&item) => moved(inherited),
-            Some(owner) if removed.contains(&owner) => moved(epoch),
-            Some(owner) if grant.releasing || target == Some(owner) => None,
-            // It lets go of everything at once, when it is exiting.
-            Some(owner) if members.at(owner).is_some_and(|entry| entry.status == Status::Leaving) => None,
-            Some(_) => Some(Grant { releasing: true, ..*grant }),
+impl<A: Address> Placement<'_, A> {
+    pub(super) fn changes(&self) -> Vec<(Item, Grant<A>)> {
+        let table = &self.view.work;
+        let plans: BTreeMap<_, _> = table.plans.iter().map(|(id, plan)| (*id, plan.groups_by_name())).collect();
+        let mut changes = Vec::new();
+        for group in table.items.groups() {
+            let may_run = |host: &&Host<'_, A>| {
+                let declared = plans.get(&host.entry.plan).and_then(|groups| groups.get(group.name()));
+                declared.is_some_and(|declared| declared.admits(&host.entry.profile))
+            };
+            let mut grants = self.tidied_grants(group);
+            if !self.stays_put(group, &grants) {
+                self.place(&mut grants, &self.hosts.iter().filter(may_run).collect::<Vec<_>>());
+            }
+            changes.extend(grants.into_iter().filter(|(item, grant)| table.grant(*item) != Some(grant)));
         }
-    };
-    let items = plan.items().zip(view.grants.iter()).zip(targets);
-    items.filter_map(|((item, grant), target)| Some((item, change(item, grant, target)?))).collect()
+        changes
+    }
+
+    /// The group's grants without what no longer matters. A member that joins later cannot tell that a wait is over.
+    fn tidied_grants(&self, group: &Group) -> Vec<(Item, Grant<A>)> {
+        let tidy = |item: Item| {
+            let mut grant = self.view.work.grant(item)?.clone();
+            grant.declined_by.retain(|&member| self.members.contains(member) && !self.pardoned.contains(&member));
+            if self.failovers.wait_left(&grant, self.now, self.config).is_zero() {
+                grant.wait = Ratio::ZERO;
+            }
+            Some((item, grant))
+        };
+        group.items().filter_map(tidy).collect()
+    }
+
+    /// Spares a cluster with many singletons from weighing every host for each of them.
+    fn stays_put(&self, group: &Group, grants: &[(Item, Grant<A>)]) -> bool {
+        let [(item, grant)] = grants else { return false };
+        let is_sound = |host: &Host<'_, A>| Some(host.entry.id.address) == grant.owner && !host.is_failing;
+        !(group.is_sharded() || self.regrants_all || grant.releasing || self.is_free(*item, grant))
+            && self.hosts.iter().any(is_sound)
+    }
+
+    fn is_free(&self, item: Item, grant: &Grant<A>) -> bool {
+        grant.owner.is_none_or(|owner| self.released.contains_key(&item) || self.removed.contains_key(&owner))
+    }
+
+    fn is_handed_over(&self, grant: &Grant<A>) -> bool {
+        grant.owner.and_then(|owner| self.view.members.at(owner)).is_some_and(|entry| entry.status >= Status::Leaving)
+    }
+
+    fn place(&self, grants: &mut [(Item, Grant<A>)], hosts: &[&Host<'_, A>]) {
+        let index_of: BTreeMap<A, usize> = (0..hosts.len()).map(|host| (hosts[host].entry.id.address, host)).collect();
+        let (mut free, mut moving, mut kept) = (Vec::new(), Vec::new(), vec![Vec::new(); hosts.len()]);
+        for (index, (item, grant)) in grants.iter().enumerate() {
+            match grant.owner.and_then(|owner| index_of.get(&owner)) {
+                _ if self.is_free(*item, grant) => free.push(index),
+                Some(&host) if !(grant.releasing || self.regrants_all) => kept[host].push(index),
+                _ => moving.push(index),
+            }
+        }
+        let trusts = hosts.iter().map(|host| (host.entry.id, host.trust)).collect();
+        let mut loads = Loads::new(trusts, kept.iter().map(Vec::len).collect());
+
+        for host in (0..hosts.len()).filter(|&host| hosts[host].is_failing) {
+            let has_better_host = |&mut index: &mut usize| {
+                loads.best(&grants[index].1.declined_by, false).is_some_and(|best| loads.host(best).1 < Trust::Doubtful)
+            };
+            let rescued: Vec<usize> = kept[host].extract_if(.., has_better_host).collect();
+            rescued.iter().for_each(|_| loads.take(host));
+            moving.extend(rescued);
+        }
+        for index in free {
+            let (item, grant) = &mut grants[index];
+            self.regrant(*item, grant, &mut loads);
+        }
+        for index in moving {
+            let grant = &mut grants[index].1;
+            // It counts for its likely heir already, or more would be moved to fill the same gap.
+            loads.best(&grant.declined_by, self.is_handed_over(grant)).into_iter().for_each(|heir| loads.add(heir));
+            // A leaver lets go of everything at once, when it is exiting.
+            let owner = grant.owner.and_then(|owner| self.members.at(owner));
+            grant.releasing |= self.regrants_all || owner.is_none_or(|owner| owner.status != Status::Leaving);
+        }
+        for index in loads.surplus(kept, |&index, taker| !grants[index].1.declined_by.contains(&taker)) {
+            grants[index].1.releasing = true;
+        }
+    }
+
+    /// Gives an item that nobody holds to the best host, if there is one.
+    fn regrant(&self, item: Item, grant: &mut Grant<A>, loads: &mut Loads<A>) {
+        let release = self.released.get(&item);
+        if release.is_some_and(|release| release.declined)
+            && let Some(owner) = grant.owner.and_then(|owner| self.view.members.at(owner))
+        {
+            grant.declined_by.retain(|&member| member != owner.id);
+            grant.declined_by.push(owner.id);
+        }
+        let heir = loads.best(&grant.declined_by, release.is_some() && self.is_handed_over(grant));
+        if heir.is_none() && grant.owner.is_none() {
+            return;
+        }
+        let horizon = grant.owner.and_then(|owner| self.removed.get(&owner)).filter(|_| release.is_none());
+        let lease_left = horizon.map_or(Duration::ZERO, |&at| (at + self.config.failover_wait()).since(self.now));
+        // The wait for an earlier owner follows the item through further moves.
+        let wait = lease_left.max(self.failovers.wait_left(grant, self.now, self.config));
+        grant.wait = Ratio::share(wait, self.config.failover_wait());
+        grant.owner = heir.inspect(|&heir| loads.add(heir)).map(|heir| loads.host(heir).0.address);
+        (grant.epoch, grant.releasing) = (self.view.epoch().saturating_add(1), false);
+    }
 }

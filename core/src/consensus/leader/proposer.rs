@@ -1,15 +1,17 @@
 //! The rules for what goes into the next view.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::agenda::{Agenda, Applicant};
 use super::draft::Draft;
 use super::peers::Peers;
-use super::placement;
 use super::rounds::Rounds;
+use super::staffing::Staffing;
 use crate::consensus::context::Context;
-use crate::consensus::frames::{AgreedView, Delta, Entry, Exit};
+use crate::consensus::frames::{AgreedView, Amendment, Delta, Entry, Exit, Seat};
 use crate::consensus::marks;
+use crate::consensus::replica::lease::Failovers;
 use crate::{Address, Item, MemberId, Status};
 
 /// What the leader knows as it drafts a proposal.
@@ -19,24 +21,38 @@ pub(super) struct Proposer<'a, A> {
     pub(super) peers: &'a Peers<A>,
     pub(super) rounds: &'a Rounds,
     pub(super) owes_farewells: bool,
+    /// The cluster has only just been founded, so newcomers get their share of the work without a probation.
+    pub(super) is_forming: bool,
 }
 
 impl<A: Address> Proposer<'_, A> {
-    /// Failovers up to the epoch `waited_out` are over.
-    pub(super) fn draft(&self, cx: &mut Context<A>, waited_out: u64) -> Delta<A> {
+    pub(super) fn draft(&self, cx: &mut Context<A>, failovers: &Failovers) -> Delta<A> {
         let mut draft = Draft::new(self.view, |member| self.answers(cx, member));
+        let staffing = Staffing { view: self.view, agenda: self.agenda, peers: self.peers };
         // Evictions and promotions come first, because they may make room for the removal of a voter who answers.
         self.draft_evictions(cx, &mut draft);
         self.draft_promotions(cx, &mut draft);
         self.draft_admissions(cx, &mut draft);
         self.draft_downs(cx, &mut draft);
         self.draft_leaves(cx, &mut draft);
-        if let Some(volunteer) = self.agenda.volunteer {
-            self.hand_over(cx, &mut draft, |member| member == volunteer);
-        }
+        self.draft_successor(cx, &mut draft);
+        staffing.draft_failures(cx, &mut draft);
+        self.draft_amendments(cx, &mut draft);
         let mut delta = draft.finish(cx);
-        delta.grants = placement::regrant(&cx.local.work, self.view, &delta, &self.agenda.released, waited_out);
+        delta.grants = staffing.grants(cx, &delta, failovers, self.is_closing());
+        if delta.leader != cx.me() {
+            let suspects =
+                self.peers.all.iter().filter(|peer| peer.silence.is_late(cx) || !peer.service.arrears.is_zero());
+            delta.suspicions = suspects.map(|peer| peer.suspicion(cx, self.rounds)).collect();
+        }
         delta
+    }
+
+    /// No seed of an anchored cluster is staying, so all work is wound down, and the last seed decides a final view.
+    fn is_closing(&self) -> bool {
+        let stays = |entry: &Entry<A>| entry.status <= Status::Up && !self.agenda.downed.contains(&entry.id);
+        self.view.members.quorum.is_anchored()
+            && !self.view.members.iter().any(|entry| entry.seat == Seat::Seed && stays(entry))
     }
 
     fn answers(&self, cx: &Context<A>, member: MemberId<A>) -> bool {
@@ -68,14 +84,25 @@ impl<A: Address> Proposer<'_, A> {
 
     fn draft_admissions(&self, cx: &mut Context<A>, draft: &mut Draft<A>) {
         for Applicant { id, application, .. } in self.agenda.applicants.values() {
-            if let Some(incumbent) = self.view.members.at(id.address) {
-                if !draft.remove(incumbent.id, Exit::Evicted) {
-                    continue;
+            let Some(plan) = draft.plan_id(&application.work) else { continue };
+            let strikes = match self.view.members.at(id.address) {
+                Some(incumbent) if draft.remove(incumbent.id, Exit::Evicted) => {
+                    cx.out.mark(marks::SUCCESSOR_EVICTS);
+                    incumbent.strikes_after_failure(self.view.work.grants.iter().any(|it| it.owner == Some(id.address)))
                 }
-                cx.out.mark(marks::SUCCESSOR_EVICTS);
-            }
-            let (since, profile) = (draft.delta.version.epoch, application.profile.clone());
-            draft.put(Entry { id: *id, status: Status::Joining, since, profile });
+                Some(_) => continue,
+                None => self.view.tombstones.iter().rfind(|it| it.id.address == id.address).map_or(0, |it| it.strikes),
+            };
+            draft.put(Entry {
+                id: *id,
+                status: Status::Joining,
+                since: draft.delta.version.epoch,
+                profile: application.profile.clone(),
+                seat: application.seat,
+                plan,
+                is_proven: application.work.is_empty() || (self.is_forming && strikes == 0),
+                strikes,
+            });
         }
     }
 
@@ -89,9 +116,10 @@ impl<A: Address> Proposer<'_, A> {
         if !self.agenda.downed.contains(&cx.me()) {
             return;
         }
-        if draft.is_alone() {
+        if draft.is_last(cx.me()) {
             draft.close_cluster(cx, Exit::Downed);
-        } else if let Some(successor) = self.successor(cx, draft, |entry| entry.is_voter())
+        } else if let Some(successor) =
+            self.successor(cx, draft, |it| it.is_voter() && !self.agenda.downed.contains(&it.id))
             && draft.remove(cx.me(), Exit::Downed)
         {
             draft.delta.leader = successor;
@@ -102,7 +130,7 @@ impl<A: Address> Proposer<'_, A> {
     fn draft_leaves(&self, cx: &mut Context<A>, draft: &mut Draft<A>) {
         let view = self.view;
         let unreleased =
-            (0..).zip(view.grants.iter()).filter(|&(item, _)| !self.agenda.released.contains_key(&Item(item)));
+            (0..).zip(view.work.grants.iter()).filter(|&(item, _)| !self.agenda.released.contains_key(&Item(item)));
         let holders: BTreeSet<A> = unreleased.filter_map(|(_, grant)| grant.owner).collect();
         let is_done = |entry: &Entry<A>| entry.status == Status::Exiting && !holders.contains(&entry.id.address);
 
@@ -118,36 +146,66 @@ impl<A: Address> Proposer<'_, A> {
                 _ => {}
             }
         }
-
-        let Some(me) = view.members.get(cx.me()).filter(|me| me.status >= Status::Leaving) else { return };
-        self.hand_over(cx, draft, |_| true);
-        if !self.owes_farewells && is_done(me) && draft.is_alone() {
+        let is_over = !self.owes_farewells && holders.is_empty() && view.members.get(cx.me()).is_some_and(is_done);
+        if is_over && draft.is_last(cx.me()) {
             draft.close_cluster(cx, Exit::Left);
         }
     }
 
-    /// Names a `wanted` member that is staying as the next leader, if there is one.
-    fn hand_over(&self, cx: &mut Context<A>, draft: &mut Draft<A>, wanted: impl Fn(MemberId<A>) -> bool) {
+    /// Names the next leader, if this one is leaving, cannot be reached by joiners or serves the members badly.
+    fn draft_successor(&self, cx: &mut Context<A>, draft: &mut Draft<A>) {
         // A leader stays until those that it removed know of it, or they would take its silence for a failure.
         if self.owes_farewells || !draft.delta.removed.is_empty() {
             return;
         }
-        let stays = |entry: &Entry<A>| entry.status == Status::Up && !self.agenda.leaving.contains(&entry.id);
-        if let Some(successor) = self.successor(cx, draft, |entry| stays(entry) && wanted(entry.id)) {
-            cx.out.mark(marks::LEADER_HANDS_OVER);
+        let Some(me) = self.view.members.get(cx.me()) else { return };
+        let Agenda { leaving, downed, volunteer, gives_way, .. } = self.agenda;
+        let stays = |it: &Entry<A>| it.status == Status::Up && !leaving.contains(&it.id) && !downed.contains(&it.id);
+        let successor = if self.is_closing() {
+            // Nobody would be left to tell the last seed of a final view that another member had decided.
+            self.successor(cx, draft, |entry| me.seat != Seat::Seed && entry.seat == Seat::Seed && entry.is_voter())
+        } else if me.status >= Status::Leaving || *gives_way {
+            self.successor(cx, draft, stays)
+        } else {
+            volunteer.and_then(|volunteer| self.successor(cx, draft, |entry| entry.id == volunteer && stays(entry)))
+        };
+        if let Some(successor) = successor {
+            cx.out.mark(if *gives_way { marks::LEADER_GIVES_WAY } else { marks::LEADER_HANDS_OVER });
             draft.delta.leader = successor;
         }
     }
 
-    /// The oldest other member that answers, is `suitable`, and is left as it is by the draft.
+    /// The best other member that answers, is `suitable`, and is left as it is by the draft. That is the oldest that
+    /// nothing is known against, or if the leader gives way, the one that it has served best.
     fn successor(
         &self,
         cx: &Context<A>,
         draft: &Draft<A>,
         suitable: impl Fn(&Entry<A>) -> bool,
     ) -> Option<MemberId<A>> {
-        let is_free = |id| id != cx.me() && !draft.is_handled(id) && !self.agenda.downed.contains(&id);
-        let candidates = self.view.members.iter().filter(|entry| is_free(entry.id) && self.answers(cx, entry.id));
-        candidates.filter(|entry| suitable(entry)).min_by_key(|entry| entry.seniority()).map(|entry| entry.id)
+        let is_free = |entry: &&Entry<A>| !draft.is_handled(entry.id) && self.answers(cx, entry.id);
+        let rank = |entry: &Entry<A>| {
+            let service = &self.peers.get(entry.id)?.service;
+            let is_doubtful = entry.is_doubtful() || !service.arrears.is_zero() || !service.is_well_served();
+            let score = if self.agenda.gives_way { service.score } else { 0 };
+            Some((Reverse(score), is_doubtful, entry.seniority(), entry.id))
+        };
+        self.view.members.iter().filter(is_free).filter(|entry| suitable(entry)).filter_map(rank).min().map(|it| it.3)
+    }
+
+    fn draft_amendments(&self, cx: &Context<A>, draft: &mut Draft<A>) {
+        for &(member, amendment) in &self.agenda.amendments {
+            let Some(entry) = self.view.members.get(member) else { continue };
+            let is_failing = self.peers.get(member).is_some_and(|peer| peer.service.is_failing(cx.timing()));
+            match amendment {
+                Amendment::Generation(generation) => draft.delta.generation = draft.delta.generation.max(generation),
+                Amendment::Anchored(is_anchored) => draft.anchor(is_anchored),
+                _ if draft.is_handled(member) => {}
+                Amendment::Seat(seat) => draft.try_put(Entry { seat, ..entry.clone() }, self.answers(cx, member)),
+                _ if is_failing => {}
+                Amendment::Proven => draft.put(Entry { is_proven: true, ..entry.clone() }),
+                Amendment::Pardon => draft.put(Entry { strikes: 0, ..entry.clone() }),
+            }
+        }
     }
 }

@@ -19,8 +19,10 @@ pub(super) struct Rounds {
     /// Rounds of this view that no quorum has answered yet, oldest first.
     open: VecDeque<(Sent, Tally)>,
     /// The latest round that a quorum answered, and when it had.
-    quorate: Sent,
+    quorate: u64,
     quorate_at: Instant,
+    /// The time up to which `quorum_time` and `deficit` are counted.
+    counted_until: Instant,
     /// Whether that round belongs to this view.
     pub(super) settled: bool,
     /// How many answers to the latest round are still expected.
@@ -41,11 +43,11 @@ struct Sent {
 
 impl Rounds {
     pub(super) fn new(now: Instant) -> Self {
-        let none = Sent { number: 0, at: now };
         Self {
-            latest: none,
+            latest: Sent { number: 0, at: now },
             open: VecDeque::new(),
-            quorate: none,
+            quorate: 0,
+            counted_until: now,
             quorate_at: now,
             settled: false,
             awaited: 0,
@@ -70,7 +72,7 @@ impl Rounds {
     }
 
     pub(super) fn quorate(&self) -> u64 {
-        self.quorate.number
+        self.quorate
     }
 
     pub(super) fn quorum_time(&self) -> Duration {
@@ -89,8 +91,9 @@ impl Rounds {
         self.early_rounds = ROUNDS_TO_RENEW_A_LEASE;
     }
 
-    pub(super) fn excuse_quorum(&mut self, now: Instant) {
-        (self.quorate.at, self.quorate_at, self.deficit) = (now, now, Duration::ZERO);
+    /// The leader was paused for `lost`, which counts neither as time with a quorum nor as time without.
+    pub(super) fn on_pause(&mut self, lost: Duration) {
+        (self.counted_until, self.quorate_at) = (self.counted_until + lost, self.quorate_at + lost);
     }
 
     /// Whether it has had no quorum for long, or keeps missing more rounds than it makes.
@@ -124,11 +127,12 @@ impl Rounds {
     pub(super) fn close<A: Address>(&mut self, cx: &Context<A>, quorum: &Quorum<A>) -> Option<Instant> {
         let index = self.open.iter().rposition(|&(_, tally)| quorum.is_met_by(tally))?;
         let (sent, _) = self.open.drain(..=index).next_back()?;
-        let gap = sent.at.since(self.quorate.at);
+        let gap = sent.at.since(self.counted_until);
+        self.counted_until = self.counted_until.max(sent.at);
         let quorum_time = gap.min(cx.timing().heartbeat);
         self.quorum_time += quorum_time;
         self.deficit = (self.deficit + (gap - quorum_time)).saturating_sub(quorum_time);
-        (self.quorate, self.quorate_at, self.settled) = (sent, cx.now, true);
+        (self.quorate, self.quorate_at, self.settled) = (sent.number, cx.now, true);
         Some(sent.at)
     }
 }

@@ -36,7 +36,7 @@ impl Silence {
         }
     }
 
-    pub(super) fn allow(&mut self, now: Instant, quorum_time: Duration, allowed: Duration) {
+    fn allow(&mut self, now: Instant, quorum_time: Duration, allowed: Duration) {
         (self.evict_at, self.evict_at_quorum_time) = (now + allowed, quorum_time + allowed);
     }
 
@@ -63,10 +63,26 @@ impl Silence {
         std::mem::take(&mut self.is_silent)
     }
 
-    /// The leader was paused, so it could not have heard the member.
-    pub(super) fn excuse<A: Address>(&mut self, cx: &Context<A>, quorum_time: Duration) {
-        self.watch.excuse(cx.now, cx.timing());
-        self.allow(cx.now, quorum_time, cx.timing().down_after);
+    /// The leader was paused for `lost`, so it could not have heard the member then.
+    pub(super) fn on_pause(&mut self, lost: Duration) {
+        self.watch.postpone(lost);
+        self.evict_at += lost;
+    }
+
+    /// How much of its silence counts towards an eviction.
+    pub(super) fn counted(&self, now: Instant, quorum_time: Duration, timing: &Timing) -> Duration {
+        let left = self.evict_at.since(now).max(self.evict_at_quorum_time.saturating_sub(quorum_time));
+        timing.down_after.saturating_sub(left)
+    }
+
+    /// The leader before had counted `silence`. That leader may have been at fault, so the member still gets a heartbeat.
+    pub(super) fn inherit<A: Address>(&mut self, cx: &Context<A>, silence: Duration) {
+        let timing = cx.timing();
+        let more = silence.min(timing.down_after).saturating_sub(cx.now.since(self.watch.last_heard()));
+        if !more.is_zero() {
+            self.watch.backdate(more);
+            self.allow(cx.now, Duration::ZERO, timing.down_after.saturating_sub(silence).max(timing.heartbeat));
+        }
     }
 
     pub(super) fn check(&mut self, now: Instant) {

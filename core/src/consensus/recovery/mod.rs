@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::context::Context;
 use super::frames::{AgreedView, Body, Delta, Entry, Exit, Grant, Version, Votes};
 use super::marks;
-use crate::{Address, Instant, Item, MemberId, Status};
+use crate::{Address, Instant, MemberId, Ratio, Refusal, Status};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Recovery<A> {
@@ -26,8 +26,8 @@ pub(super) struct Recovery<A> {
 #[must_use]
 pub(super) enum Progress<A> {
     Polling,
-    /// There is a quorum, so a recovery would make a second cluster.
-    QuorumAnswers,
+    /// A recovery would make a second cluster, now or once the seeds are back.
+    Refused(Refusal),
     /// The view of the survivors, and what made it.
     Recovered(Arc<AgreedView<A>>, Arc<Delta<A>>),
 }
@@ -72,6 +72,10 @@ impl<A: Address> Recovery<A> {
                 cx.send(view, entry.id, Body::Census);
             }
         }
+        // Any address may be a new process's by now, in this cluster or in its successor.
+        let addresses =
+            view.members.iter().map(|entry| entry.id.address).chain(cx.local.seeds.others().iter().copied());
+        addresses.collect::<BTreeSet<A>>().into_iter().for_each(|address| cx.enquire(view, address));
         self.on_present(cx, view, cx.me(), false)
     }
 
@@ -86,14 +90,13 @@ impl<A: Address> Recovery<A> {
         // Early in the poll, a survivor may not have noticed the loss yet.
         let quorum_elsewhere = has_quorum && cx.now + cx.timing().unreachable_after / 2 >= self.ends_at;
         if self.votes.add(sender, &view.members) || quorum_elsewhere {
-            Progress::QuorumAnswers
+            Progress::Refused(Refusal::QuorumAnswers)
         } else {
             Progress::Polling
         }
     }
 
     fn recover(&self, cx: &mut Context<A>, old: &AgreedView<A>) -> Progress<A> {
-        cx.out.mark(marks::RECOVERY);
         let me = cx.me();
         let mut delta = Delta::after(old);
         let epoch = delta.version.epoch;
@@ -106,10 +109,13 @@ impl<A: Address> Recovery<A> {
             }
         }
         // The lost members may have granted anything to anyone, so every item waits.
-        let orphan = Grant { owner: None, epoch, releasing: false, orphaned: epoch };
-        delta.grants = (0..old.grants.len() as u32).map(|item| (Item(item), orphan)).collect();
-        let mut view = delta.apply(old);
-        view.generation = self.generation.max(old.generation.saturating_add(1));
+        delta.grants = old.work.items.items().map(|item| (item, Grant::unowned(epoch, Ratio::ONE))).collect();
+        delta.generation = self.generation.max(old.generation.saturating_add(1));
+        let view = delta.apply(old);
+        if !view.members.quorum.is_possible() {
+            return Progress::Refused(Refusal::NoSeed);
+        }
+        cx.out.mark(marks::RECOVERY);
         Progress::Recovered(Arc::new(view), Arc::new(delta))
     }
 }

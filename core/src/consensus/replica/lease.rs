@@ -1,25 +1,44 @@
 //! Why two owners never overlap.
 //!
 //! An owner runs work until `lease` after a reading of its own clock, its stamp, that the leader has confirmed. The
-//! leader confirms it once a quorum has answered a round sent after the stamp arrived. That proves that nobody knew a
-//! view without the owner when the stamp was taken. Whoever inherits the work counts the failover wait from seeing
-//! such a view, so from a later moment, and the wait outlasts the lease even if its clock is fast and the owner's slow.
+//! leader confirms it once a quorum has answered a round sent after the stamp arrived. So the leader that removes an
+//! owner knows a moment after which no stamp of it will ever be confirmed (`leader/stamps.rs`). The failover wait counts
+//! from there, and outlasts the lease even if every clock that measures a part of it is fast and the owner's is slow.
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
 use crate::consensus::Config;
+use crate::consensus::frames::Grant;
 use crate::{Instant, Ratio};
 
 /// The owner's side.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Lease {
     expiry: Instant,
+    /// When it was last extended, or the process began to wait for its first.
+    renewed_at: Instant,
+    /// Since when it has been valid without a break.
+    unbroken_since: Instant,
 }
 
 impl Lease {
+    pub(crate) fn new(now: Instant) -> Self {
+        Self { expiry: Instant::ZERO, renewed_at: now, unbroken_since: now }
+    }
+
     pub(crate) fn expiry(&self) -> Instant {
         self.expiry
+    }
+
+    #[inline]
+    pub(crate) fn renewed_at(&self) -> Instant {
+        self.renewed_at
+    }
+
+    #[inline]
+    pub(crate) fn unbroken_since(&self) -> Instant {
+        self.unbroken_since
     }
 
     #[inline]
@@ -27,42 +46,48 @@ impl Lease {
         now < self.expiry
     }
 
+    /// When it would end if `stamp` were confirmed.
+    #[inline]
+    pub(crate) fn expiry_with(&self, stamp: Instant, now: Instant, config: &Config) -> Instant {
+        self.expiry.max(stamp.min(now) + config.lease)
+    }
+
     #[inline]
     pub(crate) fn extend(&mut self, stamp: Instant, now: Instant, config: &Config) {
-        self.expiry = self.expiry.max(stamp.min(now) + config.lease);
+        if !self.is_valid(now) {
+            self.unbroken_since = now;
+        }
+        let expiry = self.expiry_with(stamp, now, config);
+        if expiry > self.expiry {
+            (self.expiry, self.renewed_at) = (expiry, now);
+        }
     }
 }
 
-/// The heir's side: for each recent epoch, when every lease that it ended has run out.
+/// The heir's side: when this process first saw each recent epoch.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Failovers {
-    running: VecDeque<(u64, Instant)>,
+    seen: VecDeque<(u64, Instant)>,
+    /// It saw this epoch more than a whole failover wait ago.
     waited_out: u64,
 }
 
 impl Failovers {
     pub(crate) fn saw(&mut self, epoch: u64, now: Instant, config: &Config) {
-        self.waited_out(now);
-        self.running.push_back((epoch, now + failover_wait(config)));
-    }
-
-    /// The latest epoch whose wait is over.
-    pub(crate) fn waited_out(&mut self, now: Instant) -> u64 {
-        while let Some((epoch, _)) = self.running.pop_front_if(|(_, ends)| now >= *ends) {
+        let whole_wait = config.failover_wait();
+        while let Some((epoch, _)) = self.seen.pop_front_if(|(_, at)| now >= *at + whole_wait) {
             self.waited_out = epoch;
         }
-        self.waited_out
+        self.seen.push_back((epoch, now));
     }
 
-    /// When the wait for `epoch` ends, if it is running. It began when this process first saw that or a later one.
-    pub(crate) fn ends_at(&self, epoch: u64) -> Option<Instant> {
-        self.running.iter().find(|(seen, _)| *seen >= epoch).map(|&(_, ends)| ends)
+    /// For how much longer an earlier owner may run the item of `grant`.
+    pub(crate) fn wait_left<A>(&self, grant: &Grant<A>, now: Instant, config: &Config) -> Duration {
+        if grant.wait == Ratio::ZERO || grant.epoch <= self.waited_out {
+            return Duration::ZERO;
+        }
+        // The grant was decided before this process saw its epoch, or a later one.
+        let seen_at = self.seen.iter().find(|(epoch, _)| *epoch >= grant.epoch).map_or(now, |&(_, at)| at);
+        (seen_at + grant.wait.of(config.failover_wait())).since(now)
     }
-}
-
-/// `lease` × (1 + d) / (1 − d), and a millisecond for the rounding of clocks.
-pub(crate) fn failover_wait(config: &Config) -> Duration {
-    let (one, drift) = (u128::from(Ratio::ONE.millionths()), u128::from(config.max_drift.millionths()));
-    let micros = (config.lease.as_micros() * (one + drift)).div_ceil(one - drift);
-    Duration::from_micros(u64::try_from(micros).unwrap_or(u64::MAX)) + Duration::from_millis(1)
 }

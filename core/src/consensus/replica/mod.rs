@@ -1,7 +1,10 @@
 //! What a member keeps whatever its role, and the rules that are the same in every role.
 
+mod anchoring;
+mod failures;
 pub(super) mod lease;
 mod precedence;
+mod probation;
 mod report;
 mod requests;
 mod work;
@@ -10,13 +13,16 @@ use std::sync::Arc;
 
 pub(super) use self::precedence::Precedence;
 use self::precedence::Setbacks;
+use self::probation::Probation;
 use self::report::Reporter;
 pub(super) use self::report::ViewOrigin;
 use self::requests::Requests;
 use self::work::Work;
-use super::context::Context;
-use super::frames::{Acceptor, AgreedView, Ballot, Body, Delta, Exit, JoinTerms, Version, ViewUpdate, Vote};
-use crate::{Address, Instant, MemberId};
+use super::context::{Context, Local};
+use super::frames::{
+    Acceptor, AgreedView, Amendment, Ballot, Body, ClusterState, Delta, Exit, JoinTerms, Version, ViewUpdate, Vote,
+};
+use crate::{Address, Instant, Item, MemberId, Timing, View};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Replica<A> {
@@ -28,6 +34,9 @@ pub(super) struct Replica<A> {
     /// No snapshot is asked for before this.
     pull_at: Instant,
     pub(super) acceptor: Acceptor<A>,
+    /// When it last backed a round or installed a view. No stamp that it has helped to confirm is later.
+    pub(super) backed_at: Instant,
+    pub(super) probation: Probation,
     pub(super) setbacks: Setbacks,
     pub(super) work: Work,
     pub(super) requests: Requests<A>,
@@ -49,9 +58,12 @@ pub(super) enum Next<A> {
 impl<A: Address> Replica<A> {
     /// `view` is the first that lists the process.
     pub(super) fn new(cx: &mut Context<A>, view: Arc<AgreedView<A>>) -> Self {
-        let mut work = Work::default();
-        work.saw(cx, &view);
+        let mut probation = Probation::new(cx.now);
+        probation.enter_view(cx, &view);
         Self {
+            work: Work::new(cx, &view),
+            probation,
+            backed_at: cx.now,
             reporter: Reporter::new(cx, &view),
             view,
             last_delta: None,
@@ -59,7 +71,6 @@ impl<A: Address> Replica<A> {
             pull_at: cx.now,
             acceptor: Acceptor::new(),
             setbacks: Setbacks::default(),
-            work,
             requests: Requests::new(),
         }
     }
@@ -78,13 +89,56 @@ impl<A: Address> Replica<A> {
             self.settled = 0;
         }
         self.reporter.view_changed(cx, &old, &self.view, &origin);
-        self.acceptor = Acceptor::new();
+        (self.acceptor, self.backed_at) = (Acceptor::new(), cx.now);
         self.last_delta = origin.into_delta().filter(|_| !recovered);
-        self.work.saw(cx, &self.view);
-        if !Arc::ptr_eq(&old.grants, &self.view.grants) && self.work.reconcile(cx, &self.view) {
+        self.work.saw(cx, &self.view, recovered || old.work.numbered_at != self.view.work.numbered_at);
+        self.probation.enter_view(cx, &self.view);
+        let gives_up = !Arc::ptr_eq(&old.work, &self.view.work) && self.work.reconcile(cx, &self.view);
+        if gives_up || self.amendments(cx).next().is_some() {
             self.requests.send_soon(cx);
         }
         old
+    }
+
+    /// The leader has confirmed `stamp`.
+    #[inline]
+    pub(super) fn confirm(&mut self, cx: &mut Context<A>, stamp: Instant) {
+        self.work.confirm(cx, &self.view, stamp);
+        if self.probation.earned(&self.work.lease, cx.now).is_some() {
+            self.requests.send_soon(cx);
+        }
+    }
+
+    /// The application has stopped `item` unasked.
+    pub(super) fn stopped(&mut self, cx: &mut Context<A>, item: Item, is_declined: bool) {
+        if self.work.stopped(cx, &self.view, item, is_declined) {
+            self.probation.start_over(cx.now);
+        }
+    }
+
+    /// Whether a quorum has lately confirmed its lease.
+    pub(super) fn has_quorum(&self, now: Instant, timing: &Timing) -> bool {
+        self.work.lease.is_valid(now) && now.since(self.work.lease.renewed_at()) < timing.unreachable_after
+    }
+
+    pub(super) fn cluster_state(&self, cx: &Context<A>) -> ClusterState {
+        let (generation, is_anchored) = (self.view.generation, self.view.members.quorum.is_anchored());
+        ClusterState { generation, is_anchored, has_quorum: self.has_quorum(cx.now, cx.timing()) }
+    }
+
+    pub(super) fn describe(&self, local: &Local<A>, now: Instant) -> View<A> {
+        let owner = |item| Some(self.view.members.at(self.work.grant(&self.view, item)?.1.owner?)?.id);
+        let mut view = self.reporter.describe(&self.view, local.work.items().map(owner).collect());
+        view.states = local.work.items().map(|item| self.work.state(local, &self.view, item, now)).collect();
+        view
+    }
+
+    fn amendments(&self, cx: &Context<A>) -> impl Iterator<Item = Amendment> + use<A> {
+        let generation = (self.requests.generation > self.view.generation).then_some(self.requests.generation);
+        let earned = self.probation.earned(&self.work.lease, cx.now);
+        [anchoring::amendment(cx.local, &self.view), earned, generation.map(Amendment::Generation)]
+            .into_iter()
+            .flatten()
     }
 
     /// Asks for the view of a process that is ahead, unless it has just asked.
@@ -100,14 +154,23 @@ impl<A: Address> Replica<A> {
     }
 
     pub(super) fn due_requests(&mut self, cx: &Context<A>, leader_is_unheard: bool) -> Vec<Body<A>> {
-        self.requests.take_due(cx, &self.view, &self.last_delta, &self.work, leader_is_unheard)
+        let Some(mut requests) = self.requests.take_due(cx, &self.view, &self.last_delta, leader_is_unheard) else {
+            return Vec::new();
+        };
+        let released = self.work.given_up(cx, &self.view);
+        if !released.is_empty() {
+            requests.push(Body::Released(released));
+        }
+        requests.extend(self.amendments(cx).map(Body::Amend));
+        requests
     }
 
     /// Answers a candidate's request for a promise, and says whether it gave one.
     pub(super) fn promise(&mut self, cx: &mut Context<A>, candidate: MemberId<A>, ballot: Ballot) -> bool {
         let granted = self.acceptor.promise(ballot);
         let accepted = self.acceptor.accepted().cloned().map(Box::new);
-        let answer = if granted { Body::Promise { ballot, accepted } } else { Body::Outbid(self.acceptor.promised()) };
+        let promise = Body::Promise { ballot, accepted, idle_micros: cx.now.since(self.backed_at).as_micros() as u64 };
+        let answer = if granted { promise } else { Body::Outbid(self.acceptor.promised()) };
         cx.send(&self.view, candidate, answer);
         granted
     }
@@ -132,8 +195,8 @@ impl<A: Address> Replica<A> {
             if !self.is_still_needed(joiner) {
                 cx.send(&self.view, joiner, Body::Farewell(tombstone.exit));
             }
-        } else if *terms != cx.local.terms {
-            cx.send(&self.view, joiner, Body::Reject(Box::new(cx.local.terms)));
+        } else if let Some(difference) = terms.difference(&cx.local.terms) {
+            cx.turn_away(&self.view, joiner, difference);
         } else {
             return true;
         }
@@ -141,7 +204,7 @@ impl<A: Address> Replica<A> {
     }
 
     pub(super) fn refer_to_leader(&self, cx: &mut Context<A>, joiner: MemberId<A>) {
-        cx.send(&self.view, joiner, Body::Refer(self.view.leader.address));
+        cx.send(&self.view, joiner, Body::Refer(self.view.leader.address, self.cluster_state(cx)));
     }
 
     /// Whether `id` is removed, but must not be told to stop yet. Even its oldest frames may still turn up.

@@ -1,4 +1,4 @@
-//! Who stands for leader first: the oldest, unless it has just failed at it.
+//! Who stands for leader first: the oldest, unless it has just failed at leading or at running work.
 
 use std::time::Duration;
 
@@ -20,7 +20,7 @@ pub(crate) struct Setbacks {
 }
 
 impl Setbacks {
-    fn count(self, now: Instant) -> u32 {
+    pub(crate) fn count(self, now: Instant) -> u32 {
         if now < self.forgiven_at { self.count } else { 0 }
     }
 
@@ -40,11 +40,13 @@ pub(crate) struct Precedence {
 
 impl Precedence {
     pub(crate) fn new<A: Address>(cx: &Context<A>, view: &AgreedView<A>, setbacks: Setbacks) -> Self {
-        let mine = view.members.get(cx.me()).map(|entry| entry.seniority());
+        let me = view.members.get(cx.me());
+        let mine = me.map(|entry| entry.seniority());
+        let setbacks = setbacks.count(cx.now) + u32::from(me.is_some_and(|me| me.is_doubtful()));
         let elders = view.members.voters().filter(|entry| entry.id != view.leader && Some(entry.seniority()) < mine);
         let (rank, heartbeat) = (elders.count() as u32, cx.timing().heartbeat);
         // A fifth of a heartbeat times the root of the rank, so that hundreds of dead elders cause no long wait.
         let stagger = heartbeat * (u64::from(rank) * 10_000).isqrt() as u32 / 500;
-        Self { delay: stagger + heartbeat * 2 * setbacks.count(cx.now), interval: heartbeat * (1 + rank / 4) }
+        Self { delay: stagger + heartbeat * 2 * setbacks, interval: heartbeat * (1 + rank / 4) }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::consensus::context::Context;
-use crate::consensus::frames::{AgreedView, Delta, Entry, Exit};
+use crate::consensus::frames::{AgreedView, Delta, Entry, Exit, Suspicion};
 use crate::{Address, Event, Member, MemberId, Status, View};
 
 /// How a process came by a view.
@@ -50,12 +50,12 @@ impl<A: Address> Reporter<A> {
         new: &AgreedView<A>,
         origin: &ViewOrigin<A>,
     ) {
+        let is_news = |entry: &&Entry<A>| old.members.get(entry.id).is_none_or(|old| old.status != entry.status);
         let (ViewOrigin::Decided(delta) | ViewOrigin::Told(delta)) = origin else {
             for gone in old.members.iter().filter(|entry| !new.members.contains(entry.id)) {
                 // Without a tombstone nothing is known against it.
                 self.removal(cx, gone.id, new.tombstone(gone.id).map_or(Exit::Left, |tombstone| tombstone.exit));
             }
-            let is_news = |entry: &&Entry<A>| old.members.get(entry.id).is_none_or(|old| old.status != entry.status);
             for entry in new.members.iter().filter(is_news) {
                 cx.out.event(Event::Member { member: entry.id, status: entry.status });
             }
@@ -65,7 +65,7 @@ impl<A: Address> Reporter<A> {
             self.removal(cx, member, exit);
         }
         let decision = Some(new.number());
-        for entry in &delta.changed {
+        for entry in delta.changed.iter().filter(is_news) {
             if entry.status == Status::Up && matches!(origin, ViewOrigin::Decided(_)) {
                 cx.out.event(Event::Promoted { member: entry.id, decision });
             }
@@ -100,22 +100,24 @@ impl<A: Address> Reporter<A> {
     }
 
     /// The `silent` are unreachable, and nobody else is.
-    pub(crate) fn only_unreachable(&mut self, cx: &mut Context<A>, view: &AgreedView<A>, silent: &[MemberId<A>]) {
-        let silent: BTreeSet<_> = silent.iter().copied().filter(|&member| view.members.contains(member)).collect();
+    pub(crate) fn only_unreachable(&mut self, cx: &mut Context<A>, view: &AgreedView<A>, silent: &[Suspicion<A>]) {
+        let silent: BTreeSet<_> =
+            silent.iter().map(|it| it.member).filter(|&member| view.members.contains(member)).collect();
         for member in &silent ^ &self.unreachable {
             self.reachability(cx, member, !silent.contains(&member));
         }
     }
 
-    pub(crate) fn describe(&self, view: &AgreedView<A>) -> View<A> {
+    pub(crate) fn describe(&self, view: &AgreedView<A>, owners: Vec<Option<MemberId<A>>>) -> View<A> {
         let line = |entry: &Entry<A>| Member {
             id: entry.id,
             status: entry.status,
             reachable: !self.is_unreachable(entry.id),
             profile: entry.profile.clone(),
         };
-        let owners = view.grants.iter().map(|grant| Some(view.members.at(grant.owner?)?.id));
-        View::new(view.members.iter().map(line).collect(), self.leader, owners.collect(), Some(view.epoch()))
-            .with_generation(view.generation)
+        let mut described = View::new(view.members.iter().map(line).collect(), self.leader, owners, Some(view.epoch()));
+        (described.cluster, described.generation) = (Some(view.cluster), Some(view.generation));
+        described.on_probation = view.members.iter().filter(|entry| !entry.is_proven).map(|entry| entry.id).collect();
+        described
     }
 }

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::work::Work;
 use crate::consensus::context::Context;
 use crate::consensus::frames::{AgreedView, Body, Delta, ViewUpdate};
 use crate::{Address, Instant, MemberId, Refusal, Status};
@@ -14,11 +13,13 @@ pub(crate) struct Requests<A> {
     downs: Vec<MemberId<A>>,
     /// The view names a new leader, who may not know yet: its link to whoever decided that may be broken.
     informs_leader: bool,
+    /// The least generation that an operator has asked for here.
+    pub(crate) generation: u64,
 }
 
 impl<A: Address> Requests<A> {
     pub(crate) fn new() -> Self {
-        Self { send_at: None, downs: Vec::new(), informs_leader: false }
+        Self { send_at: None, downs: Vec::new(), informs_leader: false, generation: 0 }
     }
 
     pub(crate) fn next_tick(&self) -> Option<Instant> {
@@ -49,23 +50,29 @@ impl<A: Address> Requests<A> {
         Ok(())
     }
 
+    pub(crate) fn raise_generation(&mut self, cx: &Context<A>, view: &AgreedView<A>, to: u64) -> Result<(), Refusal> {
+        if to <= view.generation {
+            return Err(Refusal::GenerationNotHigher(view.generation));
+        }
+        self.generation = self.generation.max(to);
+        self.send_soon(cx);
+        Ok(())
+    }
+
     /// Asks again soon, since the requests that were just sent may be lost.
     pub(crate) fn sent(&mut self, cx: &Context<A>) {
         self.send_at = Some(cx.now + cx.config().retry());
     }
 
-    /// What to ask of the leader now. `leader_is_unheard` means that no round of the view's leader has come yet.
+    /// What to ask of the leader, if it is time. `leader_is_unheard` means that no round of the view's leader has come yet.
     pub(super) fn take_due(
         &mut self,
         cx: &Context<A>,
         view: &AgreedView<A>,
         last_delta: &Option<Arc<Delta<A>>>,
-        work: &Work,
         leader_is_unheard: bool,
-    ) -> Vec<Body<A>> {
-        if self.send_at.take_if(|at| cx.now >= *at).is_none() {
-            return Vec::new();
-        }
+    ) -> Option<Vec<Body<A>>> {
+        self.send_at.take_if(|at| cx.now >= *at)?;
         self.downs.retain(|&member| view.members.contains(member));
         self.informs_leader &= leader_is_unheard;
 
@@ -82,10 +89,6 @@ impl<A: Address> Requests<A> {
                 pending.push(Body::Down(cx.me()));
             }
         }
-        let released = work.given_up(cx, view);
-        if !released.is_empty() {
-            pending.push(Body::Released(released));
-        }
-        pending
+        Some(pending)
     }
 }

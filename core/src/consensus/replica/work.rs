@@ -1,49 +1,81 @@
 //! Keeps what the application runs in step with the view's grants and the lease.
 
-use super::lease::{Failovers, Lease};
-use crate::consensus::context::{Context, earliest};
-use crate::consensus::frames::{AgreedView, Grant};
-use crate::consensus::marks;
-use crate::parts::holdings::Holdings;
-use crate::{Address, Fence, Instant, Item};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+use super::failures::Failures;
+use super::lease::{Failovers, Lease};
+use crate::consensus::context::{Context, Local, earliest};
+use crate::consensus::frames::{AgreedView, Grant, Release};
+use crate::consensus::marks;
+use crate::parts::holdings::{Hold, Holdings};
+use crate::{Address, Fence, Instant, Item, ItemState, Ratio};
+
+/// Its items are positions in this process's own plan, as the application knows them.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Work {
     pub(crate) lease: Lease,
+    pub(crate) failovers: Failovers,
+    /// How often the lease has run out under running work. It wraps.
+    pub(crate) lapses: u8,
     holdings: Holdings,
-    failovers: Failovers,
-    /// When an orphan that was granted to this process may start.
-    inherit_at: Option<Instant>,
-}
-
-fn own_grants<'v, A: Address>(
-    cx: &Context<A>,
-    view: &'v AgreedView<A>,
-) -> impl Iterator<Item = (Item, &'v Grant<A>)> + use<'v, A> {
-    // The address may be a successor's by now.
-    let me = view.members.contains(cx.me()).then_some(cx.me().address);
-    cx.local.work.items().zip(view.grants.iter()).filter(move |(_, grant)| me.is_some() && grant.owner == me)
+    failures: Failures,
+    /// By when each release that is under way must be done.
+    release_by: BTreeMap<Item, Instant>,
+    /// Each item's position in the view's table, unless they are the same.
+    positions: Option<Arc<[Option<Item>]>>,
+    /// When an item may next start, or a release is overdue.
+    wake_at: Option<Instant>,
 }
 
 impl Work {
+    pub(crate) fn new<A: Address>(cx: &Context<A>, view: &AgreedView<A>) -> Self {
+        let mut work = Self {
+            lease: Lease::new(cx.now),
+            failovers: Failovers::default(),
+            lapses: 0,
+            holdings: Holdings::default(),
+            failures: Failures::default(),
+            release_by: BTreeMap::new(),
+            positions: None,
+            wake_at: None,
+        };
+        work.saw(cx, view, true);
+        work
+    }
+
     #[inline]
     pub(crate) fn next_tick(&self) -> Option<Instant> {
-        earliest(self.inherit_at, (!self.holdings.is_empty()).then_some(self.lease.expiry()))
+        earliest(self.wake_at, (!self.holdings.is_empty()).then_some(self.lease.expiry()))
     }
 
-    pub(crate) fn saw<A: Address>(&mut self, cx: &Context<A>, view: &AgreedView<A>) {
+    pub(crate) fn saw<A: Address>(&mut self, cx: &Context<A>, view: &AgreedView<A>, is_renumbered: bool) {
         self.failovers.saw(view.epoch(), cx.now, cx.config());
-    }
-
-    pub(crate) fn waited_out(&mut self, now: Instant) -> u64 {
-        self.failovers.waited_out(now)
-    }
-
-    pub(crate) fn tick<A: Address>(&mut self, cx: &mut Context<A>, view: &AgreedView<A>) {
-        if self.inherit_at.is_some_and(|at| cx.now >= at) {
-            cx.out.mark(marks::FAILOVER_WAIT);
-            self.reconcile(cx, view);
+        if is_renumbered {
+            let (own, all) = (&cx.local.work, &view.work.items);
+            self.positions = (own != all).then(|| own.positions_in(all).into());
         }
+    }
+
+    /// The item's position in the view's table, and its grant.
+    pub(crate) fn grant<'v, A: Address>(&self, view: &'v AgreedView<A>, item: Item) -> Option<(Item, &'v Grant<A>)> {
+        let position = self.positions.as_ref().map_or(Some(item), |positions| *positions.get(item.index())?)?;
+        Some((position, view.work.grant(position)?))
+    }
+
+    /// The items that `view` grants to this process, each with its position there.
+    fn own_grants<'v, A: Address>(&self, local: &Local<A>, view: &'v AgreedView<A>) -> Vec<(Item, Item, &'v Grant<A>)> {
+        // The address may be a successor's by now.
+        if !view.members.contains(local.id) {
+            return Vec::new();
+        }
+        let grants = local.work.items().filter_map(|item| self.grant(view, item).map(|(at, grant)| (item, at, grant)));
+        grants.filter(|(.., grant)| grant.owner == Some(local.id.address)).collect()
+    }
+
+    /// Returns whether it has anything to give up.
+    pub(crate) fn tick<A: Address>(&mut self, cx: &mut Context<A>, view: &AgreedView<A>) -> bool {
+        self.wake_at.is_some_and(|at| cx.now >= at) && self.reconcile(cx, view)
     }
 
     /// The leader of `view` has confirmed `stamp`.
@@ -51,41 +83,101 @@ impl Work {
     pub(crate) fn confirm<A: Address>(&mut self, cx: &mut Context<A>, view: &AgreedView<A>, stamp: Instant) {
         let had_lapsed = !self.lease.is_valid(cx.now);
         self.lease.extend(stamp, cx.now, cx.config());
-        if had_lapsed && self.lease.is_valid(cx.now) {
-            self.reconcile(cx, view);
+        if had_lapsed && self.lease.is_valid(cx.now) && self.reconcile(cx, view) {
+            // The next tick reports what it has to give up.
+            self.wake_at = Some(cx.now);
         }
     }
 
     /// Releases and acquires as `view` says. Returns whether it has anything to give up.
     pub(crate) fn reconcile<A: Address>(&mut self, cx: &mut Context<A>, view: &AgreedView<A>) -> bool {
-        let is_releasing = |item: Item| view.grants.get(item.index()).is_none_or(|grant| grant.releasing);
-        self.holdings.release_if(is_releasing, cx.out);
-
+        self.release_unwanted(cx, view);
+        self.wake_at = self.release_by.values().copied().min();
         let may_start = self.lease.is_valid(cx.now) && !cx.is_leaving();
-        let waited_out = self.failovers.waited_out(cx.now);
         let mut gives_up = false;
-        self.inherit_at = None;
-        for (item, grant) in own_grants(cx, view) {
-            if grant.releasing {
+        for (item, _, grant) in self.own_grants(cx.local, view) {
+            let inherit_at = cx.now + self.failovers.wait_left(grant, cx.now, cx.config());
+            let start_at = inherit_at.max(self.failures.retry_at(item));
+            if grant.releasing || self.failures.has_declined(item, grant.epoch) {
                 gives_up = true;
-            } else if grant.orphaned > waited_out {
-                self.inherit_at = earliest(self.inherit_at, self.failovers.ends_at(grant.orphaned));
-            } else if may_start {
+            } else if cx.now < start_at {
+                self.wake_at = earliest(self.wake_at, Some(start_at));
+            } else if may_start && self.holdings.get(item).is_none() {
+                if grant.wait > Ratio::ZERO {
+                    cx.out.mark(marks::FAILOVER_WAIT);
+                }
                 self.holdings.acquire(item, Some(Fence { generation: view.generation, epoch: grant.epoch }), cx.out);
             }
         }
         gives_up
     }
 
+    /// Asks for what `view` wants back, and revokes what the application has been too slow to release.
+    fn release_unwanted<A: Address>(&mut self, cx: &mut Context<A>, view: &AgreedView<A>) {
+        let deadline = cx.now + cx.timing().release_deadline();
+        let is_unwanted = |&item: &Item| self.grant(view, item).is_none_or(|(_, grant)| grant.releasing);
+        let unwanted: Vec<Item> = self.holdings.items().filter(is_unwanted).collect();
+        let due = |item: Item| (item, self.release_by.get(&item).copied().unwrap_or(deadline));
+        self.release_by = unwanted.into_iter().map(due).collect();
+        self.holdings.release_if(|item| self.release_by.contains_key(&item), cx.out);
+        for (item, _) in self.release_by.extract_if(.., |_, due| cx.now >= *due) {
+            cx.out.mark(marks::RELEASE_OVERDUE);
+            self.holdings.revoke(item, cx.out);
+        }
+    }
+
     /// Takes the application's answer to a release. False if none was awaited.
     pub(crate) fn released(&mut self, item: Item) -> bool {
+        self.release_by.remove(&item);
         self.holdings.released(item)
     }
 
-    /// The items that `view` wants back and that no longer run here, each with the epoch of its grant.
-    pub(crate) fn given_up<A: Address>(&self, cx: &Context<A>, view: &AgreedView<A>) -> Vec<(Item, u64)> {
-        let free = own_grants(cx, view).filter(|&(item, grant)| grant.releasing && self.holdings.get(item).is_none());
-        free.map(|(item, grant)| (item, grant.epoch)).collect()
+    /// The application has stopped `item` unasked. Returns whether the item goes to another member for that.
+    pub(crate) fn stopped<A: Address>(
+        &mut self,
+        cx: &mut Context<A>,
+        view: &AgreedView<A>,
+        item: Item,
+        is_declined: bool,
+    ) -> bool {
+        let (Some(hold), Some((_, grant))) = (self.holdings.get(item), self.grant(view, item)) else { return false };
+        self.holdings.revoke(item, cx.out);
+        self.release_by.remove(&item);
+        // The next tick starts it again or reports it, and does so for all that stop in one instant.
+        self.wake_at = Some(cx.now);
+        hold == Hold::Running && self.failures.add(cx, item, grant.epoch, is_declined)
+    }
+
+    /// The items that no longer run here, and that `view` wants back or this process has declined.
+    pub(crate) fn given_up<A: Address>(&self, cx: &Context<A>, view: &AgreedView<A>) -> Vec<Release> {
+        let release = |(item, position, grant): (Item, Item, &Grant<A>)| {
+            let declined = self.failures.has_declined(item, grant.epoch);
+            let is_free = (grant.releasing || declined) && self.holdings.get(item).is_none();
+            is_free.then_some(Release { item: position, epoch: grant.epoch, declined })
+        };
+        self.own_grants(cx.local, view).into_iter().filter_map(release).collect()
+    }
+
+    pub(crate) fn state<A: Address>(
+        &self,
+        local: &Local<A>,
+        view: &AgreedView<A>,
+        item: Item,
+        now: Instant,
+    ) -> ItemState {
+        let Some((_, grant @ Grant { owner: Some(owner), .. })) = self.grant(view, item) else {
+            return ItemState::Unplaced;
+        };
+        let has_declined = |owner| view.members.at(owner).is_some_and(|entry| grant.declined_by.contains(&entry.id));
+        if has_declined(*owner) || (*owner == local.id.address && self.failures.is_recent(item, now, &local.config)) {
+            ItemState::Failing
+        } else if grant.releasing {
+            ItemState::Moving
+        } else if self.failovers.wait_left(grant, now, &local.config).is_zero() {
+            ItemState::Placed
+        } else {
+            ItemState::Waiting
+        }
     }
 
     /// Returns whether anything was revoked.
@@ -94,6 +186,7 @@ impl Work {
         let revoked = !self.lease.is_valid(cx.now) && self.revoke_all(cx);
         if revoked {
             cx.out.mark(marks::LEASE_LAPSE);
+            self.lapses = self.lapses.wrapping_add(1);
         }
         revoked
     }
@@ -102,12 +195,14 @@ impl Work {
     pub(crate) fn revoke_all<A: Address>(&mut self, cx: &mut Context<A>) -> bool {
         let held = !self.holdings.is_empty();
         self.holdings.revoke_all(cx.out);
+        self.release_by.clear();
         held
     }
 
     /// Stops everything, and forgets the lease and every wait.
     pub(crate) fn surrender<A: Address>(&mut self, cx: &mut Context<A>) {
         self.revoke_all(cx);
-        *self = Self::default();
+        (self.lease, self.failovers, self.failures) = (Lease::new(cx.now), Failovers::default(), Failures::default());
+        self.wake_at = None;
     }
 }

@@ -34,7 +34,10 @@ impl<A: Address> Agreement<A> {
 }
 
 pub(super) fn would_found<A: Address>(start: &Start<A>) -> bool {
-    start.founding == Founding::Agreed && start.seeds.iter().all(|&seed| start.id.address <= seed)
+    // A node that has been in a cluster would found a second one beside it.
+    start.founding == Founding::Agreed
+        && start.contacts.is_empty()
+        && start.seeds.iter().all(|&seed| start.id.address <= seed)
 }
 
 impl<A: Address> Membership<A> {

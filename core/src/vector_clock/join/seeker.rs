@@ -66,7 +66,9 @@ impl<A: Address> Seeker<A> {
         if step.now >= self.probe_at {
             (self.probe_at, self.applied) = (step.now + self.config.timing.heartbeat, false);
             let (from, would_found) = (self.start.id.incarnation, would_found(&self.start));
-            for &seed in self.start.seeds.iter().filter(|&&seed| seed != self.start.id.address) {
+            for &seed in
+                self.start.seeds.iter().chain(&self.start.contacts).filter(|&&seed| seed != self.start.id.address)
+            {
                 step.out.send(seed, Message(Frame::Probe { from, sent: step.now, would_found }));
             }
         }
@@ -83,10 +85,10 @@ impl<A: Address> Seeker<A> {
             // It may have been admitted already, so it finishes the join in order to leave properly.
             Command::Leave => self.departure = Some(Departure::begin(step.now, &self.config.timing)),
             Command::Down(_) => step.out.push(Effect::Refused(Refusal::NotAMember)),
-            Command::Recover { .. } => step.out.push(Effect::Refused(Refusal::Unsupported)),
             Command::Seeds(seeds) => (self.start.seeds, self.probe_at) = (seeds, step.now),
             Command::Founding(founding) => self.start.founding = founding,
             Command::Released(_) => {}
+            _ => step.out.push(Effect::Refused(Refusal::Unsupported)),
         }
         None
     }

@@ -1,0 +1,140 @@
+//! A member whose lease is no longer confirmed asks around, by address, since every process that it knew may be gone.
+//!
+//! It may learn that it is behind, that it was evicted, or that its cluster has a successor. And once all the seeds of
+//! an anchored cluster can talk and none has a quorum, those that are still members give up, so that they can found one.
+
+use std::collections::BTreeMap;
+
+use super::context::{Context, Local};
+use super::frames::{Body, ClusterId, ClusterState, Seat};
+use super::marks;
+use super::replica::Replica;
+use super::seeds::in_turn;
+use crate::parts::stable_hash::stable_hash;
+use crate::{Address, Founding, Instant, Timing, Wait};
+
+/// At least half of the members are in the cluster that went on, so a few picked at random soon find it.
+const MEMBERS_PER_TURN: usize = 4;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Enquiry<A> {
+    /// For how long it has been asking.
+    asking: Spell,
+    turn: u64,
+    /// For how long each seed has been answering that it has no quorum either.
+    stranded_seeds: BTreeMap<A, Spell>,
+}
+
+/// A time in which something happened again and again, with no gap as long as `unreachable-after`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Spell {
+    first: Instant,
+    last: Instant,
+}
+
+impl Spell {
+    fn at(now: Instant) -> Self {
+        Self { first: now, last: now }
+    }
+
+    fn goes_on(self, now: Instant, timing: &Timing) -> bool {
+        now.since(self.last) < timing.unreachable_after
+    }
+
+    fn extend(&mut self, now: Instant, timing: &Timing) {
+        *self = if self.goes_on(now, timing) { Self { last: self.last.max(now), ..*self } } else { Self::at(now) };
+    }
+}
+
+impl<A: Address> Enquiry<A> {
+    pub(super) fn new(now: Instant) -> Self {
+        Self { asking: Spell::at(now), turn: 0, stranded_seeds: BTreeMap::new() }
+    }
+
+    #[inline]
+    pub(super) fn next_tick(&self, replica: &Replica<A>, timing: &Timing) -> Instant {
+        // An ordinary takeover is over by then.
+        (replica.work.lease.renewed_at() + timing.unreachable_after).max(self.asking.last) + timing.heartbeat
+    }
+
+    /// Returns whether it is time to give the cluster up.
+    pub(super) fn tick(&mut self, cx: &mut Context<A>, replica: &Replica<A>) -> bool {
+        if cx.now < self.next_tick(replica, cx.timing()) {
+            return false;
+        }
+        self.asking.extend(cx.now, cx.timing());
+        self.turn += 1;
+        let (view, seeds) = (&replica.view, cx.local.seeds.others());
+        let may_give_up = may_found_successor(cx.local, replica);
+        let mut asked: Vec<A> = if may_give_up { seeds.to_vec() } else { in_turn(seeds, self.turn).collect() };
+        asked.push(view.leader.address);
+        let members = view.members.iter().as_slice();
+        for pick in 0..MEMBERS_PER_TURN.min(members.len()) as u64 {
+            let draw = [cx.me().incarnation.0, self.turn, pick].map(u64::to_le_bytes);
+            let index = match members.len() as u64 {
+                few if few <= 2 * MEMBERS_PER_TURN as u64 => (self.turn * MEMBERS_PER_TURN as u64 + pick) % few,
+                many => stable_hash(draw.as_flattened()) % many,
+            };
+            asked.push(members[index as usize].id.address);
+        }
+        asked.sort_unstable();
+        asked.dedup();
+        asked.into_iter().for_each(|address| cx.enquire(view, address));
+
+        // A blackout that merely ends must let the old cluster resume first.
+        let is_long = |spell: &Spell| {
+            spell.goes_on(cx.now, cx.timing()) && spell.last.since(spell.first) >= cx.timing().down_after
+        };
+        let all_stranded = seeds.iter().all(|seed| self.stranded_seeds.get(seed).is_some_and(is_long));
+        let gives_up = may_give_up && is_long(&self.asking) && all_stranded;
+        if gives_up {
+            cx.out.mark(marks::SEED_GIVES_UP);
+        }
+        gives_up
+    }
+
+    /// Takes an answer from a process of `cluster`. Returns whether it shows that this process's cluster is dead.
+    pub(super) fn on_answer(
+        &mut self,
+        cx: &mut Context<A>,
+        replica: &Replica<A>,
+        (sender, cluster): (A, ClusterId),
+        answer: &Body<A>,
+    ) -> bool {
+        let (asked, seat, state) = match *answer {
+            Body::Unaffiliated(answer) => (answer.asked, answer.seat, None),
+            Body::Affiliated { asked, seat, cluster } => (asked, seat, Some(cluster)),
+            _ => return false,
+        };
+        // An old answer says nothing about this spell without a quorum.
+        if asked < replica.work.lease.renewed_at() || !cx.local.seeds.contains(sender) {
+            return false;
+        }
+        if seat == Seat::Seed && state.is_none_or(|state| !state.has_quorum) {
+            self.stranded_seeds.entry(sender).or_insert(Spell::at(asked)).extend(asked, cx.timing());
+        } else {
+            self.stranded_seeds.remove(&sender);
+        }
+        let view = &replica.view;
+        // Clusters that were each founded outright are meant to live side by side.
+        let shares_seeds = |state: ClusterState| state.is_anchored || view.members.quorum.is_anchored();
+        let is_superseded = cluster != view.cluster
+            && state.is_some_and(|state| shares_seeds(state) && state.outranks(view.generation));
+        if is_superseded {
+            cx.out.mark(marks::SUCCESSOR_FOUND);
+        }
+        is_superseded
+    }
+
+    pub(super) fn wait(&self, local: &Local<A>, replica: &Replica<A>, now: Instant) -> Wait<A> {
+        let is_silent =
+            |seed: &A| self.stranded_seeds.get(seed).is_none_or(|spell| !spell.goes_on(now, &local.config.timing));
+        let silent_seeds = local.seeds.others().iter().copied().filter(is_silent);
+        Wait::Quorum { silent_seeds: replica.view.members.quorum.is_anchored().then(|| silent_seeds.collect()) }
+    }
+}
+
+/// A cluster that is not anchored may be running elsewhere, so only an operator can give it up.
+fn may_found_successor<A: Address>(local: &Local<A>, replica: &Replica<A>) -> bool {
+    local.seeds.founding == Founding::Agreed && local.departure.is_none() && replica.view.members.quorum.is_anchored()
+}

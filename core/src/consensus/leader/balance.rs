@@ -1,0 +1,85 @@
+//! Who should run each item of one singleton or shard group: the least loaded of the members that are trusted most.
+
+use std::collections::BTreeSet;
+
+use crate::{Address, MemberId};
+
+/// How far a member has shown that it can run work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Trust {
+    /// It has passed its probation.
+    Proven,
+    /// It is new, holds a lease, and nothing is known against it.
+    Untried,
+    /// It is silent, cannot keep its lease, or has failed and not yet made up for it.
+    Doubtful,
+}
+
+/// The members that may run a group's items, each by its position in order of age.
+pub(super) struct Loads<A> {
+    hosts: Vec<(MemberId<A>, Trust)>,
+    loads: Vec<usize>,
+    /// For each level of trust, the load and position of its hosts.
+    by_load: [BTreeSet<(usize, usize)>; 3],
+}
+
+impl<A: Address> Loads<A> {
+    pub(super) fn new(hosts: Vec<(MemberId<A>, Trust)>, loads: Vec<usize>) -> Self {
+        let level =
+            |trust| (0..hosts.len()).filter(|&host| hosts[host].1 == trust).map(|host| (loads[host], host)).collect();
+        Self { by_load: [Trust::Proven, Trust::Untried, Trust::Doubtful].map(level), hosts, loads }
+    }
+
+    pub(super) fn host(&self, host: usize) -> (MemberId<A>, Trust) {
+        self.hosts[host]
+    }
+
+    /// The best host for an item. What a leaver hands over may go to an untried one, since in a rollout that is the
+    /// member that replaces it, and the item would only have to move again.
+    pub(super) fn best(&self, declined_by: &[MemberId<A>], is_handed_over: bool) -> Option<usize> {
+        let least_loaded = |trust: Trust| {
+            let is_willing = |&&(_, host): &&(usize, usize)| !declined_by.contains(&self.hosts[host].0);
+            let rank = if trust == Trust::Untried && is_handed_over { Trust::Proven } else { trust };
+            self.by_load[trust as usize].iter().find(is_willing).map(|&(load, host)| (rank, load, host))
+        };
+        let willing = [Trust::Proven, Trust::Untried, Trust::Doubtful].into_iter().filter_map(least_loaded).min();
+        // If all have declined it, they take turns.
+        let in_turn = || declined_by.iter().find_map(|&id| self.hosts.iter().position(|&(host, _)| host == id));
+        willing.map(|(.., host)| host).or_else(in_turn)
+    }
+
+    pub(super) fn add(&mut self, host: usize) {
+        self.set(host, self.loads[host] + 1);
+    }
+
+    pub(super) fn take(&mut self, host: usize) {
+        self.set(host, self.loads[host] - 1);
+    }
+
+    fn set(&mut self, host: usize, load: usize) {
+        let level = &mut self.by_load[self.hosts[host].1 as usize];
+        level.remove(&(std::mem::replace(&mut self.loads[host], load), host));
+        level.insert((load, host));
+    }
+
+    /// The items to move so that no proven host has two fewer than another host. `kept` has each host's movable items.
+    pub(super) fn surplus<I>(mut self, mut kept: Vec<Vec<I>>, suits: impl Fn(&I, MemberId<A>) -> bool) -> Vec<I> {
+        let givers = (0..kept.len()).filter(|&host| !kept[host].is_empty());
+        let mut givers: BTreeSet<(usize, usize)> = givers.map(|host| (self.loads[host], host)).collect();
+        let mut takers = std::mem::take(&mut self.by_load[Trust::Proven as usize]);
+        let mut moved = Vec::new();
+        while let (Some(&(most, giver)), Some(&(least, taker))) = (givers.last(), takers.first())
+            && most > least + 1
+        {
+            takers.pop_first();
+            let Some(index) = kept[giver].iter().rposition(|item| suits(item, self.hosts[taker].0)) else { continue };
+            moved.push(kept[giver].remove(index));
+            takers.insert((least + 1, taker));
+            givers.pop_last();
+            if !kept[giver].is_empty() {
+                givers.insert((most - 1, giver));
+            }
+        }
+        moved
+    }
+}
