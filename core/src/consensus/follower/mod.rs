@@ -183,7 +183,7 @@ impl<A: Address> Follower<A> {
         }
         let (work, lapses) = (&replica.work, replica.work.lapses);
         let expiry = round.confirmed.map_or(work.lease.expiry(), |it| work.lease.expiry_with(it, cx.now, cx.config()));
-        let is_leased = expiry > cx.now + cx.timing().heartbeat;
+        let is_leased = expiry > cx.now + cx.timing().heartbeat * 2;
         cx.send(
             &replica.view,
             leader,

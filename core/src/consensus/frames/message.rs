@@ -135,7 +135,7 @@ pub(crate) struct Answer {
     pub(crate) stamp: Instant,
     /// The round had a proposal.
     pub(crate) votes: bool,
-    /// Its lease will last until the next round.
+    /// Its lease would outlast the loss of the next round.
     pub(crate) is_leased: bool,
     /// How often its lease has run out under running work. It wraps.
     pub(crate) lapses: u8,

@@ -88,10 +88,10 @@ impl<A: Address> Leader<A> {
     /// It woke `lost` later than it had asked to. Only that time is left out, or a stutter would stop every timer.
     pub(super) fn on_pause(&mut self, cx: &Context<A>, lost: Duration) {
         self.rounds.on_pause(lost);
-        self.review.on_pause(lost);
+        self.review.on_pause(lost, cx.timing());
         for peer in &mut self.peers.all {
             peer.silence.on_pause(lost);
-            peer.service.on_pause(lost, cx.timing());
+            peer.service.on_pause(lost);
         }
         // The members' leases have run on meanwhile.
         if lost >= cx.timing().heartbeat {
@@ -167,7 +167,7 @@ impl<A: Address> Leader<A> {
         for index in 0..self.peers.all.len() {
             let peer = &mut self.peers.all[index];
             peer.stamps.advance(self.rounds.quorate(), self.rounds.latest());
-            peer.service.on_round();
+            peer.service.on_round(cx.now, cx.timing());
             peer.awaited = !peer.silence.is_silent;
             self.rounds.awaited += usize::from(peer.awaited);
             let update = match std::mem::take(&mut peer.is_new) {
@@ -218,7 +218,7 @@ impl<A: Address> Leader<A> {
             return Next::Stay;
         };
         peer.heard(cx, &mut self.rounds);
-        peer.service.on_answer(&answer, cx.now, cx.timing());
+        peer.service.on_answer(&answer, cx.now);
         // An answer to a round of an earlier view shows only how the sender fares.
         if version != replica.view.version {
             return Next::Stay;

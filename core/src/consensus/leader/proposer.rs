@@ -186,7 +186,7 @@ impl<A: Address> Proposer<'_, A> {
         let is_free = |entry: &&Entry<A>| !draft.is_handled(entry.id) && self.answers(cx, entry.id);
         let rank = |entry: &Entry<A>| {
             let service = &self.peers.get(entry.id)?.service;
-            let is_doubtful = entry.is_doubtful() || !service.arrears.is_zero() || !service.is_well_served();
+            let is_doubtful = entry.is_doubtful() || !service.arrears.is_zero() || service.is_served_badly();
             let score = if self.agenda.gives_way { service.score } else { 0 };
             Some((Reverse(score), is_doubtful, entry.seniority(), entry.id))
         };
@@ -196,13 +196,13 @@ impl<A: Address> Proposer<'_, A> {
     fn draft_amendments(&self, cx: &Context<A>, draft: &mut Draft<A>) {
         for &(member, amendment) in &self.agenda.amendments {
             let Some(entry) = self.view.members.get(member) else { continue };
-            let is_failing = self.peers.get(member).is_some_and(|peer| peer.service.is_failing(cx.timing()));
+            let is_in_order = self.peers.get(member).is_none_or(|peer| peer.service.is_in_order(cx.now, cx.timing()));
             match amendment {
                 Amendment::Generation(generation) => draft.delta.generation = draft.delta.generation.max(generation),
                 Amendment::Anchored(is_anchored) => draft.anchor(is_anchored),
                 _ if draft.is_handled(member) => {}
                 Amendment::Seat(seat) => draft.try_put(Entry { seat, ..entry.clone() }, self.answers(cx, member)),
-                _ if is_failing => {}
+                _ if !is_in_order => {}
                 Amendment::Proven => draft.put(Entry { is_proven: true, ..entry.clone() }),
                 Amendment::Pardon => draft.put(Entry { strikes: 0, ..entry.clone() }),
             }

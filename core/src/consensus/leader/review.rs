@@ -4,29 +4,37 @@
 use std::time::Duration;
 
 use super::agenda::Agenda;
-use super::peers::{Peer, Peers};
+use super::peers::Peers;
+use super::service::Service;
 use crate::consensus::context::{Context, UNKNOWN};
 use crate::consensus::replica::Replica;
 use crate::consensus::seeds::in_turn;
-use crate::{Address, Instant, MemberId};
+use crate::{Address, Instant, MemberId, Timing};
 
-/// The leader judges its own service over this many heartbeats.
-const PERIOD: u32 = 12;
+/// A leader does not give way in its first this many heartbeats.
+const LEAST_TERM: u32 = 12;
+/// A leader that has lately been paused for more than this percentage of the time is too slow to evict anyone.
+const MOST_PAUSED: u32 = 55;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Review {
+    in_office_since: Instant,
     last_at: Instant,
-    period_began: Instant,
+    /// The recent time in which the leader ran, and in which it was paused. Both fade with every heartbeat.
+    ran: Duration,
+    paused: Duration,
     turn: u64,
 }
 
 impl Review {
     pub(super) fn new(now: Instant) -> Self {
-        Self { last_at: now, period_began: now, turn: 0 }
+        Self { in_office_since: now, last_at: now, ran: Duration::ZERO, paused: Duration::ZERO, turn: 0 }
     }
 
-    pub(super) fn on_pause(&mut self, lost: Duration) {
+    pub(super) fn on_pause(&mut self, lost: Duration, timing: &Timing) {
         self.last_at += lost;
+        // After a longer pause, it still leads only if nobody could take over.
+        self.paused += lost.min(timing.unreachable_after);
     }
 
     #[inline]
@@ -37,32 +45,39 @@ impl Review {
         peers: &mut Peers<A>,
         agenda: &mut Agenda<A>,
     ) {
-        let (elapsed, timing) = (cx.now.since(self.last_at), cx.timing());
+        let (now, timing) = (cx.now, cx.timing());
+        let elapsed = now.since(self.last_at);
         if elapsed < timing.heartbeat {
             return;
         }
-        (self.last_at, self.turn) = (cx.now, self.turn + 1);
+        (self.last_at, self.turn) = (now, self.turn + 1);
         self.call_on_seeds(cx, replica, peers);
 
-        let (now, me) = (cx.now, cx.me().address);
-        let is_quorum = |peers: &Peers<A>, counts: &dyn Fn(&Peer<A>) -> bool| {
-            let voters = peers.all.iter().filter(|peer| peer.is_voter && counts(peer));
-            replica.view.members.quorum.is_formed_by(voters.map(|peer| peer.id.address).chain([me]))
-        };
-        let needs_account = |peer: &Peer<A>| peer.service.goes_short(now, timing) || !peer.service.arrears.is_zero();
-        if peers.all.iter().any(needs_account) && is_quorum(peers, &|peer| !peer.service.goes_short(now, timing)) {
+        self.ran += elapsed;
+        let mut serves_badly = self.paused * 100 > (self.ran + self.paused) * MOST_PAUSED;
+        (self.ran, self.paused) = (self.ran - self.ran / 8, self.paused - self.paused / 8);
+
+        peers.all.iter_mut().for_each(|peer| peer.service.rescore());
+        if !peers.all.iter().all(|peer| peer.service.is_in_order(now, timing)) {
+            let is_quorum = |counts: &dyn Fn(&Service) -> bool| {
+                let voters = peers.all.iter().filter(|peer| peer.is_voter && counts(&peer.service));
+                replica.view.members.quorum.is_formed_by(voters.map(|peer| peer.id.address).chain([cx.me().address]))
+            };
+            serves_badly |= !is_quorum(&|service| !service.is_served_badly());
+            let keeps_leases_up = !serves_badly && is_quorum(&|service| !service.goes_short(now, timing));
+            let serves_well = keeps_leases_up && is_quorum(&Service::is_served_well);
             for peer in &mut peers.all {
-                peer.service.account(elapsed, now, timing);
+                if keeps_leases_up {
+                    peer.service.account(elapsed, now, timing);
+                }
+                peer.service.judge_lapse(serves_well, now, timing);
                 agenda.touched |= peer.service.is_failing(timing);
             }
         }
         // If it has given way before and the office has come back to it, the fault may well be the others'.
-        if now.since(self.period_began) >= timing.heartbeat * PERIOD * (1 + replica.setbacks.count(now)) {
-            self.period_began = now;
-            peers.all.iter_mut().for_each(|peer| peer.service.close_period());
-            agenda.gives_way = !is_quorum(peers, &|peer| peer.service.is_well_served());
-            agenda.touched |= agenda.gives_way;
-        }
+        let least_term = timing.heartbeat * LEAST_TERM * (1 + replica.setbacks.count(now));
+        agenda.gives_way = serves_badly && now.since(self.in_office_since) >= least_term;
+        agenda.touched |= agenda.gives_way;
     }
 
     /// A seed that has restarted may know no member, and must not found a cluster beside this one, or wait for ever.

@@ -10,8 +10,10 @@ use crate::{Instant, Timing};
 
 /// A second lapse within this many times `down-after` shows that a member cannot keep its work.
 const LAPSE_MEMORY: u32 = 12;
-/// Fewer rounds than this say nothing about a link.
-const LEAST_ROUNDS: u32 = 6;
+/// The weight of one round in a score.
+const ROUND: u32 = 256;
+/// A new member's first lease takes a few rounds, which do not count against its link for this many heartbeats.
+const WARM_UP: u32 = 6;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Service {
@@ -21,15 +23,17 @@ pub(super) struct Service {
     /// Twice the time that it has gone short, less the time that it has not. One outage that is too short for an
     /// eviction is then too short to cost it its work, but frequent ones add up.
     pub(super) arrears: Duration,
-    /// The count of lapses that it last reported, and when that last grew.
+    /// The count of lapses that it last reported, and whether that has grown since the last review.
     lapses: Option<u8>,
+    has_lapsed: bool,
+    /// When it last had a lapse that was its own fault.
     lapsed_at: Option<Instant>,
-    /// The rounds since the leader last judged itself, and those that renewed the lease at the first attempt.
+    /// The recent rounds, and those that renewed the lease at the first attempt. Both fade with every heartbeat.
     rounds: u32,
     served: u32,
     /// The latest round that had to be sent to it again.
     pub(super) repeated: u64,
-    /// The percentage of rounds that served it, when the leader last judged itself.
+    /// The percentage of recent rounds that served it, as of the last review.
     pub(super) score: u32,
 }
 
@@ -40,52 +44,84 @@ impl Service {
             has_leased: false,
             arrears: Duration::ZERO,
             lapses: None,
+            has_lapsed: false,
             lapsed_at: None,
-            rounds: 0,
-            served: 0,
+            rounds: 8 * ROUND,
+            served: 8 * ROUND,
             repeated: 0,
             score: 100,
         }
     }
 
     #[inline]
-    pub(super) fn on_round(&mut self) {
-        self.rounds = self.rounds.saturating_add(1);
+    pub(super) fn on_round(&mut self, now: Instant, timing: &Timing) {
+        if self.has_leased || now.since(self.leased_at) > timing.heartbeat * WARM_UP {
+            self.rounds = self.rounds.saturating_add(ROUND);
+        }
     }
 
     #[inline]
-    pub(super) fn on_answer(&mut self, answer: &Answer, now: Instant, timing: &Timing) {
+    pub(super) fn on_answer(&mut self, answer: &Answer, now: Instant) {
         if answer.is_leased {
             (self.leased_at, self.has_leased) = (now, true);
-            self.served = self.served.saturating_add(u32::from(answer.round != self.repeated));
-        }
-        // Answers may come out of order, so only a count that is ahead is news.
-        let known = *self.lapses.get_or_insert(answer.lapses);
-        if answer.lapses.wrapping_sub(known).cast_signed() > 0 {
-            self.lapses = Some(answer.lapses);
-            if self.lapsed_at.replace(now).is_some_and(|at| now.since(at) < timing.down_after * LAPSE_MEMORY) {
-                self.arrears = self.arrears.max(timing.down_after * 2 + timing.heartbeat * 2);
+            if answer.round != self.repeated {
+                self.served = self.rounds.min(self.served.saturating_add(ROUND));
             }
         }
+        // Answers may come out of order, so only a count that is ahead is news.
+        if answer.lapses.wrapping_sub(*self.lapses.get_or_insert(answer.lapses)).cast_signed() > 0 {
+            (self.lapses, self.has_lapsed) = (Some(answer.lapses), true);
+            self.served /= 2;
+        }
     }
 
-    /// The leader itself was paused for `lost`. That is not the member's fault, but it is bad service.
-    pub(super) fn on_pause(&mut self, lost: Duration, timing: &Timing) {
+    /// The leader itself was paused for `lost`, which is not the member's fault.
+    pub(super) fn on_pause(&mut self, lost: Duration) {
         self.leased_at += lost;
-        let missed = lost.as_micros() / timing.heartbeat.as_micros().max(1);
-        self.rounds = self.rounds.saturating_add(u32::try_from(missed).unwrap_or(u32::MAX));
     }
 
+    /// A heartbeat has passed.
+    #[inline]
+    pub(super) fn rescore(&mut self) {
+        self.score = (u64::from(self.served) * 100 / u64::from(self.rounds.max(1))) as u32;
+        (self.rounds, self.served) = (self.rounds - self.rounds / 8, self.served - self.served / 8);
+    }
+
+    #[inline]
     pub(super) fn goes_short(&self, now: Instant, timing: &Timing) -> bool {
-        now.since(self.leased_at) > timing.heartbeat * 3
+        now > self.leased_at + timing.heartbeat * 3
     }
 
-    /// `elapsed` has passed, and a quorum was well served.
+    /// Whether there is nothing to account for, and no doubt that it is well served.
+    #[inline]
+    pub(super) fn is_in_order(&self, now: Instant, timing: &Timing) -> bool {
+        self.is_served_well() && !self.has_lapsed && self.arrears.is_zero() && !self.goes_short(now, timing)
+    }
+
+    pub(super) fn is_served_well(&self) -> bool {
+        self.score > 75
+    }
+
+    pub(super) fn is_served_badly(&self) -> bool {
+        self.score <= 50
+    }
+
+    /// `elapsed` has passed, and a quorum did not go short.
     pub(super) fn account(&mut self, elapsed: Duration, now: Instant, timing: &Timing) {
         self.arrears = match self.goes_short(now, timing) {
             true => (self.arrears + elapsed * 2).min(timing.down_after * 4),
             false => self.arrears.saturating_sub(elapsed),
         };
+    }
+
+    /// Deals with a lapse since the last review. It is the member's fault only if a quorum is served well.
+    pub(super) fn judge_lapse(&mut self, is_own_fault: bool, now: Instant, timing: &Timing) {
+        if std::mem::take(&mut self.has_lapsed)
+            && is_own_fault
+            && self.lapsed_at.replace(now).is_some_and(|at| now.since(at) < timing.down_after * LAPSE_MEMORY)
+        {
+            self.arrears = self.arrears.max(timing.down_after * 2 + timing.heartbeat * 2);
+        }
     }
 
     /// Its work should run elsewhere.
@@ -96,15 +132,5 @@ impl Service {
     /// It has had the time to give its work up, too.
     pub(super) fn is_hopeless(&self, timing: &Timing) -> bool {
         self.arrears >= timing.down_after * 4
-    }
-
-    /// Scores the rounds since the last call.
-    pub(super) fn close_period(&mut self) {
-        let (rounds, served) = (std::mem::take(&mut self.rounds), std::mem::take(&mut self.served));
-        self.score = if rounds < LEAST_ROUNDS { 100 } else { served.saturating_mul(100) / rounds };
-    }
-
-    pub(super) fn is_well_served(&self) -> bool {
-        self.score > 50
     }
 }
