@@ -47,13 +47,13 @@ pub struct Launcher<A> {
     last_peers: Vec<A>,
     is_leaving: bool,
     has_rejoined: bool,
-    least_generation: u64,
+    former_generation: u64,
 }
 
 impl<A: Address> Launcher<A> {
     /// For the node at `own`. `names` has the addresses that each of its seeds has resolved to so far.
     pub fn new(own: A, options: LaunchOptions, names: &[Vec<A>]) -> Self {
-        let names = if names.is_empty() && !options.fresh_address { vec![vec![own]] } else { names.to_vec() };
+        let names = names.to_vec();
         Self {
             own,
             options,
@@ -61,7 +61,7 @@ impl<A: Address> Launcher<A> {
             last_peers: Vec::new(),
             is_leaving: false,
             has_rejoined: false,
-            least_generation: 0,
+            former_generation: 0,
         }
     }
 
@@ -69,8 +69,8 @@ impl<A: Address> Launcher<A> {
     /// work.
     pub fn start(&self, incarnation: Incarnation, generation: u64) -> Start<A> {
         let start = Start::new(MemberId::new(self.own, incarnation));
-        let (contacts, generation) = (self.last_peers.clone(), generation.max(self.least_generation));
-        Start { seeds: self.seeds(), contacts, founding: self.founding(), generation, ..start }
+        let (contacts, former_generation) = (self.last_peers.clone(), self.former_generation);
+        Start { seeds: self.seeds(), contacts, founding: self.founding(), generation, former_generation, ..start }
     }
 
     /// The seeds' names resolve differently now. The running process must get these commands, in this order.
@@ -104,7 +104,7 @@ impl<A: Address> Launcher<A> {
         match *reason {
             _ if self.is_leaving => None,
             StopReason::Superseded { generation } => {
-                self.least_generation = generation.saturating_add(1);
+                self.former_generation = self.former_generation.max(generation);
                 Some(Duration::ZERO)
             }
             StopReason::Removed | StopReason::Downed if self.options.rejoin => Some(REJOIN_AFTER),
@@ -113,7 +113,15 @@ impl<A: Address> Launcher<A> {
     }
 
     fn seeds(&self) -> Vec<A> {
-        self.names.iter().flatten().copied().collect::<BTreeSet<A>>().into_iter().collect()
+        let is_own_seed = self.names.is_empty() && !self.options.fresh_address;
+        self.names
+            .iter()
+            .flatten()
+            .copied()
+            .chain(is_own_seed.then_some(self.own))
+            .collect::<BTreeSet<A>>()
+            .into_iter()
+            .collect()
     }
 
     fn founding(&self) -> Founding {
@@ -198,10 +206,10 @@ mod tests {
     }
 
     #[test]
-    fn a_superseded_process_is_always_followed_by_one_with_a_higher_generation() {
+    fn a_superseded_process_is_always_followed_by_one_that_knows_its_generation() {
         let mut launcher = launcher(&[vec![1]], |_| {});
         assert_eq!(launcher.stopped(&StopReason::Superseded { generation: 40 }), Some(Duration::ZERO));
-        assert_eq!(launcher.start(Incarnation(2), 7).generation, 41);
+        assert_eq!(launcher.start(Incarnation(2), 7).former_generation, 40);
         assert_eq!(founding(&launcher), Founding::Agreed);
     }
 }

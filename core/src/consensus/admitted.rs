@@ -7,7 +7,9 @@ use super::context::{Context, Local, earliest};
 use super::departed::Departed;
 use super::enquiry::Enquiry;
 use super::follower::Follower;
-use super::frames::{AgreedView, Body, ClusterId, Delta, Exit, Hop, Message, Received, Version, ViewUpdate};
+use super::frames::{
+    AgreedView, Body, ClusterId, ClusterState, Delta, Exit, Hop, Message, Received, Seat, Version, ViewUpdate,
+};
 use super::leader::Leader;
 use super::recovery::{Progress, Recovery};
 use super::replica::{Next, Replica, ViewOrigin};
@@ -205,6 +207,7 @@ impl<A: Address> Admitted<A> {
         }
         match frame.body {
             Body::Enquiry { stamp, .. } => return self.on_enquiry(cx, cluster, frame, stamp),
+            Body::Refer(_, other) if cluster != self.replica.view.cluster => return self.on_rival(cx, other),
             _ if to != cx.me().incarnation => return,
             Body::Affiliated { .. } | Body::Unaffiliated(_) => return self.on_whereabouts(cx, cluster, frame),
             _ if cluster != self.replica.view.cluster => return,
@@ -294,6 +297,17 @@ impl<A: Address> Admitted<A> {
             }
             _ if cluster == view.cluster && frame.version > view.version => self.on_later_frame(cx, frame),
             _ => {}
+        }
+    }
+
+    /// Another cluster calls on this seed. If that is live, this one should never have been founded, and until its work
+    /// has started it can make way at no cost.
+    fn on_rival(&mut self, cx: &mut Context<A>, other: ClusterState) {
+        let view = &self.replica.view;
+        let is_anchor = view.members.quorum.is_anchored() && cx.local.seeds.seat() == Seat::Seed;
+        if other.has_quorum && is_anchor && self.replica.work.is_yet_to_begin(cx, view) {
+            cx.out.mark(marks::SEED_GIVES_UP);
+            self.give_up_cluster(cx);
         }
     }
 
@@ -403,14 +417,13 @@ impl<A: Address> Admitted<A> {
         match &mut self.role {
             Role::Leader(leader) if same_leader => leader.enter_view(cx, replica),
             role if view.leader == cx.me() => {
-                let mut suspicions = replica.last_delta.as_ref().map_or(Vec::new(), |delta| delta.suspicions.clone());
-                let mut horizon = None;
+                let (mut witnessed, mut horizon) = (Vec::new(), None);
                 if let (Role::Follower(follower), Some(old)) = (&role, old) {
-                    suspicions.extend(follower.suspicions(cx, old.leader));
+                    witnessed = follower.suspicions(cx, old.leader);
                     // If it has skipped a view, that view's leader may have confirmed later stamps.
                     horizon = follower.horizon(old.version).filter(|_| replica.last_delta.is_some());
                 }
-                *role = Role::Leader(Box::new(Leader::new(cx, replica, horizon.unwrap_or(cx.now), &suspicions)));
+                *role = Role::Leader(Box::new(Leader::new(cx, replica, horizon.unwrap_or(cx.now), &witnessed)));
                 replica.reporter.leader(cx, Some(view.leader));
                 replica.requests.send_soon(cx);
             }

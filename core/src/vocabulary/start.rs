@@ -35,6 +35,9 @@ pub struct Start<A> {
     pub work: WorkPlan,
     /// The least generation of a cluster that it helps to found. It must exceed every earlier one, as Unix time does.
     pub generation: u64,
+    /// The generation of a cluster that this node was in and that is gone, or 0. Any cluster that it joins or founds
+    /// must exceed it.
+    pub former_generation: u64,
     /// The source of all its random choices.
     pub random_seed: u64,
 }
@@ -51,6 +54,7 @@ impl<A> Start<A> {
             profile: Profile::default(),
             work: WorkPlan::default(),
             generation: 1,
+            former_generation: 0,
         }
     }
 }

@@ -42,7 +42,7 @@ impl Spell {
     }
 
     fn extend(&mut self, now: Instant, timing: &Timing) {
-        *self = if self.goes_on(now, timing) { Self { last: self.last.max(now), ..*self } } else { Self::at(now) };
+        *self = if self.goes_on(now, timing) { Self { last: now, ..*self } } else { Self::at(now) };
     }
 }
 
@@ -111,7 +111,7 @@ impl<A: Address> Enquiry<A> {
             return false;
         }
         if seat == Seat::Seed && state.is_none_or(|state| !state.has_quorum) {
-            self.stranded_seeds.entry(sender).or_insert(Spell::at(asked)).extend(asked, cx.timing());
+            self.stranded_seeds.entry(sender).or_insert(Spell::at(cx.now)).extend(cx.now, cx.timing());
         } else {
             self.stranded_seeds.remove(&sender);
         }

@@ -9,6 +9,7 @@ use std::time::Duration;
 use super::candidate::Candidate;
 use super::context::Context;
 use super::frames::{Answer, Attachments, Ballot, Body, Delta, Received, Round, Suspicion, Version, Vote};
+use super::replica::lease::is_ample;
 use super::replica::{Next, Replica};
 use crate::parts::detector::Watch;
 use crate::{Address, FrameKind, Instant, MemberId};
@@ -183,7 +184,7 @@ impl<A: Address> Follower<A> {
         }
         let (work, lapses) = (&replica.work, replica.work.lapses);
         let expiry = round.confirmed.map_or(work.lease.expiry(), |it| work.lease.expiry_with(it, cx.now, cx.config()));
-        let is_leased = expiry > cx.now + cx.timing().heartbeat * 2;
+        let is_leased = is_ample(expiry, cx.now, cx.timing());
         cx.send(
             &replica.view,
             leader,

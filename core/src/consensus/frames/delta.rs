@@ -26,11 +26,20 @@ pub(crate) struct Delta<A> {
     pub(crate) grants: Vec<(Item, Grant<A>)>,
     /// The plans that new members bring.
     pub(crate) plans: Vec<(PlanId, WorkPlan)>,
-    /// What a leader that hands over leaves its successor. It is no part of the view.
-    pub(crate) suspicions: Vec<Suspicion<A>>,
+    /// No part of the view.
+    pub(crate) handover: Option<Handover<A>>,
     pub(crate) pruned: u64,
     #[serde(skip, default = "Memo::empty")]
     memo: Memo<A>,
+}
+
+/// What a leader that names a successor leaves it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Handover<A> {
+    /// Each with how long before the proposal that member's last stamp arrived. The leader confirms no later one.
+    pub(crate) suspicions: Vec<(Suspicion<A>, Duration)>,
+    /// How many leaders in a row, this one included, have given way because they served the members badly.
+    pub(crate) gave_way: u8,
 }
 
 /// What a leader holds against a member.
@@ -55,7 +64,7 @@ impl<A: Address> Delta<A> {
             changed: Vec::new(),
             grants: Vec::new(),
             plans: Vec::new(),
-            suspicions: Vec::new(),
+            handover: None,
             pruned: view.pruned,
             memo: Memo::empty(),
         }

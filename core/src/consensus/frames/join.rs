@@ -83,6 +83,8 @@ pub(crate) struct Application {
     pub(crate) profile: Profile,
     pub(crate) seat: Seat,
     pub(crate) work: WorkPlan,
+    /// The cluster must exceed it. A founder may have heard nothing of the cluster before.
+    pub(crate) former_generation: u64,
 }
 
 impl ClusterState {

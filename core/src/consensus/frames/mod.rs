@@ -11,7 +11,7 @@ mod votes;
 mod work;
 
 pub(crate) use ballot::{Acceptor, Ballot, Vote};
-pub(crate) use delta::{Delta, Suspicion};
+pub(crate) use delta::{Delta, Handover, Suspicion};
 pub(crate) use join::{Application, Challenge, ClusterState, JoinTerms, Seat, Unaffiliated};
 pub use message::Message;
 pub(crate) use message::{Amendment, Answer, Attachments, Body, Hop, Received, Round, ViewUpdate};

@@ -21,7 +21,7 @@ pub(super) struct Founder<A> {
     answers: BTreeMap<A, Answers>,
     /// A cluster that is not anchored may live without its seeds. So it first listens for the call of one's leader.
     listens_until: Instant,
-    /// It has heard of such a cluster, and takes no part in a founding before this.
+    /// It has heard of a cluster that may be live, and takes no part in a founding before this.
     holds_off_until: Instant,
 }
 
@@ -30,6 +30,7 @@ pub(super) struct Founder<A> {
 struct Answers {
     from: Incarnation,
     first_arrived: Instant,
+    last_arrived: Instant,
     last_asked: Instant,
     consents: bool,
 }
@@ -68,11 +69,17 @@ impl<A: Address> Founder<A> {
         let Unaffiliated { asked, consents, .. } = answer;
         if let Some(known) = self.answers.get_mut(&seed.address).filter(|known| known.from == seed.incarnation) {
             if asked >= known.last_asked {
-                (known.last_asked, known.consents) = (asked, consents);
+                (known.last_arrived, known.last_asked, known.consents) = (cx.now, asked, consents);
             }
             return false;
         }
-        let first = Answers { from: seed.incarnation, first_arrived: cx.now, last_asked: asked, consents };
+        let first = Answers {
+            from: seed.incarnation,
+            first_arrived: cx.now,
+            last_arrived: cx.now,
+            last_asked: asked,
+            consents,
+        };
         self.answers.insert(seed.address, first);
         cx.local.seeds.is_founder() && self.answers.len() == cx.local.seeds.others().len()
     }
@@ -81,9 +88,13 @@ impl<A: Address> Founder<A> {
     pub(super) fn on_cluster(&mut self, cx: &Context<A>, member: A, cluster: ClusterState) {
         self.answers.remove(&member);
         self.exceed(cluster.generation);
-        if !cluster.is_anchored {
-            self.holds_off_until = cx.now + quiet_time(cx.timing());
-        }
+        // An anchored cluster with a quorum is about to lose it, unless its seeds differ from this process's.
+        let hold_off = match cluster {
+            ClusterState { is_anchored: false, .. } => quiet_time(cx.timing()),
+            ClusterState { has_quorum: true, .. } => cx.timing().heartbeat * 2,
+            _ => Duration::ZERO,
+        };
+        self.holds_off_until = self.holds_off_until.max(cx.now + hold_off);
     }
 
     pub(super) fn exceed(&mut self, generation: u64) {
@@ -112,7 +123,7 @@ impl<A: Address> Founder<A> {
     fn saw_all_unaffiliated(&self, cx: &Context<A>) -> bool {
         let instant = self.answers.values().map(|answers| answers.first_arrived).max();
         let confirms = |answers: &Answers| answers.consents && Some(answers.last_asked) > instant;
-        let is_recent = |answers: &Answers| cx.now.since(answers.last_asked) <= cx.timing().unreachable_after;
+        let is_recent = |answers: &Answers| cx.now.since(answers.last_arrived) <= cx.timing().unreachable_after;
         let mut all = cx.local.seeds.others().iter().map(|seed| self.answers.get(seed));
         all.all(|answers| answers.is_some_and(|answers| confirms(answers) && is_recent(answers)))
     }
@@ -120,7 +131,7 @@ impl<A: Address> Founder<A> {
     /// What a seed that knows all the others waits for.
     pub(super) fn wait(&self, others: &[A], lowest: A, now: Instant, timing: &Timing) -> Wait<A> {
         let has_answered =
-            |seed: &A| self.answers.get(seed).is_some_and(|it| now.since(it.last_asked) <= timing.unreachable_after);
+            |seed: &A| self.answers.get(seed).is_some_and(|it| now.since(it.last_arrived) <= timing.unreachable_after);
         let missing: Vec<A> = others.iter().filter(|seed| !has_answered(seed)).copied().collect();
         if missing.is_empty() { Wait::Founding(lowest) } else { Wait::Seeds(missing) }
     }

@@ -20,6 +20,7 @@ const REFERRALS_PER_ATTEMPT: u8 = 8;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Joiner<A> {
     contacts: Vec<A>,
+    former_generation: u64,
     turn: u64,
     ask_at: Instant,
     referral: Option<Referral<A>>,
@@ -51,13 +52,14 @@ impl<A: Address> Joiner<A> {
     pub(super) fn new(start: &Start<A>, now: Instant, timing: &Timing) -> Self {
         Self {
             contacts: start.contacts.clone(),
+            former_generation: start.former_generation,
             turn: u64::from(start.random_seed as u16),
             ask_at: now,
             referral: None,
             referrals_left: 0,
             bond: None,
             first_contacts: BTreeMap::new(),
-            founder: Founder::new(start.generation, now, timing),
+            founder: Founder::new(start.generation.max(start.former_generation.saturating_add(1)), now, timing),
         }
     }
 
@@ -197,8 +199,14 @@ impl<A: Address> Joiner<A> {
         self.note_leader(cx, leader.address);
         let first_contact = *self.first_contacts.entry(message.cluster).or_insert(message.version.epoch);
         let Local { profile, seeds, work, .. } = cx.local;
-        let application =
-            Application { challenge, first_contact, profile: profile.clone(), seat: seeds.seat(), work: work.clone() };
+        let application = Application {
+            challenge,
+            first_contact,
+            profile: profile.clone(),
+            seat: seeds.seat(),
+            work: work.clone(),
+            former_generation: self.former_generation,
+        };
         reply(cx, message.cluster, leader, Body::Apply(Box::new(application)));
     }
 
@@ -229,7 +237,7 @@ impl<A: Address> Joiner<A> {
         };
         if let Some(bond) = &mut self.bond {
             bond.heard = cx.now;
-            self.founder.on_cluster(cx, sender.address, bond.state);
+            self.founder.on_cluster(cx, sender.address, ClusterState { has_quorum: false, ..bond.state });
         }
         reply(cx, message.cluster, sender, answer);
         None

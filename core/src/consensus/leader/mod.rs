@@ -24,9 +24,11 @@ use self::peers::{Peer, Peers};
 use self::proposer::Proposer;
 use self::review::Review;
 use self::rounds::Rounds;
+use self::stamps::Stamps;
 use super::context::{Context, earliest};
 use super::frames::{
-    AgreedView, Answer, Attachments, Ballot, Body, Delta, Received, Round, Suspicion, Version, ViewUpdate, Vote,
+    AgreedView, Answer, Attachments, Ballot, Body, Delta, Handover, Received, Round, Suspicion, Version, ViewUpdate,
+    Vote,
 };
 use super::replica::{Next, Replica};
 use super::{Config, marks};
@@ -50,14 +52,17 @@ pub(super) struct Leader<A> {
 }
 
 impl<A: Address> Leader<A> {
-    /// No earlier leader can have a stamp from after `horizon` confirmed. `suspicions` are what the last one knew.
-    pub(super) fn new(cx: &Context<A>, replica: &Replica<A>, horizon: Instant, suspicions: &[Suspicion<A>]) -> Self {
+    /// No earlier leader can have a stamp from after `horizon` confirmed. `witnessed` is what it knew as a follower.
+    pub(super) fn new(cx: &Context<A>, replica: &Replica<A>, horizon: Instant, witnessed: &[Suspicion<A>]) -> Self {
         let (view, timing) = (&replica.view, cx.timing());
+        let handover = replica.last_delta.as_ref().and_then(|delta| delta.handover.as_ref());
         let mut peers = Peers::new(cx, replica, horizon);
-        for suspicion in suspicions {
+        let witnessed = witnessed.iter().map(|&suspicion| (suspicion, Duration::ZERO));
+        for (suspicion, stamp_age) in handover.iter().flat_map(|it| &it.suspicions).copied().chain(witnessed) {
             if let Some(peer) = peers.get_mut(suspicion.member) {
                 peer.silence.inherit(cx, suspicion.silence);
-                peer.service.arrears = peer.service.arrears.max(suspicion.arrears.min(timing.down_after * 4));
+                peer.service.inherit(suspicion.arrears, timing);
+                peer.stamps = Stamps::new(peer.stamps.horizon().min(cx.now - stamp_age));
             }
         }
         // Work that waits for an earlier cluster's leases costs nothing to move.
@@ -65,7 +70,7 @@ impl<A: Address> Leader<A> {
         Self {
             since: cx.now,
             forming_until: if view.epoch() == 1 { cx.now + idle.max(timing.unreachable_after) } else { Instant::ZERO },
-            review: Review::new(cx.now),
+            review: Review::new(cx.now, handover.map_or(0, |handover| handover.gave_way)),
             peers,
             rounds: Rounds::new(cx.now),
             agenda: Agenda::new(),
@@ -223,7 +228,10 @@ impl<A: Address> Leader<A> {
         if version != replica.view.version {
             return Next::Stay;
         }
-        peer.stamps.arrived(answer.stamp, cx.now);
+        // The wait for its lease can then run while it is given the time to release its work.
+        if !peer.must_release {
+            peer.stamps.arrived(answer.stamp, cx.now);
+        }
         peer.silence.answered(self.rounds.quorum_time(), cx.timing());
         if peer.is_voter {
             self.rounds.count(&replica.view.members.quorum, sender.address, peer.answered, round);
@@ -321,11 +329,15 @@ impl<A: Address> Leader<A> {
     }
 
     fn draft(&mut self, cx: &mut Context<A>, replica: &mut Replica<A>) -> Option<Delta<A>> {
-        let Self { agenda, peers, rounds, farewells, .. } = self;
+        let Self { agenda, peers, rounds, farewells, review, .. } = self;
         let view = &replica.view;
         let (owes_farewells, is_forming) = (!farewells.is_empty(), cx.now < self.forming_until);
-        let delta =
+        let mut delta =
             Proposer { view, agenda, peers, rounds, owes_farewells, is_forming }.draft(cx, &replica.work.failovers);
+        if delta.leader != cx.me() {
+            let gave_way = if agenda.gives_way { review.gave_way.saturating_add(1) } else { 0 };
+            delta.handover = Some(Handover { suspicions: peers.suspicions(cx, rounds), gave_way });
+        }
         agenda.volunteer = None;
         agenda.unfinished = view.members.iter().any(|entry| entry.status != Status::Up)
             || agenda.gives_way

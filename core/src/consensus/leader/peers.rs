@@ -11,7 +11,7 @@ use super::service::Service;
 use super::silence::Silence;
 use super::stamps::Stamps;
 use crate::consensus::context::Context;
-use crate::consensus::frames::{AgreedView, Body, Entry, Suspicion, ViewUpdate};
+use crate::consensus::frames::{AgreedView, Body, Entry, Grant, Suspicion, ViewUpdate};
 use crate::consensus::marks;
 use crate::consensus::replica::Replica;
 use crate::{Address, Instant, MemberId};
@@ -50,6 +50,8 @@ pub(super) struct Peer<A> {
     pub(super) silence: Silence,
     pub(super) stamps: Stamps,
     pub(super) service: Service,
+    /// It cannot keep a lease, and has been asked for its work.
+    pub(super) must_release: bool,
 }
 
 impl<A: Address> Peer<A> {
@@ -67,10 +69,11 @@ impl<A: Address> Peer<A> {
             silence: Silence::new(cx, quorum_time),
             stamps: Stamps::new(horizon),
             service: Service::new(cx.now),
+            must_release: false,
         }
     }
 
-    pub(super) fn suspicion(&self, cx: &Context<A>, rounds: &Rounds) -> Suspicion<A> {
+    fn suspicion(&self, cx: &Context<A>, rounds: &Rounds) -> Suspicion<A> {
         let silence = self.silence.counted(cx.now, rounds.quorum_time(), cx.timing());
         Suspicion { member: self.id, silence, arrears: self.service.arrears }
     }
@@ -147,6 +150,17 @@ impl<A: Address> Peers<A> {
             });
         }
         self.late.clear();
+        for peer in &mut self.all {
+            let is_asked = |grant: &Grant<A>| grant.releasing && grant.owner == Some(peer.id.address);
+            let is_short = peer.service.is_failing(cx.timing()) && peer.service.goes_short(cx.now, cx.timing());
+            peer.must_release = is_short && view.work.grants.iter().any(is_asked);
+        }
+    }
+
+    /// What there is against each member, and how long ago its last stamp arrived.
+    pub(super) fn suspicions(&self, cx: &Context<A>, rounds: &Rounds) -> Vec<(Suspicion<A>, Duration)> {
+        let suspects = self.all.iter().filter(|peer| peer.silence.is_late(cx) || !peer.service.arrears.is_zero());
+        suspects.map(|peer| (peer.suspicion(cx, rounds), cx.now.since(peer.stamps.horizon()))).collect()
     }
 
     pub(super) fn get(&self, id: MemberId<A>) -> Option<&Peer<A>> {

@@ -10,6 +10,8 @@ use crate::consensus::frames::{AgreedView, Entry, Grant, MemberList, Release};
 use crate::consensus::replica::lease::Failovers;
 use crate::{Address, Group, Instant, Item, MemberId, Ratio, Status};
 
+const DECLINES_AT_ONCE: usize = 3;
+
 /// A member that may be given work.
 pub(super) struct Host<'a, A> {
     pub(super) entry: &'a Entry<A>,
@@ -139,7 +141,10 @@ impl<A: Address> Placement<'_, A> {
         let lease_left = horizon.map_or(Duration::ZERO, |&at| (at + self.config.failover_wait()).since(self.now));
         // The wait for an earlier owner follows the item through further moves.
         let wait = lease_left.max(self.failovers.wait_left(grant, self.now, self.config));
-        grant.wait = Ratio::share(wait, self.config.failover_wait());
+        // An item that member after member declines must not cost a view at every round trip.
+        let pace =
+            if grant.declined_by.len() > DECLINES_AT_ONCE { self.config.timing.heartbeat * 2 } else { Duration::ZERO };
+        grant.wait = Ratio::share(wait.max(pace), self.config.failover_wait());
         grant.owner = heir.inspect(|&heir| loads.add(heir)).map(|heir| loads.host(heir).0.address);
         (grant.epoch, grant.releasing) = (self.view.epoch().saturating_add(1), false);
     }

@@ -40,11 +40,6 @@ impl<A: Address> Proposer<'_, A> {
         self.draft_amendments(cx, &mut draft);
         let mut delta = draft.finish(cx);
         delta.grants = staffing.grants(cx, &delta, failovers, self.is_closing());
-        if delta.leader != cx.me() {
-            let suspects =
-                self.peers.all.iter().filter(|peer| peer.silence.is_late(cx) || !peer.service.arrears.is_zero());
-            delta.suspicions = suspects.map(|peer| peer.suspicion(cx, self.rounds)).collect();
-        }
         delta
     }
 
@@ -93,6 +88,9 @@ impl<A: Address> Proposer<'_, A> {
                 Some(_) => continue,
                 None => self.view.tombstones.iter().rfind(|it| it.id.address == id.address).map_or(0, |it| it.strikes),
             };
+            if application.former_generation >= draft.delta.generation && application.former_generation > 0 {
+                draft.delta.generation = application.former_generation.saturating_add(1);
+            }
             draft.put(Entry {
                 id: *id,
                 status: Status::Joining,

@@ -13,12 +13,15 @@ use crate::{Address, Instant, MemberId, Timing};
 
 /// A leader does not give way in its first this many heartbeats.
 const LEAST_TERM: u32 = 12;
+const MOST_DOUBLINGS: u8 = 5;
 /// A leader that has lately been paused for more than this percentage of the time is too slow to evict anyone.
 const MOST_PAUSED: u32 = 55;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Review {
     in_office_since: Instant,
+    /// How many leaders in a row gave way before this one, for as long as that has been no cure.
+    pub(super) gave_way: u8,
     last_at: Instant,
     /// The recent time in which the leader ran, and in which it was paused. Both fade with every heartbeat.
     ran: Duration,
@@ -27,8 +30,8 @@ pub(super) struct Review {
 }
 
 impl Review {
-    pub(super) fn new(now: Instant) -> Self {
-        Self { in_office_since: now, last_at: now, ran: Duration::ZERO, paused: Duration::ZERO, turn: 0 }
+    pub(super) fn new(now: Instant, gave_way: u8) -> Self {
+        Self { in_office_since: now, gave_way, last_at: now, ran: Duration::ZERO, paused: Duration::ZERO, turn: 0 }
     }
 
     pub(super) fn on_pause(&mut self, lost: Duration, timing: &Timing) {
@@ -57,6 +60,7 @@ impl Review {
         let mut serves_badly = self.paused * 100 > (self.ran + self.paused) * MOST_PAUSED;
         (self.ran, self.paused) = (self.ran - self.ran / 8, self.paused - self.paused / 8);
 
+        let mut serves_well = !serves_badly;
         peers.all.iter_mut().for_each(|peer| peer.service.rescore());
         if !peers.all.iter().all(|peer| peer.service.is_in_order(now, timing)) {
             let is_quorum = |counts: &dyn Fn(&Service) -> bool| {
@@ -65,7 +69,7 @@ impl Review {
             };
             serves_badly |= !is_quorum(&|service| !service.is_served_badly());
             let keeps_leases_up = !serves_badly && is_quorum(&|service| !service.goes_short(now, timing));
-            let serves_well = keeps_leases_up && is_quorum(&Service::is_served_well);
+            serves_well = keeps_leases_up && is_quorum(&Service::is_served_well);
             for peer in &mut peers.all {
                 if keeps_leases_up {
                     peer.service.account(elapsed, now, timing);
@@ -74,9 +78,12 @@ impl Review {
                 agenda.touched |= peer.service.is_failing(timing);
             }
         }
-        // If it has given way before and the office has come back to it, the fault may well be the others'.
-        let least_term = timing.heartbeat * LEAST_TERM * (1 + replica.setbacks.count(now));
-        agenda.gives_way = serves_badly && now.since(self.in_office_since) >= least_term;
+        // If leader after leader serves badly, the fault is the network's, and each holds on twice as long as the last.
+        let (term, least_term) = (now.since(self.in_office_since), timing.heartbeat * LEAST_TERM);
+        agenda.gives_way = serves_badly && term >= least_term * (1 << self.gave_way.min(MOST_DOUBLINGS));
+        if serves_well && term >= least_term {
+            self.gave_way = 0;
+        }
         agenda.touched |= agenda.gives_way;
     }
 

@@ -8,6 +8,9 @@ use std::time::Duration;
 use crate::consensus::frames::Answer;
 use crate::{Instant, Timing};
 
+/// With arrears of this many times `down-after`, a member is asked for its work, and then evicted if it has kept it.
+const FAILING: u32 = 2;
+const HOPELESS: u32 = 5;
 /// A second lapse within this many times `down-after` shows that a member cannot keep its work.
 const LAPSE_MEMORY: u32 = 12;
 /// The weight of one round in a score.
@@ -75,6 +78,10 @@ impl Service {
         }
     }
 
+    pub(super) fn inherit(&mut self, arrears: Duration, timing: &Timing) {
+        self.arrears = self.arrears.max(arrears.min(timing.down_after * HOPELESS));
+    }
+
     /// The leader itself was paused for `lost`, which is not the member's fault.
     pub(super) fn on_pause(&mut self, lost: Duration) {
         self.leased_at += lost;
@@ -109,7 +116,7 @@ impl Service {
     /// `elapsed` has passed, and a quorum did not go short.
     pub(super) fn account(&mut self, elapsed: Duration, now: Instant, timing: &Timing) {
         self.arrears = match self.goes_short(now, timing) {
-            true => (self.arrears + elapsed * 2).min(timing.down_after * 4),
+            true => (self.arrears + elapsed * 2).min(timing.down_after * HOPELESS),
             false => self.arrears.saturating_sub(elapsed),
         };
     }
@@ -120,17 +127,17 @@ impl Service {
             && is_own_fault
             && self.lapsed_at.replace(now).is_some_and(|at| now.since(at) < timing.down_after * LAPSE_MEMORY)
         {
-            self.arrears = self.arrears.max(timing.down_after * 2 + timing.heartbeat * 2);
+            self.arrears = self.arrears.max(timing.down_after * FAILING + timing.heartbeat * 2);
         }
     }
 
     /// Its work should run elsewhere.
     pub(super) fn is_failing(&self, timing: &Timing) -> bool {
-        self.arrears >= timing.down_after * 2
+        self.arrears >= timing.down_after * FAILING
     }
 
     /// It has had the time to give its work up, too.
     pub(super) fn is_hopeless(&self, timing: &Timing) -> bool {
-        self.arrears >= timing.down_after * 4
+        self.arrears >= timing.down_after * HOPELESS
     }
 }

@@ -32,10 +32,8 @@ impl<A: Address> Staffing<'_, A> {
             return;
         }
         let owners = view.owners();
-        let unreleased = view.work.grants.iter().filter(|grant| grant.releasing);
-        let late_releasers: BTreeSet<A> = unreleased.filter_map(|grant| grant.owner).collect();
-        for peer in failing.iter().filter(|peer| peer.service.is_hopeless(timing)) {
-            if late_releasers.contains(&peer.id.address) && draft.remove(peer.id, Exit::Evicted) {
+        for peer in failing.iter().filter(|peer| peer.must_release && peer.service.is_hopeless(timing)) {
+            if draft.remove(peer.id, Exit::Evicted) {
                 cx.out.mark(marks::EVICTION);
             }
         }

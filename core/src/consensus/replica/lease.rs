@@ -10,7 +10,13 @@ use std::time::Duration;
 
 use crate::consensus::Config;
 use crate::consensus::frames::Grant;
-use crate::{Instant, Ratio};
+use crate::{Instant, Ratio, Timing};
+
+/// Whether a lease that ends at `expiry` would outlast the loss of the next round.
+#[inline]
+pub(crate) fn is_ample(expiry: Instant, now: Instant, timing: &Timing) -> bool {
+    expiry > now + timing.heartbeat * 2
+}
 
 /// The owner's side.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

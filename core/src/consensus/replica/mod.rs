@@ -58,10 +58,10 @@ pub(super) enum Next<A> {
 impl<A: Address> Replica<A> {
     /// `view` is the first that lists the process.
     pub(super) fn new(cx: &mut Context<A>, view: Arc<AgreedView<A>>) -> Self {
-        let mut probation = Probation::new(cx.now);
+        let (work, mut probation) = (Work::new(cx, &view), Probation::new(cx.now));
         probation.enter_view(cx, &view);
         Self {
-            work: Work::new(cx, &view),
+            work,
             probation,
             backed_at: cx.now,
             reporter: Reporter::new(cx, &view),
@@ -112,7 +112,7 @@ impl<A: Address> Replica<A> {
     /// The application has stopped `item` unasked.
     pub(super) fn stopped(&mut self, cx: &mut Context<A>, item: Item, is_declined: bool) {
         if self.work.stopped(cx, &self.view, item, is_declined) {
-            self.probation.start_over(cx.now);
+            self.probation.on_decline(cx.now);
         }
     }
 

@@ -20,7 +20,7 @@ pub(crate) struct Setbacks {
 }
 
 impl Setbacks {
-    pub(crate) fn count(self, now: Instant) -> u32 {
+    fn count(self, now: Instant) -> u32 {
         if now < self.forgiven_at { self.count } else { 0 }
     }
 

@@ -32,6 +32,14 @@ impl Probation {
         self.failed_at = now;
     }
 
+    /// It has declined an item. That costs a probation only by way of a strike, or one item that fails everywhere would
+    /// keep every member on probation. But it is too early for a pardon.
+    pub(crate) fn on_decline(&mut self, now: Instant) {
+        if !matches!(self.goal, Some((Amendment::Proven, _))) {
+            self.start_over(now);
+        }
+    }
+
     pub(crate) fn enter_view<A: Address>(&mut self, cx: &Context<A>, view: &AgreedView<A>) {
         let me = view.members.get(cx.me()).filter(|_| !cx.local.work.is_empty());
         let Some(me) = me else { return self.goal = None };

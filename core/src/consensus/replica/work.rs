@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::failures::Failures;
-use super::lease::{Failovers, Lease};
+use super::lease::{Failovers, Lease, is_ample};
 use crate::consensus::context::{Context, Local, earliest};
 use crate::consensus::frames::{AgreedView, Grant, Release};
 use crate::consensus::marks;
@@ -18,6 +18,7 @@ pub(crate) struct Work {
     pub(crate) failovers: Failovers,
     /// How often the lease has run out under running work. It wraps.
     pub(crate) lapses: u8,
+    began_at: Instant,
     holdings: Holdings,
     failures: Failures,
     /// By when each release that is under way must be done.
@@ -26,6 +27,8 @@ pub(crate) struct Work {
     positions: Option<Arc<[Option<Item>]>>,
     /// When an item may next start, or a release is overdue.
     wake_at: Option<Instant>,
+    /// An item waits for nothing but a better lease.
+    awaits_lease: bool,
 }
 
 impl Work {
@@ -34,11 +37,13 @@ impl Work {
             lease: Lease::new(cx.now),
             failovers: Failovers::default(),
             lapses: 0,
+            began_at: cx.now,
             holdings: Holdings::default(),
             failures: Failures::default(),
             release_by: BTreeMap::new(),
             positions: None,
             wake_at: None,
+            awaits_lease: true,
         };
         work.saw(cx, view, true);
         work
@@ -81,9 +86,8 @@ impl Work {
     /// The leader of `view` has confirmed `stamp`.
     #[inline]
     pub(crate) fn confirm<A: Address>(&mut self, cx: &mut Context<A>, view: &AgreedView<A>, stamp: Instant) {
-        let had_lapsed = !self.lease.is_valid(cx.now);
         self.lease.extend(stamp, cx.now, cx.config());
-        if had_lapsed && self.lease.is_valid(cx.now) && self.reconcile(cx, view) {
+        if self.awaits_lease && is_ample(self.lease.expiry(), cx.now, cx.timing()) && self.reconcile(cx, view) {
             // The next tick reports what it has to give up.
             self.wake_at = Some(cx.now);
         }
@@ -93,7 +97,9 @@ impl Work {
     pub(crate) fn reconcile<A: Address>(&mut self, cx: &mut Context<A>, view: &AgreedView<A>) -> bool {
         self.release_unwanted(cx, view);
         self.wake_at = self.release_by.values().copied().min();
-        let may_start = self.lease.is_valid(cx.now) && !cx.is_leaving();
+        // On a lease that is about to run out, work would start and stop at every round.
+        let has_lease = is_ample(self.lease.expiry(), cx.now, cx.timing());
+        self.awaits_lease = false;
         let mut gives_up = false;
         for (item, _, grant) in self.own_grants(cx.local, view) {
             let inherit_at = cx.now + self.failovers.wait_left(grant, cx.now, cx.config());
@@ -102,7 +108,11 @@ impl Work {
                 gives_up = true;
             } else if cx.now < start_at {
                 self.wake_at = earliest(self.wake_at, Some(start_at));
-            } else if may_start && self.holdings.get(item).is_none() {
+            } else if cx.is_leaving() || self.holdings.get(item).is_some() {
+                // There is nothing to start.
+            } else if !has_lease {
+                self.awaits_lease = true;
+            } else {
                 if grant.wait > Ratio::ZERO {
                     cx.out.mark(marks::FAILOVER_WAIT);
                 }
@@ -180,6 +190,12 @@ impl Work {
         }
     }
 
+    /// Whether the process is new, and all of the cluster's work still waits for the leases of an earlier cluster.
+    pub(crate) fn is_yet_to_begin<A: Address>(&self, cx: &Context<A>, view: &AgreedView<A>) -> bool {
+        let waits = |grant| !self.failovers.wait_left(grant, cx.now, cx.config()).is_zero();
+        cx.now < self.began_at + cx.config().failover_wait() && view.work.grants.iter().all(waits)
+    }
+
     /// Returns whether anything was revoked.
     #[inline]
     pub(crate) fn revoke_if_lapsed<A: Address>(&mut self, cx: &mut Context<A>) -> bool {
@@ -196,6 +212,7 @@ impl Work {
         let held = !self.holdings.is_empty();
         self.holdings.revoke_all(cx.out);
         self.release_by.clear();
+        self.awaits_lease |= held;
         held
     }
 
