@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::context::{Context, Local, earliest};
+use super::context::{Context, Local, UNKNOWN, earliest};
 use super::departed::Departed;
 use super::enquiry::Enquiry;
 use super::follower::Follower;
@@ -113,18 +113,22 @@ impl<A: Address> Admitted<A> {
 
     #[inline]
     pub(super) fn next_tick(&self, config: &Config) -> Option<Instant> {
+        let enquiry = self.enquiry.next_tick(&self.replica, &config.timing);
         let role = match &self.role {
             Role::Leader(leader) => leader.next_tick(config),
             Role::Follower(follower) => follower.next_tick(),
-            Role::Departed(departed) => return Some(departed.next_tick()),
+            Role::Departed(departed) => return Some(departed.next_tick().min(enquiry)),
         };
         let recovery = self.recovery.as_ref().map(|recovery| recovery.next_tick());
         let Replica { work, requests, .. } = &self.replica;
-        let role = role.min(self.enquiry.next_tick(&self.replica, &config.timing));
+        let role = role.min(enquiry);
         earliest(earliest(Some(role), recovery), earliest(work.next_tick(), requests.next_tick()))
     }
 
     fn tick(&mut self, cx: &mut Context<A>) {
+        if self.enquiry.tick(cx, &self.replica) && self.recovery.is_none() {
+            return self.give_up_cluster(cx);
+        }
         let next = match &mut self.role {
             Role::Leader(leader) => leader.tick(cx, &mut self.replica),
             Role::Follower(follower) => follower.tick(cx, &mut self.replica),
@@ -133,9 +137,6 @@ impl<A: Address> Admitted<A> {
         self.carry_out(cx, next);
         let progress = self.recovery.as_mut().map(|recovery| recovery.tick(cx, &self.replica.view));
         self.end_recovery(cx, progress);
-        if self.enquiry.tick(cx, &self.replica) && self.recovery.is_none() {
-            return self.give_up_cluster(cx);
-        }
         if self.replica.work.tick(cx, &self.replica.view) {
             self.replica.requests.send_soon(cx);
         }
@@ -207,7 +208,9 @@ impl<A: Address> Admitted<A> {
         }
         match frame.body {
             Body::Enquiry { stamp, .. } => return self.on_enquiry(cx, cluster, frame, stamp),
-            Body::Refer(_, other) if cluster != self.replica.view.cluster => return self.on_rival(cx, other),
+            Body::Refer(leader, other) if cluster != self.replica.view.cluster => {
+                return self.on_rival(cx, cluster, leader, other);
+            }
             _ if to != cx.me().incarnation => return,
             Body::Affiliated { .. } | Body::Unaffiliated(_) => return self.on_whereabouts(cx, cluster, frame),
             _ if cluster != self.replica.view.cluster => return,
@@ -285,9 +288,6 @@ impl<A: Address> Admitted<A> {
     /// Takes an answer to its own enquiry.
     fn on_whereabouts(&mut self, cx: &mut Context<A>, cluster: ClusterId, frame: Received<A>) {
         let view = &self.replica.view;
-        if matches!(self.role, Role::Departed(_)) {
-            return;
-        }
         if self.enquiry.on_answer(cx, &self.replica, (frame.sender.address, cluster), &frame.body) {
             return self.give_up_cluster(cx);
         }
@@ -302,11 +302,15 @@ impl<A: Address> Admitted<A> {
 
     /// Another cluster calls on this seed. If that is live, this one should never have been founded, and until its work
     /// has started it can make way at no cost.
-    fn on_rival(&mut self, cx: &mut Context<A>, other: ClusterState) {
+    fn on_rival(&mut self, cx: &mut Context<A>, cluster: ClusterId, leader: A, other: ClusterState) {
         let view = &self.replica.view;
         let is_anchor = view.members.quorum.is_anchored() && cx.local.seeds.seat() == Seat::Seed;
         if other.has_quorum && is_anchor && self.replica.work.is_yet_to_begin(cx, view) {
             cx.out.mark(marks::SEED_GIVES_UP);
+            // The caller may not know the other seeds.
+            for &seed in cx.local.seeds.others() {
+                cx.post((cluster, Version::default()), MemberId::new(seed, UNKNOWN), None, Body::Refer(leader, other));
+            }
             self.give_up_cluster(cx);
         }
     }
@@ -315,7 +319,9 @@ impl<A: Address> Admitted<A> {
     fn give_up_cluster(&mut self, cx: &mut Context<A>) {
         self.replica.work.surrender(cx);
         self.replica.reporter.leader(cx, None);
-        cx.stop = Some(if cx.is_leaving() {
+        cx.stop = Some(if let Role::Departed(departed) = &self.role {
+            cx.stop_reason(departed.exit)
+        } else if cx.is_leaving() {
             self.replica.reporter.removal(cx, cx.me(), Exit::Left);
             StopReason::Left
         } else {

@@ -41,6 +41,11 @@ impl Spell {
         now.since(self.last) < timing.unreachable_after
     }
 
+    /// A blackout that merely ends must let the old cluster resume first.
+    fn is_long(self, now: Instant, timing: &Timing) -> bool {
+        self.goes_on(now, timing) && self.last.since(self.first) >= timing.down_after
+    }
+
     fn extend(&mut self, now: Instant, timing: &Timing) {
         *self = if self.goes_on(now, timing) { Self { last: now, ..*self } } else { Self::at(now) };
     }
@@ -81,10 +86,7 @@ impl<A: Address> Enquiry<A> {
         asked.dedup();
         asked.into_iter().for_each(|address| cx.enquire(view, address));
 
-        // A blackout that merely ends must let the old cluster resume first.
-        let is_long = |spell: &Spell| {
-            spell.goes_on(cx.now, cx.timing()) && spell.last.since(spell.first) >= cx.timing().down_after
-        };
+        let is_long = |spell: &Spell| spell.is_long(cx.now, cx.timing());
         let all_stranded = seeds.iter().all(|seed| self.stranded_seeds.get(seed).is_some_and(is_long));
         let gives_up = may_give_up && is_long(&self.asking) && all_stranded;
         if gives_up {
@@ -116,10 +118,12 @@ impl<A: Address> Enquiry<A> {
             self.stranded_seeds.remove(&sender);
         }
         let view = &replica.view;
-        // Clusters that were each founded outright are meant to live side by side.
-        let shares_seeds = |state: ClusterState| state.is_anchored || view.members.quorum.is_anchored();
-        let is_superseded = cluster != view.cluster
-            && state.is_some_and(|state| shares_seeds(state) && state.outranks(view.generation));
+        // An anchored cluster is dead once its seeds are in another. One that is not may still get its quorum back, and
+        // two that were each founded outright are meant to live side by side.
+        let is_stranded = self.asking.is_long(cx.now, cx.timing());
+        let must_yield = |state: ClusterState| view.members.quorum.is_anchored() || (state.is_anchored && is_stranded);
+        let is_superseded =
+            cluster != view.cluster && state.is_some_and(|state| must_yield(state) && state.outranks(view.generation));
         if is_superseded {
             cx.out.mark(marks::SUCCESSOR_FOUND);
         }
@@ -136,5 +140,5 @@ impl<A: Address> Enquiry<A> {
 
 /// A cluster that is not anchored may be running elsewhere, so only an operator can give it up.
 fn may_found_successor<A: Address>(local: &Local<A>, replica: &Replica<A>) -> bool {
-    local.seeds.founding == Founding::Agreed && local.departure.is_none() && replica.view.members.quorum.is_anchored()
+    local.seeds.founding == Founding::Agreed && replica.view.members.quorum.is_anchored()
 }

@@ -83,8 +83,9 @@ impl Rounds {
         self.latest.at + timing.heartbeat
     }
 
+    /// Whether a round should go out ahead of time. It helps no lease until a quorum has answered the one before.
     pub(super) fn in_a_hurry(&self) -> bool {
-        self.early_rounds > 0
+        self.early_rounds > 0 && self.open.is_empty()
     }
 
     pub(super) fn hurry(&mut self) {
@@ -109,7 +110,7 @@ impl Rounds {
 
     pub(super) fn begin<A: Address>(&mut self, now: Instant, quorum: &Quorum<A>, me: A) {
         self.latest = Sent { number: self.upcoming(), at: now };
-        self.early_rounds = self.early_rounds.saturating_sub(1);
+        self.early_rounds -= u8::from(self.in_a_hurry());
         self.open.push_back((self.latest, Tally::default()));
         self.count(quorum, me, self.latest.number - 1, self.latest.number);
     }

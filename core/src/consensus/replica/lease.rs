@@ -93,7 +93,9 @@ impl Failovers {
             return Duration::ZERO;
         }
         // The grant was decided before this process saw its epoch, or a later one.
-        let seen_at = self.seen.iter().find(|(epoch, _)| *epoch >= grant.epoch).map_or(now, |&(_, at)| at);
+        let Some(&(_, seen_at)) = self.seen.iter().find(|(epoch, _)| *epoch >= grant.epoch) else {
+            return config.failover_wait();
+        };
         (seen_at + grant.wait.of(config.failover_wait())).since(now)
     }
 }
