@@ -10,6 +10,8 @@ use crate::{Node, Scenario};
 pub(crate) struct Terms {
     pub(crate) capabilities: Capabilities,
     pub(crate) initial_nodes: u32,
+    /// The seeds that a scenario names once for all its nodes.
+    pub(crate) seeds: Vec<Node>,
     pub(crate) network: Network,
     pub(crate) work: WorkPlan,
     pub(crate) handoff: Duration,
@@ -35,6 +37,7 @@ impl Terms {
         Self {
             capabilities: capabilities.clone(),
             initial_nodes: scenario.nodes,
+            seeds: scenario.seeds.clone(),
             network: scenario.network.clone(),
             work: work.clone(),
             handoff: scenario.work.handoff,

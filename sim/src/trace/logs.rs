@@ -166,6 +166,7 @@ impl Logs {
         let terms = Terms {
             capabilities: capabilities.clone(),
             initial_nodes: 0,
+            seeds: Vec::new(),
             network: Network::default(),
             work: WorkPlan::numbered(0, items.len() as u32, role).unwrap_or_default(),
             handoff: workload.map_or(Duration::ZERO, |it| it.handoff),

@@ -106,7 +106,7 @@ mod tests {
     #[test]
     fn dropping_a_joiner_that_chose_another_cluster_keeps_it() {
         let torn = History::formed(2).found(3).start(4).sees(1, 4, Joining).sees(3, 4, Up).sees(4, 3, Up);
-        torn.sees(1, 4, Removed).holds("healthy-stay");
+        torn.sees(4, 4, Up).at(1.0).sees(1, 4, Removed).holds("healthy-stay");
     }
 
     #[test]

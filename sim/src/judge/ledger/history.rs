@@ -15,8 +15,6 @@ pub(in crate::judge) struct Fired {
     pub(in crate::judge) until: Time,
     /// The last process on the step's node.
     pub(in crate::judge) target: Option<Pid>,
-    /// How many processes were running.
-    pub(in crate::judge) running: usize,
     /// A `recover` that was refused changed nothing.
     pub(in crate::judge) refused: bool,
     seq: u64,
@@ -50,7 +48,7 @@ impl History {
         self.drifts.iter().copied().filter(move |&(_, rate, _)| of(rate))
     }
 
-    pub(super) fn fired(&mut self, at: Time, seq: u64, action: &Action, target: Option<Pid>, running: usize) {
+    pub(super) fn fired(&mut self, at: Time, seq: u64, action: &Action, target: Option<Pid>) {
         if let Action::Drift { node, rate } = *action {
             if let Some((.., (_, until))) = self.drifts.iter_mut().rfind(|(other, ..)| *other == node) {
                 *until = at;
@@ -65,7 +63,7 @@ impl History {
         }
         let reach = Reach::of(action);
         let until = action.lasting().map_or(if reach.is_some() { Time::MAX } else { at }, |lasting| at + lasting);
-        self.steps.push(Fired { action: action.clone(), reach, at, until, target, running, refused: false, seq });
+        self.steps.push(Fired { action: action.clone(), reach, at, until, target, refused: false, seq });
     }
 
     pub(super) fn spent(&mut self, at: Time, seq: u64) {

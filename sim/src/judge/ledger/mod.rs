@@ -205,7 +205,7 @@ impl Ledger {
             (Action::Recover { .. }, Some(pid)) => self.forget_lost_promotions(pid),
             _ => {}
         }
-        self.history.fired(at, seq, action, latest, self.running.len());
+        self.history.fired(at, seq, action, latest);
     }
 
     #[inline]

@@ -44,13 +44,15 @@ impl Ledger {
         let Some(deployment) = self[by].held.get_mut(&item).and_then(|held| held.running_in.take()) else { return };
         if let Some(course) = self.ownership.items.get_mut(&(deployment, item)) {
             (course.runners, course.idle_since) = (course.runners - 1, at.max(Time::ZERO));
+            course.last_owner = Some(by);
         }
     }
 
+    /// `by` has just acquired `item`. That is a move if another process runs it too, or ran it last.
     pub(super) fn count_move(&mut self, at: Time, by: Pid, item: Item) {
-        let key = (self.deployment(by), item);
-        let before = self.ownership.items.get_mut(&key).and_then(|course| course.last_owner.replace(by));
-        self.ownership.moves += u64::from(at >= Time::ZERO && before.is_some_and(|before| before != by));
+        let course = self.ownership.items.get(&(self.deployment(by), item));
+        let has_moved = course.is_some_and(|it| it.runners > 1 || it.last_owner.is_some_and(|last| last != by));
+        self.ownership.moves += u64::from(at >= Time::ZERO && has_moved);
     }
 
     pub(in crate::judge) fn unowned_since(&self, deployment: Deployment, item: Item) -> Option<Time> {

@@ -85,6 +85,12 @@ fn harmful(outages: &[Span], heartbeat: Duration, shortest: Duration) -> Spans {
 /// The outages of each machine, and those of all machines.
 fn outages(ledger: &Ledger, grades: &[Severity]) -> (BTreeMap<Node, Machine>, Vec<Span>) {
     let (mut machines, mut everywhere) = (BTreeMap::<Node, Machine>::new(), Vec::new());
+    let sorted = |mut times: Vec<Time>| {
+        times.sort_unstable();
+        move |at: Time| times.partition_point(|&time| time <= at)
+    };
+    let started_by = sorted(ledger.all().filter_map(|pid| ledger[pid].started).collect());
+    let ended_by = sorted(ledger.all().filter_map(|pid| Some(ledger[pid].ended.as_ref()?.0)).collect());
     for (step, grade) in ledger.history.steps.iter().zip(grades) {
         let &Severity::Outage(mut span) = grade else { continue };
         let weigh = |side: &[Node]| {
@@ -99,7 +105,7 @@ fn outages(ledger: &Ledger, grades: &[Severity]) -> (BTreeMap<Node, Machine>, Ve
             weight
         };
         let sides = match (&step.reach, &step.action) {
-            (Some(reach), _) => Sides::of(reach, step.running, weigh),
+            (Some(reach), _) => Sides::of(reach, started_by(step.at).saturating_sub(ended_by(step.at)), weigh),
             (None, &Action::Pause { node, .. }) => {
                 // A pause ends with its process.
                 let ended = step.target.and_then(|pid| ledger[pid].ended.as_ref());

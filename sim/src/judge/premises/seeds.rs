@@ -24,7 +24,10 @@ pub(super) struct Seeds {
 pub(super) fn assess(ledger: &Ledger, grades: &[Severity], grace: Duration) -> Vec<Seeds> {
     let mut lists: BTreeMap<(Deployment, BTreeSet<Node>), Vec<Pid>> = BTreeMap::new();
     for pid in ledger.all().filter(|&pid| ledger[pid].founding == Founding::Agreed) {
-        let list = ledger[pid].seeds.iter().copied().chain([ledger[pid].id.address]).collect();
+        let asked: BTreeSet<Node> = ledger[pid].seeds.iter().copied().chain([ledger[pid].id.address]).collect();
+        // A seed that rejoins also asks the peers that it remembers.
+        let named: BTreeSet<Node> = ledger.terms.seeds.iter().copied().collect();
+        let list = if named.contains(&ledger[pid].id.address) && named.is_subset(&asked) { named } else { asked };
         lists.entry((ledger.deployment(pid), list)).or_default().push(pid);
     }
     let assess = |((deployment, list), processes): ((Deployment, BTreeSet<Node>), Vec<Pid>)| {

@@ -29,12 +29,16 @@ struct Run {
     observations: Vec<Observation>,
 }
 
+/// Each run may break only what the scenario expects `consensus` to.
 fn runs(scenario: Scenario, seeds: u64) -> impl Iterator<Item = Run> {
+    let ours = scenario.expect.iter().filter(|it| it.protocol.as_deref() == Some("consensus"));
+    let known: Vec<String> = ours.flat_map(|it| it.violates.clone()).collect();
     let simulation = simulation(scenario);
     (0..seeds).map(move |seed| {
         let mut observations: Vec<Observation> = Vec::new();
         let outcome = simulation.observe(seed, &mut observations).unwrap();
-        assert_eq!(outcome.violations, [], "seed {seed}");
+        let unexpected = outcome.violations.iter().find(|it| !known.iter().any(|name| name == it.invariant));
+        assert_eq!(unexpected, None, "seed {seed}");
         observations.retain(|observation| observation.at >= Time::ZERO);
         Run { outcome, observations }
     })

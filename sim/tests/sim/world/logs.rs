@@ -56,7 +56,8 @@ fn a_simulated_trace_gets_the_verdicts_of_its_run() {
 #[test]
 fn a_trace_of_the_first_release_is_still_judged() {
     let judgement = judge(&[include_str!("trace-v1.jsonl")]);
-    assert_eq!(judgement.violations[0].message, "n2 started singleton-0 while n1 was still running it.");
+    let overlap = judgement.violations.iter().find(|violation| violation.invariant == "single-owner").unwrap();
+    assert_eq!(overlap.message, "n2 started singleton-0 while n1 was still running it.");
 }
 
 #[test]
