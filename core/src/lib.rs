@@ -82,7 +82,8 @@
 //!         }
 //!     }
 //!
-//!     if !asked_to_leave && nodes.iter().all(|node| node.view().members().len() == 3) {
+//!     // A new cluster starts its work only once an earlier one's leases would have run out.
+//!     if !asked_to_leave && !owners.is_empty() {
 //!         commands.push_back((0, Command::Leave));
 //!         asked_to_leave = true;
 //!     }

@@ -14,6 +14,8 @@ mod service;
 mod silence;
 mod staffing;
 pub(super) mod stamps;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -90,10 +90,13 @@ impl Cluster {
 
     /// Starts the next process, which asks process 0 for admission.
     pub(super) fn launch(&mut self, work: &WorkPlan) {
+        self.launch_as(if self.processes.is_empty() { Founding::Alone } else { Founding::Never }, vec![0], work);
+    }
+
+    pub(super) fn launch_as(&mut self, founding: Founding, seeds: Vec<u8>, work: &WorkPlan) {
         let address = self.processes.len() as u8;
         let mut start = Start::new(id(address));
-        (start.seeds, start.work) = (vec![0], work.clone());
-        start.founding = if address == 0 { Founding::Alone } else { Founding::Never };
+        (start.founding, start.seeds, start.work) = (founding, seeds, work.clone());
         let node = Consensus::new(Config::default(), start, Now::default()).unwrap();
         self.processes.push(Shared::new(Process { node, clock: Instant::ZERO }));
         self.step(address, Input::Tick, &mut |_, _| {});

@@ -12,12 +12,14 @@ use serde::de::DeserializeOwned;
 use super::cluster::{Cluster, Frame, id};
 use crate::consensus::Message;
 use crate::consensus::frames::{
-    AgreedView, Application, Attachments, Ballot, Body, Delta, Entry, Exit, Grant, Hop, JoinTerms, Round, Tombstone,
-    Version, ViewUpdate, Vote,
+    AgreedView, Amendment, Answer, Application, Attachments, Ballot, Body, ClusterState, Delta, Entry, Exit, Grant,
+    Handover, Hop, JoinTerms, PlanId, Release, Round, Seat, Suspicion, Tombstone, Unaffiliated, Version, ViewUpdate,
+    Vote,
 };
 use crate::consensus::{Config, Consensus};
 use crate::{
-    Command, Incarnation, Input, Inspect, Instant, Item, MemberId, Profile, Protocol, Rng, Status, Wire, WorkPlan,
+    Command, Founding, Incarnation, Input, Inspect, Instant, Item, MemberId, Profile, Protocol, Ratio, Rng, Status,
+    Wire, WorkPlan,
 };
 
 const ADDRESSES: u64 = 5;
@@ -85,7 +87,57 @@ impl Forger {
     fn entry(&mut self) -> Entry<u8> {
         let odd = self.one_of(&Status::ALL);
         let status = self.one_of(&[Status::Up, odd]);
-        Entry { id: self.member(), status, since: self.number(), profile: Profile::default() }
+        Entry {
+            id: self.member(),
+            status,
+            since: self.number(),
+            profile: Profile::default(),
+            seat: self.seat(),
+            plan: self.plan_id(),
+            is_proven: self.flag(),
+            strikes: self.number() as u8,
+        }
+    }
+
+    fn seat(&mut self) -> Seat {
+        self.one_of(&[Seat::Member, Seat::Seed, Seat::JoinOnlySeed])
+    }
+
+    fn plan_id(&mut self) -> PlanId {
+        self.one_of(&[0, 0, 0, 1, PlanId::MAX])
+    }
+
+    /// Names may come twice, and ranges may be empty, overlap or run backwards.
+    fn plan(&mut self) -> WorkPlan {
+        let groups = self.some(|f| {
+            let (name, role) = (f.one_of(&["singleton-0", "shard", ""]), f.maybe(|_| "role"));
+            (name, role, f.item().0..f.item().0, f.flag())
+        });
+        if self.flag() { work() } else { recast(groups) }
+    }
+
+    fn plans(&mut self) -> Vec<(PlanId, WorkPlan)> {
+        self.some(|f| (f.plan_id(), f.plan()))
+    }
+
+    fn suspicions(&mut self) -> Vec<Suspicion<u8>> {
+        let span = |f: &mut Self| Duration::from_secs(f.number());
+        self.some(|f| Suspicion { member: f.member(), silence: span(f), arrears: span(f) })
+    }
+
+    fn handover(&mut self) -> Handover<u8> {
+        let suspicions = self.suspicions().into_iter().map(|it| (it, Duration::from_secs(self.number()))).collect();
+        Handover { suspicions, gave_way: self.number() as u8 }
+    }
+
+    fn cluster_state(&mut self) -> ClusterState {
+        ClusterState { generation: self.number(), is_anchored: self.flag(), has_quorum: self.flag() }
+    }
+
+    fn amendment(&mut self) -> Amendment {
+        let (seat, anchored) = (Amendment::Seat(self.seat()), Amendment::Anchored(self.flag()));
+        let generation = Amendment::Generation(self.number());
+        self.one_of(&[seat, anchored, Amendment::Proven, Amendment::Pardon, generation])
     }
 
     fn grant(&mut self) -> Grant<u8> {
@@ -93,14 +145,16 @@ impl Forger {
             owner: self.maybe(Self::address),
             epoch: self.number(),
             releasing: self.flag(),
-            orphaned: self.number(),
+            wait: Ratio::from_millionths(self.one_of(&[0, 0, 1, 1_000_000, u32::MAX])),
+            declined_by: self.some(Self::member),
         }
     }
 
     fn delta(&mut self) -> Arc<Delta<u8>> {
         let removed = self.maybe(|f| f.some(|f| (f.member(), f.exit()))).unwrap_or_default();
         let (changed, grants) = (self.some(Self::entry), self.some(|f| (f.item(), f.grant())));
-        Arc::new(recast((self.version(1), self.member(), removed, changed, grants, self.number())))
+        let terms = (self.version(1), self.number(), self.flag(), self.member());
+        Arc::new(recast((terms, removed, changed, grants, self.plans(), self.maybe(Self::handover), self.number())))
     }
 
     fn update(&mut self) -> ViewUpdate<u8> {
@@ -113,10 +167,15 @@ impl Forger {
             version: self.version(2),
             generation: self.number(),
             leader: self.member(),
-            members: recast([self.some(Self::entry), self.some(Self::entry)].concat()),
-            tombstones: self.some(|f| Tombstone { id: f.member(), exit: f.exit(), epoch: f.number() }),
+            members: recast(([self.some(Self::entry), self.some(Self::entry)].concat(), self.flag())),
+            tombstones: self.some(|f| Tombstone {
+                id: f.member(),
+                exit: f.exit(),
+                epoch: f.number(),
+                strikes: f.number() as u8,
+            }),
             pruned: self.number(),
-            grants: Arc::new(self.some(Self::grant)),
+            work: recast((self.plans(), self.plan(), self.number(), self.some(Self::grant))),
         }))
     }
 
@@ -130,43 +189,68 @@ impl Forger {
 
     fn round(&mut self) -> Round<u8> {
         let attachments = self.maybe(|f| {
-            let silent = f.maybe(|f| Arc::new(f.some(Self::member)));
+            let silent = f.maybe(|f| Arc::new(f.suspicions()));
             Box::new(Attachments { update: f.maybe(Self::update), proposal: f.maybe(Self::delta), silent })
         });
         Round { number: self.number(), confirmed: self.maybe(Self::instant), settled: self.flag(), attachments }
     }
 
     fn terms(&mut self) -> Box<JoinTerms> {
-        let odd = recast((self.number(), u32::MAX, self.number()));
-        Box::new(self.one_of(&[JoinTerms::new(&Config::default(), &work()), odd]))
+        let odd = recast((self.number(), u32::MAX));
+        Box::new(self.one_of(&[JoinTerms::new(&Config::default()), odd]))
     }
 
     fn body(&mut self) -> Body<u8> {
         let challenge = recast((self.maybe(|f| f.member().incarnation), self.instant()));
-        match self.rng.below(26) {
+        match self.rng.below(29) {
             0..3 => Body::Round(self.round()),
             3 | 4 => Body::Update(self.update()),
-            5 => Body::Answer { round: self.number(), stamp: self.instant(), votes: self.flag() },
+            5 => Body::Answer(Answer {
+                round: self.number(),
+                stamp: self.instant(),
+                votes: self.flag(),
+                is_leased: self.flag(),
+                lapses: self.number() as u8,
+            }),
             6 => Body::Prepare { ballot: self.ballot(), update: self.maybe(Self::delta) },
-            7 => Body::Promise { ballot: self.ballot(), accepted: self.maybe(|f| Box::new(f.vote())) },
+            7 => Body::Promise {
+                ballot: self.ballot(),
+                accepted: self.maybe(|f| Box::new(f.vote())),
+                idle_micros: self.number(),
+            },
             8 => Body::Propose(self.vote()),
             9 => Body::Accepted(self.ballot()),
             10 => Body::Outbid(self.ballot()),
             11 => Body::Join { terms: self.terms(), stamp: self.instant() },
-            12 => Body::Unaffiliated(self.instant()),
-            13 => Body::Refer(self.address()),
-            14 => Body::Reject(self.terms()),
-            15 => Body::Challenge(challenge),
+            12 => Body::Unaffiliated(Unaffiliated {
+                asked: self.instant(),
+                seat: self.seat(),
+                consents: self.flag(),
+                generation: self.number(),
+            }),
+            13 => Body::Refer(self.address(), self.cluster_state()),
+            14 => Body::Reject("it does not fit".to_owned()),
+            15 => Body::Challenge(challenge, self.cluster_state()),
             16 => {
                 let (first_contact, profile) = (self.number(), Profile::default());
-                Body::Apply(Box::new(Application { challenge, first_contact, profile }))
+                Body::Apply(Box::new(Application {
+                    challenge,
+                    first_contact,
+                    former_generation: self.number(),
+                    profile,
+                    seat: self.seat(),
+                    work: self.plan(),
+                }))
             }
             17 => Body::Down(self.member()),
-            18 => Body::Released(self.some(|f| (f.item(), f.number()))),
+            18 => Body::Released(self.some(|f| Release { item: f.item(), epoch: f.number(), declined: f.flag() })),
             19 => Body::Farewell(self.exit()),
             20 => Body::Ping(self.instant()),
             21 => Body::Pong(self.instant()),
             22 => Body::Present { has_quorum: self.flag() },
+            23 => Body::Enquiry { stamp: self.instant(), generation: self.number() },
+            24 => Body::Affiliated { asked: self.instant(), seat: self.seat(), cluster: self.cluster_state() },
+            25 => Body::Amend(self.amendment()),
             _ => {
                 use Body::{Canvass, Census, Goodbye, Hint, Leave, Pull, Support, Volunteer};
                 self.rng.pick(&[Hint, Pull, Canvass, Support, Leave, Goodbye, Census, Volunteer]).unwrap().clone()
@@ -179,7 +263,7 @@ impl Forger {
         let other = self.address();
         let hop = self.one_of(&[Hop::Direct, Hop::Direct, Hop::Direct, Hop::To(other), Hop::From(other)]);
         let message = Message {
-            cluster: id(0).incarnation,
+            cluster: id(self.one_of(&[0, 0, 0, 0, 0, 1])).incarnation,
             version,
             from: sender.incarnation,
             to: id(to).incarnation,
@@ -191,7 +275,17 @@ impl Forger {
 
     fn command(&mut self) -> Command<u8> {
         let (down, generation, item) = (self.address(), self.number(), self.item());
-        let commands = [Command::Leave, Command::Down(down), Command::Recover { generation }, Command::Released(item)];
+        let commands = [
+            Command::Leave,
+            Command::Down(down),
+            Command::Recover { generation },
+            Command::RaiseGeneration(generation),
+            Command::Released(item),
+            Command::Failed(item),
+            Command::Decline(item),
+            Command::Seeds(self.some(Self::address)),
+            Command::Founding(self.one_of(&[Founding::Never, Founding::Alone, Founding::Agreed, Founding::Pending])),
+        ];
         self.rng.pick(&commands).unwrap().clone()
     }
 }
@@ -206,13 +300,24 @@ fn encoded(message: &Message<u8>) -> Vec<u8> {
     bytes
 }
 
-/// A body's first byte is the number of its variant, and the decoder knows which numbers there are.
+/// An enum's first byte is the number of its variant, and the decoder knows which numbers there are.
 #[test]
-fn the_forger_makes_every_kind_of_body() {
-    let is_variant = |&number: &u8| postcard::from_bytes::<Body<u8>>(&[number]) != Err(postcard::Error::SerdeDeCustom);
-    let mut forger = Forger { rng: Rng::new(0, 0), version: Version::default() };
-    let forged: BTreeSet<u8> = (0..2000).map(|_| postcard::to_stdvec(&forger.body()).unwrap()[0]).collect();
-    assert_eq!(forged, (0..128).filter(is_variant).collect(), "add the missing variants to `Forger::body`");
+fn the_forger_makes_every_variant() {
+    fn check<T: Serialize + DeserializeOwned>(make: fn(&mut Forger) -> T) {
+        let is_variant =
+            |&number: &u8| !matches!(postcard::from_bytes::<T>(&[number]), Err(postcard::Error::SerdeDeCustom));
+        let mut forger = Forger { rng: Rng::new(0, 0), version: Version::default() };
+        let forged: BTreeSet<u8> = (0..2000).map(|_| postcard::to_stdvec(&make(&mut forger)).unwrap()[0]).collect();
+        assert_eq!(
+            forged,
+            (0..128).filter(is_variant).collect(),
+            "`Forger` leaves out a variant of {}",
+            std::any::type_name::<T>()
+        );
+    }
+    check(Forger::body);
+    check(Forger::amendment);
+    check(Forger::seat);
 }
 
 proptest! {

@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::cluster::{Cluster, Report, id};
-use crate::consensus::frames::{AgreedView, Delta};
+use crate::consensus::frames::{AgreedView, Delta, Seat};
 use crate::consensus::{Config, Consensus};
 use crate::settings::Configure;
 use crate::{
     Command, Effect, Effects, Founding, Input, Inspect, Instant, Item, Now, Profile, Protocol, Refusal, Start, Status,
-    StopReason, WorkPlan,
+    WorkPlan,
 };
 
 fn obey(cluster: &mut Cluster, at: u8, command: Command<u8>) -> Vec<Report> {
@@ -38,6 +38,7 @@ fn refused_commands_say_why() {
         (1, Command::Down(9), Some(Refusal::UnknownMember)),
         (0, Command::Recover { generation: 2 }, Some(Refusal::QuorumAnswers)),
         (1, Command::Recover { generation: 2 }, Some(Refusal::QuorumAnswers)),
+        (1, Command::RaiseGeneration(1), Some(Refusal::GenerationNotHigher(1))),
         (1, Command::Down(2), None),
         (1, Command::Down(2), Some(Refusal::InProgress)),
         (1, Command::Leave, None),
@@ -60,18 +61,6 @@ fn the_view_names_the_leader_the_owners_and_the_lease() {
         let left = process.node.lease_expiry().unwrap().since(process.clock);
         assert!(Duration::from_secs(4) < left && left <= Config::default().lease, "{left:?}");
     }
-}
-
-#[test]
-fn a_joiner_with_other_work_is_refused_with_the_reason() {
-    let mut cluster = Cluster::formed(1, &WorkPlan::default());
-    cluster.launch(&WorkPlan::numbered(1, 0, None).unwrap());
-    let mut all = Vec::new();
-    while let Some(frame) = cluster.in_flight.pop_front() {
-        cluster.deliver(&frame, &mut |_, reports| all.extend_from_slice(reports));
-    }
-    let reason = "its singletons and shards differ from the cluster's".to_owned();
-    assert_eq!(all, [Effect::Stop(StopReason::Refused(reason))]);
 }
 
 #[test]
@@ -117,9 +106,9 @@ fn new_seeds_replace_the_old_at_once() {
 
 #[test]
 fn a_delta_shares_its_result_only_between_holders_of_the_same_view() {
-    let [ours, theirs] =
-        [1, 2].map(|generation| Arc::new(AgreedView::founded(id(0), Profile::default(), 0, generation)));
+    let founded = |founder| AgreedView::founded(id(founder), Profile::default(), Seat::Member, WorkPlan::default(), 1);
+    let [ours, theirs] = [0, 1].map(founded).map(Arc::new);
     let delta = Delta::after(&ours);
     assert!(Arc::ptr_eq(&delta.apply_shared(&ours), &delta.apply_shared(&ours)));
-    assert_eq!(delta.apply_shared(&theirs).generation, 2);
+    assert_eq!(delta.apply_shared(&theirs).cluster, theirs.cluster);
 }

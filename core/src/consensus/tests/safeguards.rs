@@ -3,8 +3,10 @@
 use std::time::Duration;
 
 use super::cluster::{Cluster, Frame, Report, id};
+use super::world::{World, millis, secs};
+use crate::consensus::Config;
 use crate::consensus::frames::{Ballot, Body, Message};
-use crate::{Command, Effect, Event, Incarnation, Input, Status, WorkPlan};
+use crate::{Command, Effect, Event, Incarnation, Input, Inspect, Item, Status, WorkPlan};
 
 /// Lets `millis` pass for the processes that are `awake`, losing the frames that do not pass. Gives all reports.
 fn run(cluster: &mut Cluster, awake: &[u8], millis: u64, passes: impl Fn(&Frame) -> bool) -> Vec<Report> {
@@ -45,7 +47,7 @@ fn settled(size: u8, work: &WorkPlan) -> Cluster {
 fn a_voter_that_has_promised_refuses_the_old_leaders_round() {
     let mut cluster = settled(3, &WorkPlan::default());
     let round = last_sent(&mut cluster, 0, 2, 500);
-    assert!(matches!(replies(&cluster, &round)[..], [Body::Answer { .. }]));
+    assert!(matches!(replies(&cluster, &round)[..], [Body::Answer(_)]));
 
     run(&mut cluster, &[1, 2], 2500, |frame| !matches!(frame.message.body, Body::Propose(_)));
     assert!(cluster.processes[2].replica().unwrap().acceptor.promised() > Ballot::FIRST);
@@ -127,4 +129,58 @@ fn a_leader_that_wakes_from_a_pause_accuses_nobody_of_its_own_silence() {
     cluster.pause(0, Duration::from_secs(3), &mut |_, reports| assert!(!accuses(reports)));
     assert!(!accuses(&run(&mut cluster, &[0], 1000, |_| false)));
     assert!(accuses(&run(&mut cluster, &[0], 2000, |_| false)));
+}
+
+#[test]
+fn a_leaders_own_lease_counts_from_when_it_sent_the_round() {
+    let mut world = World::settled(3, 3, &WorkPlan::default());
+    world.node(0).lag = millis(200);
+    world.run(secs(1));
+    for _ in 0..10 {
+        world.run(millis(100));
+        let expiry = world.node(0).process.as_ref().unwrap().lease_expiry().unwrap();
+        assert!(expiry.since(world.now) <= Config::default().lease - millis(400));
+    }
+}
+
+#[test]
+fn a_paused_owner_revokes_in_its_first_step_whatever_the_input() {
+    let mut world = World::settled(1, 1, &WorkPlan::numbered(1, 0, None).unwrap());
+    world.pause(0, secs(8));
+    world.run(secs(7));
+    world.command(0, Command::Down(9));
+    assert_eq!(world.log[0].2, Effect::Revoke(Item(0)));
+}
+
+/// Starts node 2 beside two members, and keeps a copy of its application.
+fn with_application(arrives: bool) -> (World, Frame) {
+    let (mut world, mut copy) = (World::new(Config::default(), 3, 1, &WorkPlan::default()), None);
+    world.settle(0..2);
+    world.start(2);
+    world.run_with(millis(100), |frame| {
+        let is_application = matches!(frame.message.body, Body::Apply(_));
+        copy = copy.take().or(is_application.then(|| frame.clone()));
+        arrives || !is_application
+    });
+    (world, copy.unwrap())
+}
+
+#[test]
+fn the_late_application_of_a_dead_process_does_not_evict_its_successor() {
+    let (mut world, late) = with_application(false);
+    world.start(2);
+    world.run(millis(100));
+    world.post(world.now, late);
+    world.run(millis(100));
+    assert!(world.is_whole() && world.times(|effect| matches!(effect, Effect::Stop(_))).is_empty());
+}
+
+#[test]
+fn a_repeated_application_does_not_bring_a_removed_member_back() {
+    let (mut world, late) = with_application(true);
+    world.command(2, Command::Leave);
+    world.run(millis(100));
+    world.post(world.now, late);
+    world.run(millis(100));
+    assert_eq!(world.view(0).members().len(), 2);
 }

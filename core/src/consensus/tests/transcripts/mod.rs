@@ -1,4 +1,4 @@
-//! Every frame and event of a join, a leave and a takeover, as text files that show how a change alters them.
+//! Every frame and event of a founding, a join, a leave and a takeover, as text files that show how a change alters them.
 //!
 //! To rewrite the files, run `QUORATE_REWRITE=1 cargo test -p quorate-core transcripts`, and read the difference.
 
@@ -6,8 +6,8 @@ use std::time::Duration;
 use std::{env, fs};
 
 use super::cluster::{Cluster, Frame, Report};
-use crate::consensus::frames::{Body, Delta, Round, ViewUpdate};
-use crate::{Command, Effect, Event, Input, WorkPlan};
+use crate::consensus::frames::{Answer, Body, Delta, Round, ViewUpdate};
+use crate::{Command, Effect, Event, Founding, Input, Ratio, WorkPlan};
 
 const LEGEND: &str = "# Each frame takes 1 ms. A line has the time in ms, the process, and what it sends or reports.
 # v7 is the view of epoch 7. The one after the receiver is the sender's own.";
@@ -20,7 +20,7 @@ fn settled(size: u8) -> Cluster {
     let mut cluster = Cluster::default();
     for newest in 0..size {
         cluster.launch(&work());
-        record(&mut cluster, &(0..=newest).collect::<Vec<_>>(), 1200);
+        record(&mut cluster, &(0..=newest).collect::<Vec<_>>(), 600);
     }
     cluster
 }
@@ -57,6 +57,7 @@ fn record(cluster: &mut Cluster, alive: &[u8], millis: u32) -> String {
 
 fn check(name: &str, title: &str, mut cluster: Cluster, alive: &[u8], millis: u32) {
     let text = format!("# {title}\n{LEGEND}\n{}", record(&mut cluster, alive, millis));
+    assert!(text.contains("->"), "nothing was sent");
     let path = format!("{}/src/consensus/tests/transcripts/{name}.txt", env!("CARGO_MANIFEST_DIR"));
     if env::var_os("QUORATE_REWRITE").is_some() {
         fs::write(&path, &text).unwrap();
@@ -71,10 +72,11 @@ fn check(name: &str, title: &str, mut cluster: Cluster, alive: &[u8], millis: u3
 fn frame_line(Frame { to, message, .. }: &Frame) -> String {
     let body = match &message.body {
         Body::Round(round) => round_text(round),
-        Body::Answer { round, votes, .. } => format!("Answer {round}{}", if *votes { ", accepts" } else { "" }),
+        Body::Answer(Answer { round, votes, .. }) => format!("Answer {round}{}", if *votes { ", accepts" } else { "" }),
         Body::Update(update) => format!("Update, {}", update_text(update)),
         Body::Propose(vote) => format!("Propose {}", delta_text(&vote.delta)),
-        Body::Refer(leader) => format!("Refer to n{leader}"),
+        Body::Refer(leader, _) => format!("Refer to n{leader}"),
+        Body::Amend(amendment) => format!("Amend, {amendment:?}"),
         other => format!("{other:?}").chars().take_while(char::is_ascii_alphabetic).collect(),
     };
     format!("-> n{to} v{} {body}", message.version.epoch)
@@ -85,7 +87,9 @@ fn round_text(round: &Round<u8>) -> String {
     if let Some(attached) = &round.attachments {
         parts.extend(attached.update.iter().map(update_text));
         parts.extend(attached.proposal.iter().map(|delta| format!("proposes {}", delta_text(delta))));
-        parts.extend(attached.silent.iter().flat_map(|all| all.iter()).map(|id| format!("n{} is silent", id.address)));
+        parts.extend(
+            attached.silent.iter().flat_map(|all| all.iter()).map(|it| format!("n{} is silent", it.member.address)),
+        );
     }
     parts.join(", ")
 }
@@ -102,7 +106,9 @@ fn delta_text(delta: &Delta<u8>) -> String {
     parts.extend(delta.removed.iter().map(|(id, exit)| format!("n{} {exit:?}", id.address)));
     parts.extend(delta.changed.iter().map(|entry| format!("n{} {:?}", entry.id.address, entry.status)));
     parts.extend(delta.grants.iter().map(|(item, grant)| match grant.owner {
-        Some(owner) => format!("item {} {} n{owner}", item.0, if grant.releasing { "back from" } else { "to" }),
+        Some(owner) if grant.releasing => format!("item {} back from n{owner}", item.0),
+        Some(owner) if grant.wait > Ratio::ZERO => format!("item {} to n{owner} after {} W", item.0, grant.wait),
+        Some(owner) => format!("item {} to n{owner}", item.0),
         None => format!("item {} unplaced", item.0),
     }));
     format!("v{} ({})", delta.version.epoch, parts.join(", "))
@@ -125,10 +131,31 @@ fn report_line(report: &Report) -> String {
 }
 
 #[test]
+fn founding() {
+    let mut cluster = Cluster::default();
+    for _ in 0..2 {
+        cluster.launch_as(Founding::Agreed, vec![0, 1], &work());
+    }
+    check(
+        "founding",
+        "The seeds n0 and n1 start. n0 listens, founds and shares out work that waits.",
+        cluster,
+        &[0, 1],
+        1100,
+    );
+}
+
+#[test]
 fn join() {
     let mut cluster = settled(2);
     cluster.launch(&work());
-    check("join", "n2 joins n0 and n1, and is given one of three shards.", cluster, &[0, 1, 2], 1100);
+    check(
+        "join",
+        "n2 joins n0 and n1, as the cluster forms, and is given one of three shards.",
+        cluster,
+        &[0, 1, 2],
+        1100,
+    );
 }
 
 #[test]
@@ -140,5 +167,5 @@ fn leave() {
 
 #[test]
 fn takeover() {
-    check("takeover", "The leader n0 has crashed, and n1 takes over.", settled(3), &[1, 2], 1850);
+    check("takeover", "The leader n0 has crashed, and n1 takes over.", settled(3), &[1, 2], 1950);
 }

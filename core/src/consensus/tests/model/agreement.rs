@@ -1,4 +1,4 @@
-//! A model check of the real state machine: three voters and a joiner, with a leave and a takeover.
+//! A model check of agreement: three voters and a joiner, with a leave and a takeover.
 //!
 //! The join and the leave start together. Left alone, frames arrive in order, and the next event of [`SCRIPT`] comes
 //! when none is in flight. The checker tries every way to depart from that a bounded number of times: to hold a frame
@@ -10,11 +10,11 @@ use std::time::Duration;
 
 use stateright::{Checker, Model, Property};
 
-use super::cluster::{Cluster, Frame, Process, Report, Shared};
 use crate::consensus::admitted::Role;
 use crate::consensus::frames::AgreedView;
 use crate::consensus::marks;
 use crate::consensus::node::Phase;
+use crate::consensus::tests::cluster::{Cluster, Frame, Process, Report, Shared};
 use crate::{Command, Effect, Event, Input, Status, StopReason, WorkPlan};
 
 const VOTERS: u8 = 3;
