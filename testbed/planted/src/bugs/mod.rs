@@ -21,7 +21,7 @@ pub(crate) struct Design {
     pub(crate) folder: &'static str,
     /// The hunt must catch these.
     pub(crate) bugs: &'static [Bug],
-    /// The hunt does not catch these, for reasons that the docs give. They are hunted only by name.
+    /// No hunt has been seen to catch these, and the docs say what does. They are hunted only by name.
     unseen: &'static [Bug],
 }
 
