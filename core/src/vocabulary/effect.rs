@@ -113,6 +113,9 @@ pub enum Refusal {
     /// A generation can only grow.
     #[error("the cluster's generation is {0} already")]
     GenerationNotHigher(u64),
+    /// The cluster's successors need higher generations still.
+    #[error("a generation can be raised to {} at most, so that later ones have room to grow", i64::MAX)]
+    GenerationTooHigh,
 }
 
 /// Why a process stopped.

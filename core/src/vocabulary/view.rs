@@ -1,4 +1,4 @@
-use crate::{Address, Incarnation, Item, MemberId, Profile, Status, Wait};
+use crate::{Address, Incarnation, Item, MemberId, Profile, Status, Wait, WorkPlan};
 
 /// The cluster as one process sees it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -10,6 +10,7 @@ pub struct View<A> {
     pub(crate) generation: Option<u64>,
     pub(crate) cluster: Option<Incarnation>,
     pub(crate) wait: Option<Wait<A>>,
+    pub(crate) work: Option<WorkPlan>,
     /// By item. Where it is short, an item's state follows from its owner.
     pub(crate) states: Vec<ItemState>,
     /// In order.
@@ -72,6 +73,7 @@ impl<A> Default for View<A> {
             generation: None,
             cluster: None,
             wait: None,
+            work: None,
             states: Vec::new(),
             on_probation: Vec::new(),
         }
@@ -108,6 +110,13 @@ impl<A: Address> View<A> {
     /// Where `item` is placed. While it moves, it may have no owner, or one that has not started it yet.
     pub fn owner(&self, item: Item) -> Option<&Member<A>> {
         self.member((*self.owners.get(item.index())?)?)
+    }
+
+    /// All the work that members declare, where that may be more than this process's own plan.
+    ///
+    /// The process's own items come first, so an [`Item`] of its plan means the same here.
+    pub fn work(&self) -> Option<&WorkPlan> {
+        self.work.as_ref()
     }
 
     /// How `item` fares.

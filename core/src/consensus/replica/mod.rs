@@ -128,8 +128,10 @@ impl<A: Address> Replica<A> {
 
     pub(super) fn describe(&self, local: &Local<A>, now: Instant) -> View<A> {
         let owner = |item| Some(self.view.members.at(self.work.grant(&self.view, item)?.1.owner?)?.id);
-        let mut view = self.reporter.describe(&self.view, local.work.items().map(owner).collect());
-        view.states = local.work.items().map(|item| self.work.state(local, &self.view, item, now)).collect();
+        let plan = self.work.whole_plan.as_ref().unwrap_or(&local.work);
+        let mut view = self.reporter.describe(&self.view, plan.items().map(owner).collect());
+        view.work = Some(plan.clone());
+        view.states = plan.items().map(|item| self.work.state(local, &self.view, item, now)).collect();
         view
     }
 

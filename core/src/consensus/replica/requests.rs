@@ -54,6 +54,9 @@ impl<A: Address> Requests<A> {
         if to <= view.generation {
             return Err(Refusal::GenerationNotHigher(view.generation));
         }
+        if i64::try_from(to).is_err() {
+            return Err(Refusal::GenerationTooHigh);
+        }
         self.generation = self.generation.max(to);
         self.send_soon(cx);
         Ok(())

@@ -9,7 +9,7 @@ use crate::consensus::context::{Context, Local, earliest};
 use crate::consensus::frames::{AgreedView, Grant, Release};
 use crate::consensus::marks;
 use crate::parts::holdings::{Hold, Holdings};
-use crate::{Address, Fence, Instant, Item, ItemState, Ratio};
+use crate::{Address, Fence, Instant, Item, ItemState, Ratio, WorkPlan};
 
 /// Its items are positions in this process's own plan, as the application knows them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -23,6 +23,8 @@ pub(crate) struct Work {
     failures: Failures,
     /// By when each release that is under way must be done.
     release_by: BTreeMap<Item, Instant>,
+    /// Its own plan followed by what only others declare, unless the view's table is its own plan.
+    pub(crate) whole_plan: Option<WorkPlan>,
     /// Each item's position in the view's table, unless they are the same.
     positions: Option<Arc<[Option<Item>]>>,
     /// When an item may next start, or a release is overdue.
@@ -41,6 +43,7 @@ impl Work {
             holdings: Holdings::default(),
             failures: Failures::default(),
             release_by: BTreeMap::new(),
+            whole_plan: None,
             positions: None,
             wake_at: None,
             awaits_lease: true,
@@ -58,7 +61,8 @@ impl Work {
         self.failovers.saw(view.epoch(), cx.now, cx.config());
         if is_renumbered {
             let (own, all) = (&cx.local.work, &view.work.items);
-            self.positions = (own != all).then(|| own.positions_in(all).into());
+            self.whole_plan = (own != all).then(|| WorkPlan::of_groups(own.groups().iter().chain(all.groups())));
+            self.positions = self.whole_plan.as_ref().map(|plan| plan.positions_in(all).into());
         }
     }
 
