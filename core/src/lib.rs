@@ -103,6 +103,7 @@
 //! - Pass a monotonic clock that never goes back and goes on during a suspend. Leases rest on it.
 //! - Tick when [`Protocol::next_tick`] says, also while frames keep coming. Ask again after every step.
 //! - Stop an item at once on [`Effect::Revoke`], and by [`Inspect::lease_expiry`] if the driver itself stalls.
+//! - Tell each peer [`WireRange::SPOKEN`], and encode its frames in the version that you [agree](WireRange::agree) on.
 //! - Authenticate frames. They may be lost, repeated, late and out of order, but whoever can forge one can stop the
 //!   cluster.
 //!
@@ -131,4 +132,4 @@ pub use settings::ConfigError;
 pub use settings::gossip::{Downing, GossipSettings, Ownership, Referee};
 pub use settings::timing::{Detector, Timing};
 pub use vocabulary::*;
-pub use wire::{DecodeError, Wire};
+pub use wire::{DecodeError, Wire, WireRange, WireVersion};

@@ -9,20 +9,46 @@ use quorate_net::{Cluster, Key, Profile, Status, View, Work, WorkEnd, WorkPlan};
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Box<dyn Error>> {
+    let stop = stop_signal()?;
     let key = Key::generate()?;
     let ant = member("ant", &key, None).await?;
     let bee = member("bee", &key, Some(&ant)).await?;
     let cat = member("cat", &key, Some(&ant)).await?;
-    route(&cat, 3).await?;
 
-    println!("ant leaves");
-    println!("ant: {}", ant.leave().await);
-    route(&cat, 2).await?;
+    let tour = async {
+        route(&cat, 3).await?;
+        println!("ant leaves");
+        println!("ant: {}", ant.leave().await);
+        route(&cat, 2).await
+    };
+    tokio::select! {
+        outcome = tour => outcome?,
+        () = stop => println!("asked to stop"),
+    }
 
-    println!("bee and cat leave");
-    let (bee_exit, cat_exit) = tokio::join!(bee.leave(), cat.leave());
+    println!("the rest leave");
+    let (_, bee_exit, cat_exit) = tokio::join!(ant.leave(), bee.leave(), cat.leave());
     println!("bee: {bee_exit}\ncat: {cat_exit}");
     Ok(())
+}
+
+/// Waits for Ctrl-C, or for SIGTERM, which is how supervisors stop a service. From this call on, neither kills it.
+#[cfg(unix)]
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move { _ = interrupt.recv().await })
 }
 
 /// Starts a member, and runs whatever work it is given.

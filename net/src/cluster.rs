@@ -18,6 +18,7 @@ pub struct Cluster(Arc<Handle>);
 struct Handle {
     node: Arc<Node>,
     feed: WeakSender<Arc<[Event]>>,
+    http: Option<SocketAddr>,
 }
 
 impl Drop for Handle {
@@ -32,8 +33,8 @@ impl Cluster {
         Builder::new(listen.to_string())
     }
 
-    pub(crate) fn new(node: Arc<Node>, feed: WeakSender<Arc<[Event]>>) -> Self {
-        Self(Arc::new(Handle { node, feed }))
+    pub(crate) fn new(node: Arc<Node>, feed: WeakSender<Arc<[Event]>>, http: Option<SocketAddr>) -> Self {
+        Self(Arc::new(Handle { node, feed, http }))
     }
 
     /// This node's advertised address and present incarnation.
@@ -49,6 +50,16 @@ impl Cluster {
     /// The singletons and shard groups that it was started with.
     pub fn plan(&self) -> &WorkPlan {
         self.0.node.registry.plan()
+    }
+
+    /// Where the HTTP port is bound, if there is one.
+    pub fn http_address(&self) -> Option<SocketAddr> {
+        self.0.http
+    }
+
+    /// Whether this node is up and has a quorum, which is what `/ready` says. If not, [`View::wait`] says why.
+    pub fn is_ready(&self) -> bool {
+        self.0.node.state().hindrance().is_none()
     }
 
     /// Waits until this node is up, or says how it ended instead. It waits for as long as the seeds are silent.
@@ -109,16 +120,25 @@ impl Cluster {
         self.0.node.wait_for(|state| state.exit.clone().filter(|_| state.closed)).await
     }
 
-    /// Declares the member at `address` dead. `Ok` means that this is under way.
+    /// Declares the member at `address` dead. `Ok` means that this is under way. It needs a quorum.
     pub async fn down(&self, address: SocketAddr) -> Result<(), Refusal> {
         self.0.node.command(Command::Down(address)).await
     }
 
     /// Goes on with the survivors after the quorum is gone for good. It polls them for `unreachable-after` first.
     ///
-    /// If the missing members still run somewhere, this makes two clusters that both place the same work.
+    /// It is refused if a live cluster answers. If the missing members still run out of reach, this makes two clusters
+    /// that both place the same work. Starting all the seeds needs no such care, and no command.
     pub async fn recover(&self) -> Result<(), Refusal> {
         self.0.node.recover().await
+    }
+
+    /// Raises the generation of the cluster's fences, as when a store has seen a higher one. At most `i64::MAX`.
+    ///
+    /// It returns once the cluster has decided that, for which it waits through a lost quorum. Every item is then
+    /// released, and starts again with a new fence.
+    pub async fn raise_generation(&self, generation: u64) -> Result<(), Refusal> {
+        self.0.node.raise_generation(generation).await
     }
 
     /// The node's metrics in Prometheus's text format, for a service that has an HTTP server of its own.

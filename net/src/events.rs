@@ -55,7 +55,7 @@ pub enum Change {
     /// An item moved on in its life on this node. To run work, use [`Cluster::next_work`](crate::Cluster::next_work).
     #[non_exhaustive]
     Work { item: Item, action: WorkAction, fence: Option<Fence> },
-    /// The incarnation ended. Nothing follows, unless the node rejoins.
+    /// The incarnation ended. Nothing follows, unless the node rejoins or was [superseded](Exit::Superseded).
     Stopped(Exit),
 }
 

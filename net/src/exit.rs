@@ -19,6 +19,9 @@ pub enum Exit {
     /// The cluster would not admit it, for this reason.
     #[error("the cluster refused the node: {0}")]
     Refused(String),
+    /// Its cluster is gone for good. Only an incarnation ends so: the node goes on at once as a new one.
+    #[error("the node's cluster is gone for good")]
+    Superseded,
     /// It was stopped without a leave. To the others that is a crash.
     #[error("the node was stopped without leaving")]
     Aborted,
@@ -33,6 +36,7 @@ impl Exit {
             Self::Removed => "removed",
             Self::Downed => "downed",
             Self::Refused(_) => "refused",
+            Self::Superseded => "superseded",
             Self::Aborted => "crashed",
         }
     }
@@ -43,6 +47,7 @@ impl Exit {
             StopReason::LeaveDeadline => Self::LeaveDeadline,
             StopReason::Downed => Self::Downed,
             StopReason::Refused(reason) => Self::Refused(reason),
+            StopReason::Superseded { .. } => Self::Superseded,
             _ => Self::Removed,
         }
     }

@@ -9,7 +9,6 @@ use hyper::service::service_fn;
 use hyper::{Request, Response, StatusCode};
 use hyper_util::rt::TokioIo;
 use prometheus_client::encoding::prometheus_text;
-use quorate_core::Status;
 use tokio::net::{TcpListener, TcpStream};
 
 use crate::metrics;
@@ -38,9 +37,9 @@ fn respond(request: &Request<Incoming>, node: &Node) -> hyper::http::Result<Resp
     let (status, body) = match (request.method().as_str(), request.uri().path()) {
         ("GET" | "HEAD", "/metrics") => (StatusCode::OK, metrics::render(node)),
         ("GET" | "HEAD", "/live") => (StatusCode::OK, "live\n".to_owned()),
-        ("GET" | "HEAD", "/ready") => match node.state().status() {
-            Status::Up => (StatusCode::OK, "up\n".to_owned()),
-            other => (StatusCode::SERVICE_UNAVAILABLE, format!("{other}\n")),
+        ("GET" | "HEAD", "/ready") => match node.state().hindrance() {
+            None => (StatusCode::OK, "up\n".to_owned()),
+            Some(hindrance) => (StatusCode::SERVICE_UNAVAILABLE, hindrance + "\n"),
         },
         ("GET" | "HEAD", _) => (StatusCode::NOT_FOUND, "try /metrics, /ready or /live\n".to_owned()),
         _ => (StatusCode::METHOD_NOT_ALLOWED, "only GET and HEAD are served\n".to_owned()),

@@ -46,7 +46,7 @@ mod work;
 use std::net::SocketAddr;
 
 pub use cluster::Cluster;
-pub use control::{ListedMember, MemberList, Remote, RemoteError};
+pub use control::{Remote, RemoteError, Roster, RosterEntry, RosterItems, RosterWait};
 pub use events::{Change, Event, Events, Lagged, WorkAction};
 pub use exit::Exit;
 pub use key::{Key, KeyError};
@@ -54,7 +54,8 @@ pub use key::{Key, KeyError};
 pub use quorate_core;
 pub use quorate_core::settings::Configure;
 pub use quorate_core::{
-    ConfigError, Fence, Incarnation, Item, Profile, ProfileTooLarge, Refusal, Status, WorkPlan, WorkPlanError,
+    ConfigError, Fence, Incarnation, Item, ItemState, Profile, ProfileTooLarge, Refusal, Status, WorkPlan,
+    WorkPlanError,
 };
 pub use setup::{Builder, Design, StartError};
 pub use work::{Work, WorkEnd};
@@ -65,6 +66,8 @@ pub type MemberId = quorate_core::MemberId<SocketAddr>;
 pub type Member = quorate_core::Member<SocketAddr>;
 /// The cluster as one node sees it.
 pub type View = quorate_core::View<SocketAddr>;
+/// Why a node cannot run work yet.
+pub type Wait = quorate_core::Wait<SocketAddr>;
 
 /// Compiles the manual's examples. The file is a link to `docs/`, which `cargo package` follows.
 #[cfg(doctest)]

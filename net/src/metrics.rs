@@ -7,9 +7,9 @@ use prometheus_client::metrics::counter::{ConstCounter, Counter};
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::registry::Registry;
-use quorate_core::Status;
+use quorate_core::{ItemState, Status};
 
-use crate::node::Node;
+use crate::node::{Node, State};
 use crate::transport::Rejections;
 
 #[derive(Default)]
@@ -20,6 +20,7 @@ pub(crate) struct Metrics {
     pub(crate) failed_dials: AtomicU64,
     pub(crate) stalled_connections: AtomicU64,
     pub(crate) revocations: AtomicU64,
+    pub(crate) work_failures: AtomicU64,
     pub(crate) rejoins: AtomicU64,
     pub(crate) rejections: Rejections,
 }
@@ -38,18 +39,29 @@ impl Traffic {
 }
 
 pub(crate) fn render(node: &Node) -> String {
-    let (state, metrics, mut page) = (node.state(), &node.metrics, Registry::with_prefix("quorate"));
+    let (mut page, mut text) = (Registry::with_prefix("quorate"), String::new());
+    register_gauges(&mut page, node, &node.state());
+    register_counters(&mut page, &node.metrics);
+    prometheus_text::encode(&mut text, &page).expect("a string takes any text");
+    text
+}
+
+fn register_gauges(page: &mut Registry, node: &Node, state: &State) {
     let (members, leader) = (state.view.members(), state.view.leader());
     let unreachable = members.iter().filter(|member| !member.reachable).count();
+    let on_probation = members.iter().filter(|member| state.view.is_on_probation(member.id)).count();
     for (name, help, value) in [
         ("up", "1 if this node is up", u64::from(state.status() == Status::Up)),
+        ("ready", "1 if this node is up and has a quorum", state.hindrance().is_none().into()),
         ("is_leader", "1 if this node is the leader", leader.is_some_and(|leader| leader.id == state.id).into()),
         ("has_leader", "1 if this node has a reachable leader", leader.is_some_and(|leader| leader.reachable).into()),
         ("epoch", "The number of this node's view", state.view.epoch().unwrap_or(0)),
+        ("generation", "The generation of the cluster's fences", state.view.generation().unwrap_or(0)),
+        ("members_on_probation", "Members that have yet to show that they can run work", on_probation as u64),
         ("unreachable_members", "Members that are silent", unreachable as u64),
         ("work_items", "Singletons and shards that this node holds", node.registry.held().len() as u64),
     ] {
-        page.register(name, help, ConstGauge::new(value as i64));
+        page.register(name, help, ConstGauge::new(i64::try_from(value).unwrap_or(i64::MAX)));
     }
     let by_status = Family::<_, Gauge>::default();
     for status in Status::ALL.into_iter().filter(|&status| status != Status::Removed) {
@@ -58,6 +70,32 @@ pub(crate) fn render(node: &Node) -> String {
     }
     page.register("members", "Members in this node's view", by_status);
 
+    let by_state = Family::<_, Gauge>::default();
+    for &item_state in ItemState::ALL {
+        let count = state.items_in(item_state, node.registry.plan()).count();
+        by_state.get_or_create(&[("state", item_state.name())]).set(count as i64);
+    }
+    page.register("items", "The cluster's singletons and shards, as this node sees them", by_state);
+
+    for (name, help, label) in [
+        (
+            "cluster_info",
+            "1 for the cluster that this node is in",
+            state.view.cluster().map(|it| ("cluster", it.to_string())),
+        ),
+        (
+            "waiting",
+            "1 for why this node cannot run work",
+            state.view.wait().map(|it| ("reason", it.name().to_owned())),
+        ),
+    ] {
+        let family = Family::<_, Gauge>::default();
+        label.into_iter().for_each(|label| _ = family.get_or_create(&[label]).set(1));
+        page.register(name, help, family);
+    }
+}
+
+fn register_counters(page: &mut Registry, metrics: &Metrics) {
     // The encoder adds `_total` to these names.
     for (name, help, counter) in [
         ("sent_frames", "Frames written to peers", &metrics.sent.frames),
@@ -68,6 +106,7 @@ pub(crate) fn render(node: &Node) -> String {
         ("failed_dials", "Attempts to connect that failed", &metrics.failed_dials),
         ("stalled_connections", "Connections given up as silent", &metrics.stalled_connections),
         ("revocations", "Work items lost without a hand-off", &metrics.revocations),
+        ("work_failures", "Work items that the application dropped unasked or declined", &metrics.work_failures),
         ("rejoins", "Times that this node came back as a new incarnation", &metrics.rejoins),
     ] {
         page.register(name, help, ConstCounter::new(counter.load(Relaxed)));
@@ -77,8 +116,4 @@ pub(crate) fn render(node: &Node) -> String {
         by_reason.get_or_create(&[("reason", reason)]).inc_by(count);
     }
     page.register("rejected", "Connections and frames turned away", by_reason);
-
-    let mut text = String::new();
-    prometheus_text::encode(&mut text, &page).expect("a string takes any text");
-    text
 }

@@ -3,12 +3,12 @@
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use quorate_core::{Command, Refusal, Status};
+use quorate_core::{Command, Item, ItemState, Refusal, Status, WorkPlan};
 use tokio::sync::{Notify, RwLock, mpsc, oneshot, watch};
 
 use crate::metrics::Metrics;
 use crate::work::WorkRegistry;
-use crate::{Exit, MemberId, View, clock};
+use crate::{Exit, MemberId, View, Wait, clock};
 
 pub(crate) struct Node {
     pub(crate) state: watch::Sender<State>,
@@ -41,6 +41,27 @@ impl State {
     pub(crate) fn status(&self) -> Status {
         let unlisted = if self.was_listed || self.exit.is_some() { Status::Removed } else { Status::Joining };
         self.view.member(self.id).map_or(unlisted, |member| member.status)
+    }
+
+    /// Why it cannot run work, if it cannot. The wait for old leases does not count: it ends by itself, and a rollout
+    /// that waited for it would only be slower.
+    pub(crate) fn hindrance(&self) -> Option<String> {
+        match (self.status(), self.view.wait()) {
+            (Status::Up, None | Some(Wait::OldLeases)) => None,
+            (status, None | Some(Wait::OldLeases)) => Some(status.to_string()),
+            (status, Some(wait)) => Some(format!("{status}: {wait}")),
+        }
+    }
+
+    /// The work of all members, given the node's `own`.
+    pub(crate) fn work<'a>(&'a self, own: &'a WorkPlan) -> &'a WorkPlan {
+        self.view.work().unwrap_or(own)
+    }
+
+    /// Those of the items that are in `state`. A node that is no member knows of none.
+    pub(crate) fn items_in(&self, state: ItemState, own: &WorkPlan) -> impl Iterator<Item = Item> {
+        let is_member = !matches!(self.status(), Status::Joining | Status::Removed);
+        self.work(own).items().filter(move |&item| is_member && self.view.state(item) == state)
     }
 }
 
@@ -84,5 +105,17 @@ impl Node {
 
     pub(crate) async fn recover(&self) -> Result<(), Refusal> {
         self.command(Command::Recover { generation: clock::generation() }).await
+    }
+
+    pub(crate) async fn raise_generation(&self, generation: u64) -> Result<(), Refusal> {
+        self.command(Command::RaiseGeneration(generation)).await?;
+        let asked = self.state().id;
+        let outcome = |state: &State| match state.view.generation() {
+            Some(reached) if reached >= generation => Some(Ok(())),
+            // The request lives in the incarnation that took it.
+            Some(_) if state.id == asked => None,
+            _ => Some(Err(Refusal::NotAMember)),
+        };
+        self.wait_for(outcome).await
     }
 }

@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep, timeout};
 
 use crate::setup::resolve;
 
-const JOINER_ASKS_EVERY: Duration = Duration::from_secs(1);
+const STRANDED_ASKS_EVERY: Duration = Duration::from_secs(1);
 const MEMBER_ASKS_EVERY: Duration = Duration::from_secs(5);
 const FIRST_WAIT: Duration = Duration::from_secs(2);
 const COMPLAIN_EVERY: Duration = Duration::from_secs(30);
@@ -38,7 +38,7 @@ impl Seeds {
         let mut seeds = Self::new(names, own, Box::new(|name| Box::pin(resolve(name))));
         let first_round = async {
             for _ in 0..seeds.lookups.len() {
-                seeds.take_answer(JOINER_ASKS_EVERY).await;
+                seeds.take_answer(STRANDED_ASKS_EVERY).await;
             }
         };
         let _ = timeout(FIRST_WAIT, first_round).await;
@@ -64,8 +64,8 @@ impl Seeds {
     }
 
     /// Waits for a name to resolve differently. Names are looked up only while someone waits here. Safe to cancel.
-    pub(crate) async fn changed(&mut self, joining: bool) -> Vec<Vec<SocketAddr>> {
-        while !self.take_answer(if joining { JOINER_ASKS_EVERY } else { MEMBER_ASKS_EVERY }).await {}
+    pub(crate) async fn changed(&mut self, is_stranded: bool) -> Vec<Vec<SocketAddr>> {
+        while !self.take_answer(if is_stranded { STRANDED_ASKS_EVERY } else { MEMBER_ASKS_EVERY }).await {}
         self.current()
     }
 

@@ -15,6 +15,14 @@ fn member(seed: Option<&Cluster>) -> Builder {
     Cluster::builder("127.0.0.1:0").seeds(seed.map(|seed| seed.id().address)).work(work)
 }
 
+/// Short timeouts, for tests that wait for them.
+fn brisk() -> Design {
+    let mut design = Design::default();
+    let brisk = [("heartbeat", "100ms"), ("unreachable-after", "1s"), ("down-after", "2s"), ("lease", "2s")];
+    brisk.into_iter().for_each(|(name, value)| design.set(name, value).unwrap());
+    design
+}
+
 async fn up(builder: Builder) -> Cluster {
     let cluster = builder.start().await.unwrap();
     soon(cluster.up()).await.unwrap();
@@ -74,17 +82,68 @@ async fn a_leaver_that_lingers_after_its_removal_is_not_joining() {
 
 #[tokio::test]
 async fn a_guard_runs_out_while_the_runtime_is_blocked() {
-    let mut design = Design::default();
-    for (name, value) in [("heartbeat", "100ms"), ("unreachable-after", "500ms"), ("down-after", "1s"), ("lease", "2s")]
-    {
-        design.set(name, value).unwrap();
-    }
-    let cluster = up(member(None).design(design)).await;
+    let cluster = up(member(None).design(brisk())).await;
     let work = soon(cluster.next_work()).await.unwrap();
     std::thread::sleep(Duration::from_secs(2));
     assert!(!work.is_held());
     drop(work);
-    assert!(soon(cluster.next_work()).await.unwrap().is_held());
+    let again = soon(cluster.next_work()).await.unwrap();
+    assert!(again.is_held() && cluster.metrics().contains("\nquorate_work_failures_total 0\n"));
+}
+
+#[tokio::test]
+async fn a_declined_item_moves_with_a_greater_fence() {
+    let first = up(member(None)).await;
+    let second = up(member(Some(&first))).await;
+    let old = soon(first.next_work()).await.unwrap();
+    let old_fence = old.fence();
+    old.decline();
+    assert!(soon(second.next_work()).await.unwrap().fence() > old_fence);
+    assert!(second.view().is_on_probation(first.id()));
+}
+
+#[tokio::test]
+async fn a_dropped_guard_is_counted_and_offered_again_by_either_design() {
+    for design in [Design::default(), Design::VectorClock(Default::default())] {
+        let cluster = up(member(None).design(design)).await;
+        drop(soon(cluster.next_work()).await);
+        let again = soon(cluster.next_work()).await.unwrap();
+        assert!(again.is_held() && cluster.metrics().contains("\nquorate_work_failures_total 1\n"));
+    }
+}
+
+#[tokio::test]
+async fn an_item_behind_a_revoked_guard_that_stays_moves() {
+    let first = up(member(None).design(brisk())).await;
+    let hung = soon(first.next_work()).await.unwrap();
+    std::thread::sleep(Duration::from_secs(2));
+    assert!(!hung.is_held());
+    let second = up(member(Some(&first)).design(brisk())).await;
+    assert!(soon(second.next_work()).await.unwrap().fence() > hung.fence());
+}
+
+#[tokio::test]
+async fn a_raised_generation_reaches_the_fences() {
+    let first = up(member(None).generation(5)).await;
+    let second = up(member(Some(&first))).await;
+    let old = soon(first.next_work()).await.unwrap();
+    assert_eq!(first.raise_generation(5).await, Err(Refusal::GenerationNotHigher(5)));
+    assert_eq!(first.raise_generation(1 << 63).await, Err(Refusal::GenerationTooHigh));
+    assert_eq!(soon(first.raise_generation(9)).await, Ok(()));
+    assert_eq!((first.view().generation(), soon(old.ended()).await), (Some(9), WorkEnd::Release));
+    drop(old);
+    let new = soon(async {
+        tokio::select! { work = first.next_work() => work, work = second.next_work() => work }
+    });
+    assert_eq!(new.await.unwrap().fence().unwrap().generation, 9);
+}
+
+#[cfg(feature = "http")]
+#[tokio::test]
+async fn a_free_http_port_can_be_found() {
+    let cluster = up(member(None).http("127.0.0.1:0")).await;
+    std::net::TcpStream::connect(cluster.http_address().unwrap()).unwrap();
+    assert_eq!(up(member(None)).await.http_address(), None);
 }
 
 #[tokio::test]
@@ -152,9 +211,10 @@ fn handles_and_futures_can_cross_threads(cluster: Cluster, work: Work, mut event
 #[tokio::test]
 async fn a_joiner_with_other_work_is_told_why_it_is_refused() {
     let first = up(member(None)).await;
-    let odd = member(Some(&first)).work(WorkPlan::default()).start().await.unwrap();
+    let sharded = WorkPlan::default().with_shards("billing", 4, None).unwrap();
+    let odd = member(Some(&first)).work(sharded).start().await.unwrap();
     let exit = soon(odd.up()).await.unwrap_err();
-    assert!(matches!(&exit, Exit::Refused(reason) if reason.contains("shards")), "{exit}");
+    assert!(matches!(&exit, Exit::Refused(reason) if reason.contains("4 shards")), "{exit}");
 }
 
 #[tokio::test]
@@ -203,8 +263,9 @@ async fn the_release_of_many_shards_does_not_overrun_a_reader() {
     const SHARDS: u32 = 10_000;
     let builder = Cluster::builder("127.0.0.1:0").work(WorkPlan::numbered(0, SHARDS, None).unwrap());
     let (mut events, cluster) = (builder.events(), up(builder).await);
-    drop(soon(cluster.next_work()).await);
-    assert_eq!(soon(cluster.leave()).await, Exit::Left);
+    let work = soon(cluster.next_work()).await.unwrap();
+    let release = async move { work.ended().await };
+    assert_eq!(soon(async { tokio::join!(cluster.leave(), release) }).await, (Exit::Left, WorkEnd::Release));
     let mut released = 0;
     while let Some(event) = soon(events.next()).await {
         released += u32::from(matches!(event.unwrap().change, Change::Work { action: WorkAction::Released, .. }));

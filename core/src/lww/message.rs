@@ -3,7 +3,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::record::Record;
-use crate::wire::{self, Dialect};
+use crate::wire::{self, Dialect, WireVersion};
 use crate::{Address, DecodeError, FrameKind, Incarnation, WallTime, Wire};
 
 /// What `lww` and `seen-set` processes send each other.
@@ -55,7 +55,11 @@ impl<A: Address> Message<A> {
 
 impl<A: Address> Wire for Message<A> {
     fn encode(&self, buffer: &mut Vec<u8>) {
-        wire::encode(Dialect::Lww, &self.0, buffer);
+        self.encode_as(WireVersion::NEWEST, buffer);
+    }
+
+    fn encode_as(&self, version: WireVersion, buffer: &mut Vec<u8>) {
+        wire::encode(version, Dialect::Lww, &self.0, buffer);
     }
 
     fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {

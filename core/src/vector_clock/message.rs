@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::bits::Bits;
 use super::document::{Clock, Document};
 use super::join::Ticket;
-use crate::wire::{self, Dialect};
+use crate::wire::{self, Dialect, WireVersion};
 use crate::{Address, DecodeError, FrameKind, Incarnation, Instant, Profile, Wire};
 
 /// What [`VectorClock`](super::VectorClock) processes send each other. Cheap to clone.
@@ -97,7 +97,11 @@ impl<A> Message<A> {
 
 impl<A: Address> Wire for Message<A> {
     fn encode(&self, buffer: &mut Vec<u8>) {
-        wire::encode(Dialect::VectorClock, &self.0, buffer);
+        self.encode_as(WireVersion::NEWEST, buffer);
+    }
+
+    fn encode_as(&self, version: WireVersion, buffer: &mut Vec<u8>) {
+        wire::encode(version, Dialect::VectorClock, &self.0, buffer);
     }
 
     fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
@@ -111,4 +115,9 @@ impl<A: Address> Wire for Message<A> {
         };
         if well_formed { Ok(Self(frame)) } else { Err(DecodeError::Malformed) }
     }
+}
+
+#[test]
+fn the_encoding_changes_only_with_the_wire_version() {
+    wire::shape::assert_unchanged::<Frame<u16>>("vector-clock");
 }

@@ -1,11 +1,17 @@
 //! The encoding of messages: a version byte, a design byte, then [postcard](https://postcard.jamesmunns.com).
 //!
-//! The order of fields and variants is part of the format, so a change to it needs a new version.
+//! The order of fields and variants is part of the format, so a change to it needs a new [`WireVersion`]. A release
+//! that brings one keeps writing and reading the one before, so that a cluster can take it on node by node.
+
+#[cfg(test)]
+pub(crate) mod shape;
+mod version;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-const VERSION: u8 = 1;
+pub use version::{WireRange, WireVersion};
+
 const HEADER_LEN: usize = 2;
 
 /// A message that can cross a real network.
@@ -13,7 +19,12 @@ pub trait Wire: Sized {
     /// Appends the encoded message to `buffer`.
     fn encode(&self, buffer: &mut Vec<u8>);
 
-    /// Reads one whole message. No bytes make it panic.
+    /// As [`encode`](Self::encode), for a peer with which `version` was [agreed](WireRange::agree).
+    fn encode_as(&self, _version: WireVersion, buffer: &mut Vec<u8>) {
+        self.encode(buffer);
+    }
+
+    /// Reads one whole message, of any version that this release speaks. No bytes make it panic.
     fn decode(bytes: &[u8]) -> Result<Self, DecodeError>;
 }
 
@@ -22,7 +33,7 @@ pub trait Wire: Sized {
 #[non_exhaustive]
 pub enum DecodeError {
     /// The sender speaks a wire version that this release does not know.
-    #[error("wire version {0} is unknown; this release speaks version {VERSION}")]
+    #[error("wire version {0} is unknown; this release speaks {ours}", ours = WireRange::SPOKEN)]
     UnknownVersion(u8),
     /// The sender runs another design.
     #[error("the frame belongs to another design")]
@@ -40,8 +51,8 @@ pub(crate) enum Dialect {
     Consensus = 3,
 }
 
-pub(crate) fn encode<T: Serialize>(dialect: Dialect, message: &T, buffer: &mut Vec<u8>) {
-    buffer.extend([VERSION, dialect as u8]);
+pub(crate) fn encode<T: Serialize>(version: WireVersion, dialect: Dialect, message: &T, buffer: &mut Vec<u8>) {
+    buffer.extend([version.number(), dialect as u8]);
     // Only an address type that refuses to serialise can fail here. Its frame is cut short, and decoding drops it.
     let _ = postcard::to_io(message, buffer);
 }
@@ -52,12 +63,12 @@ pub(crate) fn encoded_len<T: Serialize>(message: &T) -> usize {
 
 pub(crate) fn decode<T: DeserializeOwned>(dialect: Dialect, bytes: &[u8]) -> Result<T, DecodeError> {
     match bytes {
-        [VERSION, design, body @ ..] if *design == dialect as u8 => match postcard::take_from_bytes(body) {
+        [version, ..] if !WireRange::SPOKEN.contains(*version) => Err(DecodeError::UnknownVersion(*version)),
+        [_, design, body @ ..] if *design == dialect as u8 => match postcard::take_from_bytes(body) {
             Ok((message, [])) => Ok(message),
             _ => Err(DecodeError::Malformed),
         },
-        [VERSION, _, ..] => Err(DecodeError::OtherDesign),
-        [] | [VERSION] => Err(DecodeError::Malformed),
-        [version, ..] => Err(DecodeError::UnknownVersion(*version)),
+        [_, _, ..] => Err(DecodeError::OtherDesign),
+        [] | [_] => Err(DecodeError::Malformed),
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 
-use super::{MemberList, Reply, Request, socket};
+use super::{Reply, Request, Roster, socket};
 use crate::setup::resolve_one;
 use crate::transport::{Channel, DialError, Purpose, dial};
 use crate::{Exit, Key};
@@ -54,9 +54,9 @@ impl Remote {
     }
 
     /// The node's view.
-    pub async fn members(&self) -> Result<MemberList, RemoteError> {
+    pub async fn members(&self) -> Result<Roster, RemoteError> {
         match self.ask(Request::Members).await? {
-            Reply::Members(list) => Ok(list),
+            Reply::Members(roster) => Ok((*roster).into()),
             _ => Err(self.no_reply()),
         }
     }
@@ -79,6 +79,11 @@ impl Remote {
         self.ask(Request::Recover).await.map(drop)
     }
 
+    /// Makes the node [raise the generation](crate::Cluster::raise_generation), and waits until that is decided.
+    pub async fn raise_generation(&self, generation: u64) -> Result<(), RemoteError> {
+        self.ask(Request::RaiseGeneration(generation)).await.map(drop)
+    }
+
     async fn ask(&self, request: Request) -> Result<Reply, RemoteError> {
         let node = self.0.to_string();
         let mut channel = match timeout(PATIENCE, self.connect()).await.unwrap_or(Err(DialError::Silent)) {
@@ -86,7 +91,7 @@ impl Remote {
             Err(error) => return Err(RemoteError::Unreachable { node, reason: error.to_string() }),
         };
         // Only the node knows how long these may take.
-        let patience = if matches!(request, Request::Leave | Request::Recover) { Duration::MAX } else { PATIENCE };
+        let patience = if matches!(request, Request::Members | Request::Down(_)) { PATIENCE } else { Duration::MAX };
         channel.send(&request).await.map_err(|_| self.no_reply())?;
         match timeout(patience, channel.receive()).await {
             Ok(Ok(Reply::Refused(reason))) => Err(RemoteError::Refused { node, reason }),

@@ -4,7 +4,7 @@ use std::time::Duration;
 use quorate_core::{Command, Refusal};
 use tokio::time::timeout;
 
-use super::{MemberList, Reply, Request};
+use super::{Reply, Request, Roster};
 use crate::node::Node;
 use crate::transport::{Broken, Channel, Rejection};
 
@@ -20,10 +20,11 @@ pub(crate) async fn serve(mut channel: Channel, node: Arc<Node>, authorized: boo
     };
     let reply = match request {
         _ if !authorized => Reply::Refused("it has no key, so it takes commands only on its local socket".to_owned()),
-        Request::Members => Reply::Members(MemberList::of(&node.state(), node.registry.plan())),
+        Request::Members => Reply::Members(Box::new(Roster::of(&node).into())),
         Request::Leave => Reply::Stopped(node.leave().await),
         Request::Down(address) => accepted(node.command(Command::Down(address)).await),
         Request::Recover => accepted(node.recover().await),
+        Request::RaiseGeneration(generation) => accepted(node.raise_generation(generation).await),
     };
     timeout(PATIENCE, channel.send(&reply)).await.map_err(|_| Rejection::Idle)??;
     if authorized { Ok(()) } else { Err(Rejection::Unauthorized.into()) }

@@ -65,7 +65,11 @@ async fn session(stream: UnixStream, node: Arc<Node>) -> Result<(), Broken> {
         return Err(Broken::Closed);
     }
     let greeted = timeout(HANDSHAKE_TIMEOUT, respond(stream, &[Key::OPEN], node.state().id.address)).await;
-    let (channel, _) = greeted.map_err(|_| Broken::Closed)??;
+    let (channel, _) = greeted.map_err(|_| Broken::Closed)?.inspect_err(|broken| {
+        if let Broken::Rejected(rejection) = *broken {
+            node.metrics.rejections.record(rejection, "the control socket");
+        }
+    })?;
     super::serve(channel, node, true).await
 }
 

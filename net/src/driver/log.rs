@@ -2,9 +2,10 @@
 
 use std::net::SocketAddr;
 
-use quorate_core::{Command, Status, WorkPlan};
+use quorate_core::{Command, Item, Status, WorkPlan};
 use tracing::{debug, info, warn};
 
+use crate::work::Return;
 use crate::{Change, Exit, MemberId, WorkAction};
 
 /// How many items a line names.
@@ -15,6 +16,7 @@ pub(super) fn command(command: &Command<SocketAddr>) {
         Command::Leave => info!("asked to leave"),
         Command::Down(address) => warn!("asked to declare {address} down"),
         Command::Recover { .. } => warn!("asked to recover from a lost quorum"),
+        Command::RaiseGeneration(generation) => warn!("asked to raise the generation to {generation}"),
         _ => {}
     }
 }
@@ -41,13 +43,28 @@ pub(super) fn step(node: MemberId, changes: &[Change], plan: &WorkPlan) {
             Change::Work { action: WorkAction::Released, .. } => debug!("released {}", items(run, plan)),
             Change::Work { action: WorkAction::Revoke, .. } => warn!("revoked {}", items(run, plan)),
             Change::Stopped(exit @ Exit::Left) => info!("{exit}"),
+            Change::Stopped(exit @ Exit::Superseded) => warn!("{exit}; it starts afresh, to join or found the next"),
             Change::Stopped(exit) => warn!("{exit}"),
         }
     }
 }
 
+pub(super) fn returned(how: Return, items: &[Item], plan: &WorkPlan) {
+    let names = names(items, plan);
+    match how {
+        Return::Released => {}
+        Return::Dropped => warn!("{names} failed: the application dropped its guard unasked"),
+        Return::Declined => warn!("the application declined {names}"),
+        Return::Blocked => warn!("{names} failed to start: the application still has a guard that was revoked"),
+    }
+}
+
 fn items(run: &[Change], plan: &WorkPlan) -> String {
-    let name = |change: &Change| if let Change::Work { item, .. } = change { Some(plan.name(*item)) } else { None };
-    let named = run.iter().take(NAMED).filter_map(name).collect::<Vec<_>>().join(", ");
-    if run.len() > NAMED { format!("{named} and {} more", run.len() - NAMED) } else { named }
+    let item = |change: &Change| if let Change::Work { item, .. } = change { Some(*item) } else { None };
+    names(&run.iter().filter_map(item).collect::<Vec<_>>(), plan)
+}
+
+fn names(items: &[Item], plan: &WorkPlan) -> String {
+    let named = items.iter().take(NAMED).map(|&item| plan.name(item)).collect::<Vec<_>>().join(", ");
+    if items.len() > NAMED { format!("{named} and {} more", items.len() - NAMED) } else { named }
 }

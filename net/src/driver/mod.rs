@@ -1,6 +1,7 @@
 //! Steps a protocol with real time and real frames. It decides nothing about membership itself.
 
 mod log;
+mod notices;
 mod process;
 mod publisher;
 
@@ -9,7 +10,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use quorate_core::{ConfigError, Incarnation, Inspect, Launcher, Profile, Wire};
+use quorate_core::{ConfigError, Incarnation, Inspect, Launcher, Profile, Timing, Wire};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
@@ -47,6 +48,9 @@ pub(crate) struct Driver {
     pub(crate) services: JoinSet<()>,
     pub(crate) launcher: Launcher<SocketAddr>,
     pub(crate) profile: Profile,
+    pub(crate) timing: Timing,
+    /// What the operator gave in place of the wall clock.
+    pub(crate) generation: Option<u64>,
 }
 
 pub(crate) fn new_incarnation() -> std::io::Result<Incarnation> {
@@ -59,9 +63,8 @@ impl Driver {
         mut self,
         config: P::Config,
         incarnation: Incarnation,
-        generation: u64,
     ) -> Result<(), ConfigError> {
-        let first = self.launch::<P>(config.clone(), incarnation, generation)?;
+        let first = self.launch::<P>(config.clone(), incarnation)?;
         tokio::spawn(async move {
             let node = self.node.clone();
             let exit = tokio::select! {
@@ -73,13 +76,8 @@ impl Driver {
         Ok(())
     }
 
-    fn launch<P: Networked>(
-        &self,
-        config: P::Config,
-        incarnation: Incarnation,
-        generation: u64,
-    ) -> Result<Process<P>, ConfigError> {
-        let mut start = self.launcher.start(incarnation, generation);
+    fn launch<P: Networked>(&self, config: P::Config, incarnation: Incarnation) -> Result<Process<P>, ConfigError> {
+        let mut start = self.launcher.start(incarnation, self.generation.unwrap_or_else(clock::generation));
         (start.profile, start.work) = (self.profile.clone(), self.node.registry.plan().clone());
         Process::new(config, start)
     }
@@ -90,7 +88,7 @@ impl Driver {
             let Some(wait) = self.launcher.stopped(&reason) else { return Exit::of(reason) };
             self.node.metrics.rejoins.fetch_add(1, Relaxed);
             sleep(wait).await;
-            let launch = |incarnation| self.launch(config.clone(), incarnation, clock::generation()).ok();
+            let launch = |incarnation| self.launch(config.clone(), incarnation).ok();
             let Some(next) = new_incarnation().ok().and_then(launch) else { return Exit::of(reason) };
             process = next;
         }

@@ -45,6 +45,7 @@ impl Publisher {
         changes: &mut Vec<Change>,
         lease: Option<Instant>,
         exit: Option<Exit>,
+        is_logged_elsewhere: bool,
     ) {
         let Some(node) = self.running else { return };
         if let Some(exit) = exit {
@@ -61,7 +62,9 @@ impl Publisher {
         }
         let revoked = changes.iter().filter(|change| matches!(change, Change::Work { action: WorkAction::Revoke, .. }));
         self.node.metrics.revocations.fetch_add(revoked.count() as u64, Relaxed);
-        log::step(node, changes, self.node.registry.plan());
+        if !is_logged_elsewhere || self.running.is_none() {
+            log::step(node, changes, self.node.registry.plan());
+        }
         let (at, seq) = (clock::system_time(at), self.seq);
         self.unsent.extend(changes.drain(..).map(|change| Event { at, seq, node, change }));
     }
@@ -76,7 +79,7 @@ impl Publisher {
 
     /// Ends the node. Only the first call counts.
     pub(super) fn finish(&mut self, exit: Exit) {
-        self.publish(clock::now().wall, &mut Vec::new(), None, Some(exit.clone()));
+        self.publish(clock::now().wall, &mut Vec::new(), None, Some(exit.clone()), false);
         self.send_events();
         self.node.registry.close();
         self.node.state.send_modify(|state| _ = state.exit.get_or_insert(exit));

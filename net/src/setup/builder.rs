@@ -58,8 +58,9 @@ impl Builder {
 
     /// Whom to ask for admission, as `HOST:PORT`. Names are resolved again and again, so their addresses may change.
     ///
-    /// Give every node the same seeds. The lowest seed founds a cluster once all the others say that they belong to
-    /// none. A node with no seeds founds one at once. A second call replaces the list.
+    /// Give every node the same seeds, three for choice. They found a cluster once they all run and none belongs to one,
+    /// and it lives for as long as one of them is a member. A node with no seeds is its own only seed, unless its port is
+    /// 0: then it founds a cluster at once, which outlives it. A second call replaces the list.
     pub fn seeds(self, seeds: impl IntoIterator<Item: ToString>) -> Self {
         Self { seeds: seeds.into_iter().map(|seed| seed.to_string().trim().to_owned()).collect(), ..self }
     }
@@ -70,7 +71,7 @@ impl Builder {
         self
     }
 
-    /// Never founds a cluster. Set it once the cluster exists, or a restart of all its seeds founds a second one.
+    /// Never founds a cluster. On a seed this keeps the others from it too, so a lost quorum needs [`Cluster::recover`].
     pub fn join_only(mut self, join_only: bool) -> Self {
         self.launch.join_only = join_only;
         self
@@ -97,7 +98,7 @@ impl Builder {
         Self { design, ..self }
     }
 
-    /// The cluster's singletons and shards. Every member declares the same.
+    /// The singletons and shards that this member can run. Under `vector-clock`, every member must declare the same.
     pub fn work(self, work: WorkPlan) -> Self {
         Self { work, ..self }
     }
@@ -107,7 +108,7 @@ impl Builder {
         Self { profile, ..self }
     }
 
-    /// The generation of the fences if this node founds a cluster, in place of Unix time in milliseconds.
+    /// The least generation of a cluster that this node helps to found, in place of Unix time in milliseconds.
     pub fn generation(self, generation: u64) -> Self {
         Self { generation: Some(generation), ..self }
     }

@@ -14,7 +14,7 @@ use crate::node::Node;
 use crate::seeds::Seeds;
 use crate::transport::{Inbound, Outbound};
 use crate::work::WorkRegistry;
-use crate::{Cluster, Key, MemberId, clock, control};
+use crate::{Cluster, Key, MemberId, control};
 
 /// Below this, a busy machine would look like a stalled connection.
 const LEAST_PATIENCE: Duration = Duration::from_secs(1);
@@ -47,23 +47,39 @@ impl Builder {
             tracing::info!("taking commands on {}", path.display());
         }
         #[cfg(feature = "http")]
-        if let Some((listener, bound)) = http {
+        let http = http.map(|(listener, bound)| {
             tracing::info!("serving http://{bound}/metrics");
             services.spawn(crate::http::listen(listener, node.clone()));
-        }
+            bound
+        });
+        #[cfg(not(feature = "http"))]
+        let http = None;
         let (has_key, key) = (self.key.is_some(), self.key.unwrap_or(Key::OPEN));
         let keys = std::iter::once(key.clone()).chain(self.accepted_keys).collect();
         let (inbound, frames) = Inbound::new(keys, address, node.metrics.clone());
         let served = node.clone();
         services.spawn(inbound.listen(listener, move |channel| control::serve(channel, served.clone(), has_key)));
 
-        let patience = LEAST_PATIENCE.max(2 * P::capabilities(&config).timing.heartbeat);
+        let timing = P::capabilities(&config).timing;
+        let patience = LEAST_PATIENCE.max(2 * timing.heartbeat);
         let outbound = Outbound::new(key, address, patience, node.metrics.clone());
-        let cluster = Cluster::new(node.clone(), self.feed.downgrade());
+        let cluster = Cluster::new(node.clone(), self.feed.downgrade(), http);
         let publisher = Publisher::new(node.clone(), self.feed);
-        let driver =
-            Driver { node, outbound, frames, orders, seeds, services, launcher, profile: self.profile, publisher };
-        driver.spawn::<P>(config, incarnation, self.generation.unwrap_or_else(clock::generation))?;
+        let (profile, generation) = (self.profile, self.generation);
+        let driver = Driver {
+            node,
+            outbound,
+            frames,
+            orders,
+            seeds,
+            services,
+            launcher,
+            profile,
+            publisher,
+            timing,
+            generation,
+        };
+        driver.spawn::<P>(config, incarnation)?;
         Ok(cluster)
     }
 

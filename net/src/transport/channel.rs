@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use quorate_core::WireVersion;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use snow::StatelessTransportState;
@@ -72,6 +73,8 @@ pub(super) fn sized(payload: usize, write: impl FnOnce(&mut [u8]) -> Result<usiz
 pub(crate) struct Channel {
     pub(super) reader: Reader,
     pub(super) writer: Writer,
+    /// What the two ends have agreed to speak.
+    pub(super) version: WireVersion,
 }
 
 pub(super) struct Reader {
@@ -117,9 +120,18 @@ pub(super) fn pieces(message: &[u8]) -> impl Iterator<Item = (&[u8], bool)> {
 }
 
 impl Channel {
-    pub(super) fn new(source: ReadHalf, sink: WriteHalf, cipher: StatelessTransportState) -> Self {
+    pub(super) fn new(
+        source: ReadHalf,
+        sink: WriteHalf,
+        cipher: StatelessTransportState,
+        version: WireVersion,
+    ) -> Self {
         let cipher = Arc::new(cipher);
-        Self { reader: Reader { source, cipher: cipher.clone(), nonce: 0 }, writer: Writer { sink, cipher, nonce: 0 } }
+        Self {
+            reader: Reader { source, cipher: cipher.clone(), nonce: 0 },
+            writer: Writer { sink, cipher, nonce: 0 },
+            version,
+        }
     }
 
     pub(crate) async fn send(&mut self, value: &impl Serialize) -> Result<(), Broken> {

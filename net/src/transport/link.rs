@@ -8,17 +8,20 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
+use quorate_core::WireVersion;
 use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
 use tokio::sync::{OwnedSemaphorePermit, mpsc};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::channel::{Reader, Writer, pieces};
-use super::{Broken, Channel, DialError, IDLE, Purpose, dial};
+use super::{Broken, Channel, DialError, IDLE, Parcel, Purpose, dial};
 use crate::Key;
 use crate::metrics::Metrics;
 
 const REDIAL_AFTER: Duration = Duration::from_millis(50);
+/// Nodes that start together miss each other for a moment, which is no news.
+const COMPLAIN_AFTER: Duration = Duration::from_secs(2);
 const COMPLAIN_EVERY: Duration = Duration::from_secs(30);
 
 /// What all links of a node share.
@@ -31,20 +34,21 @@ pub(super) struct Dialler {
 }
 
 pub(super) struct Queued {
-    pub(super) bytes: Vec<u8>,
-    pub(super) _room: OwnedSemaphorePermit,
+    pub(super) parcel: Parcel,
+    pub(super) room: OwnedSemaphorePermit,
 }
 
 pub(super) struct Link {
     dialler: Arc<Dialler>,
     to: SocketAddr,
     queue: mpsc::Receiver<Queued>,
+    failing_since: Option<Instant>,
     complained: Option<Instant>,
 }
 
 impl Link {
     pub(super) fn new(dialler: Arc<Dialler>, to: SocketAddr, queue: mpsc::Receiver<Queued>) -> Self {
-        Self { dialler, to, queue, complained: None }
+        Self { dialler, to, queue, failing_since: None, complained: None }
     }
 
     /// Dials whenever there is something to send, and ends when there has long been nothing.
@@ -80,6 +84,7 @@ impl Link {
         // The kernel must not go on sending what a replaced connection still holds.
         stream.set_zero_linger()?;
         let (channel, advertised) = dial(stream, &self.dialler.key, Purpose::Frames(self.dialler.advertised)).await?;
+        self.failing_since = None;
         if advertised != self.to && self.may_complain() {
             tracing::warn!(
                 "the node at {} calls itself {advertised}; list seeds by their advertised addresses",
@@ -89,11 +94,13 @@ impl Link {
         Ok(channel)
     }
 
-    async fn carry(&mut self, Channel { mut reader, mut writer }: Channel, first: Queued) {
+    async fn carry(&mut self, Channel { mut reader, mut writer, version }: Channel, first: Queued) {
         let (dialler, (asked, owed)) = (self.dialler.clone(), mpsc::unbounded_channel());
         let writing = async {
             // After a hang-up, this waits for the peer's, which shows that it has read everything.
-            if self.write_frames(&mut writer, first, &asked).await.is_ok() && writer.sink.shutdown().await.is_ok() {
+            if self.write_frames(&mut writer, version, first, &asked).await.is_ok()
+                && writer.sink.shutdown().await.is_ok()
+            {
                 sleep(dialler.patience).await;
             }
         };
@@ -107,12 +114,14 @@ impl Link {
     async fn write_frames(
         &mut self,
         writer: &mut Writer,
+        version: WireVersion,
         first: Queued,
         asked: &mpsc::UnboundedSender<()>,
     ) -> Result<(), Broken> {
         let (mut next, mut ask_at) = (Some(first), Instant::now());
-        while let Some(frame) = next {
-            for (piece, more) in pieces(&frame.bytes) {
+        while let Some(Queued { parcel, room }) = next {
+            let bytes = (parcel.encode)(version);
+            for (piece, more) in pieces(&bytes) {
                 let wants_receipt = more || ask_at <= Instant::now();
                 if wants_receipt {
                     ask_at = Instant::now() + self.dialler.patience * 3 / 4;
@@ -121,16 +130,17 @@ impl Link {
                 let written = timeout(IDLE, writer.record(piece, more, wants_receipt)).await;
                 written.map_err(|_| Broken::Closed)??;
             }
-            self.dialler.metrics.sent.add(frame.bytes.len());
-            drop(frame);
+            self.dialler.metrics.sent.add(bytes.len());
+            drop((bytes, room));
             next = self.next_frame().await;
         }
         Ok(())
     }
 
     fn report(&mut self, error: &DialError) {
-        let misconfigured = matches!(error, DialError::WrongKey | DialError::UnknownVersion);
-        if (misconfigured || self.dialler.joining.load(Relaxed)) && self.may_complain() {
+        let misconfigured = matches!(error, DialError::WrongKey | DialError::OldWire | DialError::NoSharedVersion(_));
+        let persists = self.failing_since.get_or_insert_with(Instant::now).elapsed() >= COMPLAIN_AFTER;
+        if (misconfigured || (persists && self.dialler.joining.load(Relaxed))) && self.may_complain() {
             tracing::warn!("cannot reach {}: {error}; still trying", self.to);
         } else {
             tracing::debug!("cannot reach {}: {error}", self.to);

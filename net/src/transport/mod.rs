@@ -19,7 +19,7 @@ pub(crate) use channel::Channel;
 pub(crate) use gate::accept_each;
 pub(crate) use handshake::{DialError, Purpose, dial, respond};
 pub(crate) use inbound::{Frame, Inbound};
-pub(crate) use outbound::Outbound;
+pub(crate) use outbound::{Outbound, Parcel};
 pub(crate) use rejection::{Broken, Rejection, Rejections};
 
 /// The largest frame. It holds a view of 1,000 members with full profiles and 100,000 items.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
+use quorate_core::WireVersion;
 use tokio::sync::{Semaphore, mpsc};
 use tokio::task::JoinSet;
 
@@ -15,6 +16,13 @@ use crate::Key;
 use crate::metrics::Metrics;
 
 const QUEUE_FRAMES: usize = 1024;
+
+/// A message that is encoded only when there is a connection, since that decides the wire version.
+pub(crate) struct Parcel {
+    /// Its bytes in the newest version, which is what it counts for in a queue.
+    pub(crate) size: usize,
+    pub(crate) encode: Box<dyn FnOnce(WireVersion) -> Vec<u8> + Send>,
+}
 
 pub(crate) struct Outbound {
     dialler: Arc<Dialler>,
@@ -40,19 +48,19 @@ impl Outbound {
     }
 
     /// Queues a frame, or drops it. It never waits.
-    pub(crate) fn send(&mut self, to: SocketAddr, bytes: Vec<u8>) {
-        if self.enqueue(to, bytes).is_none() {
+    pub(crate) fn send(&mut self, to: SocketAddr, parcel: Parcel) {
+        if self.enqueue(to, parcel).is_none() {
             self.dialler.metrics.dropped_frames.fetch_add(1, Relaxed);
         }
     }
 
-    fn enqueue(&mut self, to: SocketAddr, bytes: Vec<u8>) -> Option<()> {
+    fn enqueue(&mut self, to: SocketAddr, parcel: Parcel) -> Option<()> {
         if self.queues.get(&to).is_none_or(|queue| queue.frames.is_closed()) {
             self.open(to)?;
         }
         let queue = &self.queues[&to];
-        let room = queue.bytes.clone().try_acquire_many_owned(bytes.len().try_into().ok()?).ok()?;
-        queue.frames.try_send(Queued { bytes, _room: room }).ok()
+        let room = queue.bytes.clone().try_acquire_many_owned(parcel.size.try_into().ok()?).ok()?;
+        queue.frames.try_send(Queued { parcel, room }).ok()
     }
 
     fn open(&mut self, to: SocketAddr) -> Option<()> {

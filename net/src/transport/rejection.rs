@@ -1,12 +1,13 @@
 //! Traffic that is turned away: all of it is counted, and a little of it is logged.
 
+use std::fmt::Display;
 use std::io;
-use std::net::SocketAddr;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use quorate_core::DecodeError;
 
+use super::handshake::OLD_WIRE;
 use crate::clock;
 
 const QUIET_FOR: Duration = Duration::from_secs(60);
@@ -15,6 +16,7 @@ const QUIET_FOR: Duration = Duration::from_secs(60);
 pub(crate) enum Rejection {
     Garbage,
     UnknownVersion,
+    OldWire,
     WrongKey,
     Replayed,
     Corrupt,
@@ -28,9 +30,10 @@ pub(crate) enum Rejection {
 }
 
 /// Each rejection, its label in the metrics, and what the log says.
-const REJECTIONS: [(Rejection, &str, &str); 12] = [
+const REJECTIONS: [(Rejection, &str, &str); 13] = [
     (Rejection::Garbage, "garbage", "it does not speak Quorate's protocol"),
-    (Rejection::UnknownVersion, "unknown-version", "it speaks a wire version that this release does not know"),
+    (Rejection::UnknownVersion, "unknown-version", "it speaks no wire version that this release knows"),
+    (Rejection::OldWire, "old-wire", OLD_WIRE),
     (Rejection::WrongKey, "wrong-key", "it does not have this node's key"),
     (Rejection::Replayed, "replayed", "it repeated an earlier handshake"),
     (Rejection::Corrupt, "corrupt", "a record was altered, repeated or out of order"),
@@ -84,7 +87,7 @@ struct Tally {
 
 impl Rejections {
     /// Logs at most one line a minute for each kind, however many senders there are.
-    pub(crate) fn record(&self, rejection: Rejection, from: SocketAddr) {
+    pub(crate) fn record(&self, rejection: Rejection, from: impl Display) {
         let (tally, (_, _, why)) = (&self.0[rejection as usize], REJECTIONS[rejection as usize]);
         let (count, now) = (tally.count.fetch_add(1, Relaxed) + 1, clock::monotonic());
         let speak = |until| (until <= now.as_micros()).then_some((now + QUIET_FOR).as_micros());

@@ -21,6 +21,10 @@ fn sender_address() -> SocketAddr {
     ([127, 0, 0, 1], 1).into()
 }
 
+fn parcel(bytes: Vec<u8>) -> Parcel {
+    Parcel { size: bytes.len(), encode: Box::new(|_| bytes) }
+}
+
 async fn bind() -> (TcpListener, SocketAddr) {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let address = listener.local_addr().unwrap();
@@ -75,7 +79,7 @@ impl Receiver {
     /// Sends one frame through a relay. Returns the relay's connection to the receiver, and all that went into it.
     async fn overhear(&mut self, frame: &[u8]) -> (TcpStream, Vec<u8>) {
         let ((relay, relay_address), (mut sender, _)) = (bind().await, self.sender(LIMIT));
-        sender.send(relay_address, frame.to_vec());
+        sender.send(relay_address, parcel(frame.to_vec()));
         let (mut near, mut far, mut heard) = (relay.accept().await.unwrap().0, self.connect().await, Vec::new());
         let (mut forth, mut back) = ([0; 512], [0; 512]);
         loop {
@@ -98,11 +102,11 @@ impl Receiver {
 async fn frames_of_every_size_up_to_the_limit_arrive_whole() {
     let mut receiver = Receiver::start().await;
     let (mut sender, metrics) = receiver.sender(LIMIT);
-    sender.send(receiver.address, vec![0; MAX_FRAME + 1]);
+    sender.send(receiver.address, parcel(vec![0; MAX_FRAME + 1]));
     assert_eq!(metrics.dropped_frames.load(Relaxed), 1);
     for size in [MAX_FRAME, 1, MAX_PIECE - 1, MAX_PIECE, MAX_PIECE + 1, 70_000] {
         let frame: Vec<u8> = (0..size).map(|index| (index % 251) as u8).collect();
-        sender.send(receiver.address, frame.clone());
+        sender.send(receiver.address, parcel(frame.clone()));
         assert!(receiver.next().await == frame, "{size}");
     }
 }
@@ -112,10 +116,10 @@ async fn a_silent_peer_fills_only_its_own_queue() {
     let (mut receiver, (_silent, silent_address)) = (Receiver::start().await, bind().await);
     let (mut sender, metrics) = receiver.sender(LIMIT);
     for _ in 0..10 {
-        sender.send(silent_address, vec![0; MAX_FRAME / 8]);
+        sender.send(silent_address, parcel(vec![0; MAX_FRAME / 8]));
     }
     assert_eq!(metrics.dropped_frames.load(Relaxed), 2);
-    sender.send(receiver.address, b"on time".to_vec());
+    sender.send(receiver.address, parcel(b"on time".to_vec()));
     assert_eq!(receiver.next().await, b"on time");
 }
 
@@ -132,7 +136,7 @@ async fn a_connection_that_stalls_is_replaced() {
     };
     let sending = async {
         for _ in 0..3000 {
-            sender.send(address, b"anyone?".to_vec());
+            sender.send(address, parcel(b"anyone?".to_vec()));
             sleep(Duration::from_millis(20)).await;
         }
     };
@@ -146,7 +150,7 @@ async fn a_connection_that_stalls_is_replaced() {
 async fn the_last_frames_arrive_when_the_sender_flushes() {
     let mut receiver = Receiver::start().await;
     let (mut sender, _) = receiver.sender(LIMIT);
-    sender.send(receiver.address, b"goodbye".to_vec());
+    sender.send(receiver.address, parcel(b"goodbye".to_vec()));
     sender.flush().await;
     drop(sender);
     assert_eq!(receiver.next().await, b"goodbye");
@@ -181,7 +185,8 @@ async fn bad_openings_are_counted_by_kind() {
     let receiver = Receiver::start().await;
     for (bytes, rejection) in [
         (b"GET / HTTP/1.1\r\n\r\n".to_vec(), Rejection::Garbage),
-        (b"quorate\x02".to_vec(), Rejection::UnknownVersion),
+        (b"quorate\x01".to_vec(), Rejection::OldWire),
+        (b"quorate\x63".to_vec(), Rejection::UnknownVersion),
         ([&PREAMBLE[..], &[0, 48, 1, 2, 3]].concat(), Rejection::Truncated),
         ([&PREAMBLE[..], &[0xff, 0xff]].concat(), Rejection::Oversized),
         ([&PREAMBLE[..], &[0, 0]].concat(), Rejection::WrongKey),
@@ -211,7 +216,7 @@ async fn idle_connections_are_bounded_and_lock_nobody_out() {
         idle.push(receiver.connect().await);
     }
     let (mut sender, _) = receiver.sender(LIMIT);
-    sender.send(receiver.address, b"let me in".to_vec());
+    sender.send(receiver.address, parcel(b"let me in".to_vec()));
     assert_eq!(receiver.next().await, b"let me in");
     for mut connection in idle {
         assert_eq!(timeout(LIMIT, connection.read(&mut [0])).await.unwrap().unwrap(), 0);

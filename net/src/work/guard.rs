@@ -6,7 +6,7 @@ use std::time::Duration;
 use quorate_core::{Fence, Item};
 use tokio::sync::watch;
 
-use super::WorkRegistry;
+use super::{Return, WorkRegistry};
 use crate::clock;
 
 /// Lets a wait for a lease that never ends use the same timer as any other.
@@ -23,8 +23,9 @@ pub enum WorkEnd {
 
 /// The right to run one singleton or shard. Keep it for as long as the item runs, and drop it when that has stopped.
 ///
-/// An item has one guard at a time on a node. If the guard is dropped while the node is still meant to run the item,
-/// as after a panic, the item is offered again a second later.
+/// An item has one guard at a time on a node. A guard that is dropped while the node is still meant to run the item,
+/// as after a panic, is a failure: the item is offered again a second later, with the default settings. Under
+/// `consensus` it moves to another member at the third failure.
 #[must_use = "dropping the guard says that the item does not run"]
 pub struct Work {
     registry: Arc<WorkRegistry>,
@@ -34,6 +35,7 @@ pub struct Work {
     end: watch::Receiver<Option<WorkEnd>>,
     /// A guard that has once said no must not say yes again when a late renewal lands.
     lapsed: AtomicBool,
+    declined: bool,
 }
 
 impl Work {
@@ -43,7 +45,15 @@ impl Work {
         fence: Option<Fence>,
         end: watch::Receiver<Option<WorkEnd>>,
     ) -> Self {
-        Self { name: registry.plan().name(item), registry, item, fence, end, lapsed: AtomicBool::new(false) }
+        Self {
+            name: registry.plan().name(item),
+            registry,
+            item,
+            fence,
+            end,
+            lapsed: AtomicBool::new(false),
+            declined: false,
+        }
     }
 
     /// The singleton or shard.
@@ -82,6 +92,13 @@ impl Work {
         self.wait(|end| *end == Some(WorkEnd::Revoked)).await;
     }
 
+    /// Says that the item has stopped here, and that another member should run it. This member goes on probation.
+    ///
+    /// If no other member can run it, it comes back after `down-after`. `vector-clock` offers it here again instead.
+    pub fn decline(mut self) {
+        self.declined = true;
+    }
+
     async fn wait(&self, wanted: fn(&Option<WorkEnd>) -> bool) -> WorkEnd {
         let mut end = self.end.clone();
         loop {
@@ -100,7 +117,8 @@ impl Work {
 
 impl Drop for Work {
     fn drop(&mut self) {
-        self.registry.guard_dropped(self.item);
+        let unasked = if self.declined { Return::Declined } else { Return::Dropped };
+        self.registry.guard_dropped(self.item, self.is_held().then_some(unasked));
     }
 }
 

@@ -6,4 +6,4 @@ mod registry;
 mod tests;
 
 pub use guard::{Work, WorkEnd};
-pub(crate) use registry::WorkRegistry;
+pub(crate) use registry::{Return, WorkRegistry};

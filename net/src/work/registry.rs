@@ -21,6 +21,18 @@ pub(crate) struct WorkRegistry {
     returned: Notify,
 }
 
+/// Why an item that the node holds does not run, which the protocol has to be told.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Return {
+    /// The application was asked to release it, and has.
+    Released,
+    /// The application dropped its guard unasked.
+    Dropped,
+    Declined,
+    /// It cannot start, because the application keeps the revoked guard of an earlier grant.
+    Blocked,
+}
+
 #[derive(Default)]
 struct Entries {
     grants: BTreeMap<Item, Grant>,
@@ -28,8 +40,10 @@ struct Entries {
     guards: BTreeMap<Item, watch::Sender<Option<WorkEnd>>>,
     /// Grants without a guard, by when they may be handed out.
     offers: BTreeSet<(Instant, Item)>,
-    /// Releases that are done, which the protocol has yet to hear of.
-    returns: BTreeSet<Item>,
+    /// Grants that wait for a revoked guard to go, and since when.
+    blocked: BTreeMap<Item, Instant>,
+    /// Each is about the item's present grant, and goes with that.
+    returns: BTreeMap<Item, Return>,
     closed: bool,
 }
 
@@ -65,7 +79,7 @@ impl WorkRegistry {
         self.wake(&entries);
     }
 
-    /// Waits until the application has finished a release.
+    /// Waits until the application has given an item back.
     pub(crate) async fn returned(&self) {
         tokio::task::coop::consume_budget().await;
         while self.entries().returns.is_empty() {
@@ -73,9 +87,25 @@ impl WorkRegistry {
         }
     }
 
-    /// A finished release, which the driver must apply as `Released` in its next step.
-    pub(crate) fn take_return(&self) -> Option<Item> {
+    /// The driver must tell the protocol in its very next step, before the item can have another grant.
+    pub(crate) fn take_return(&self) -> Option<(Item, Return)> {
         self.entries().returns.pop_first()
+    }
+
+    /// Gives back the grants that have waited for a revoked guard for as long as `patience`.
+    pub(crate) fn return_blocked(&self, patience: Duration) {
+        let (mut entries, now) = (self.entries(), clock::monotonic());
+        let Entries { blocked, returns, .. } = &mut *entries;
+        let overdue = blocked.extract_if(.., |_, since| now.since(*since) >= patience);
+        returns.extend(overdue.map(|(item, _)| (item, Return::Blocked)));
+        self.wake(&entries);
+    }
+
+    /// For an item that was given back unasked to a protocol that has no answer to that.
+    pub(crate) fn offer_again(&self, item: Item) {
+        let mut entries = self.entries();
+        entries.offer(item, clock::monotonic() + REOFFER_AFTER);
+        self.wake(&entries);
     }
 
     /// Waits for a grant that has no guard, or for the registry to close.
@@ -111,17 +141,20 @@ impl WorkRegistry {
         Instant::from_micros(self.lease_expiry.load(Ordering::SeqCst))
     }
 
-    pub(super) fn guard_dropped(&self, item: Item) {
+    /// `unasked` is `None` if the guard had seen that it was lost, which is no fault of the application's.
+    pub(super) fn guard_dropped(&self, item: Item, unasked: Option<Return>) {
         let mut entries = self.entries();
         let revoked = entries.guards.remove(&item).is_some_and(|teller| *teller.borrow() == Some(WorkEnd::Revoked));
-        match entries.grants.get_mut(&item) {
-            Some(Grant { releasing: true, .. }) => _ = entries.returns.insert(item),
-            Some(grant) => {
-                grant.offer_at = if revoked { Instant::ZERO } else { clock::monotonic() + REOFFER_AFTER };
-                let offer = (grant.offer_at, item);
-                entries.offers.insert(offer);
-            }
-            None => {}
+        entries.blocked.remove(&item);
+        entries.returns.remove(&item);
+        match (entries.grants.get(&item), unasked) {
+            (None, _) => {}
+            (Some(Grant { releasing: true, .. }), _) => _ = entries.returns.insert(item, Return::Released),
+            // The grant is a later one than the guard's.
+            _ if revoked => entries.offer(item, Instant::ZERO),
+            (_, Some(unasked)) => _ = entries.returns.insert(item, unasked),
+            // The driver is about to revoke it, unless a renewal has crossed with the end of the lease.
+            (_, None) => entries.offer(item, clock::monotonic() + REOFFER_AFTER),
         }
         self.wake(&entries);
     }
@@ -142,29 +175,41 @@ impl WorkRegistry {
 }
 
 impl Entries {
+    /// Does nothing unless the item should run and has no guard.
+    fn offer(&mut self, item: Item, at: Instant) {
+        if let Some(grant) = self.grants.get_mut(&item).filter(|grant| !grant.releasing)
+            && !self.guards.contains_key(&item)
+        {
+            self.offers.remove(&(std::mem::replace(&mut grant.offer_at, at), item));
+            self.offers.insert((at, item));
+        }
+    }
+
     /// False if the item is not held, as when a step revokes what the application has just released.
     fn apply(&mut self, item: Item, action: WorkAction, fence: &mut Option<Fence>) -> bool {
         let guard = self.guards.get(&item);
         if action == WorkAction::Acquire {
             self.grants.insert(item, Grant { fence: *fence, releasing: false, offer_at: Instant::ZERO });
             // A grant after a lapse may have the same fence, so no store could tell two guards apart.
-            if guard.is_none() {
-                self.offers.insert((Instant::ZERO, item));
+            match guard {
+                Some(_) => _ = self.blocked.insert(item, clock::monotonic()),
+                None => self.offer(item, Instant::ZERO),
             }
             return true;
         }
         let Some(grant) = self.grants.get_mut(&item) else { return false };
         *fence = grant.fence;
         self.offers.remove(&(grant.offer_at, item));
+        self.blocked.remove(&item);
+        self.returns.remove(&item);
         if action == WorkAction::Release {
             grant.releasing = true;
             match guard {
                 Some(guard) => guard.send_modify(|end| *end = end.or(Some(WorkEnd::Release))),
-                None => _ = self.returns.insert(item),
+                None => _ = self.returns.insert(item, Return::Released),
             }
         } else {
             self.grants.remove(&item);
-            self.returns.remove(&item);
             if let Some(guard) = guard {
                 guard.send_replace(Some(WorkEnd::Revoked));
             }

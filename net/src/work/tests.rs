@@ -41,7 +41,7 @@ async fn a_release_is_done_only_when_the_guard_is_dropped() {
 
     drop(work);
     registry.returned().await;
-    assert_eq!(registry.take_return(), Some(ITEM));
+    assert_eq!(registry.take_return(), Some((ITEM, Return::Released)));
     apply(&registry, Released);
     assert_eq!(apply(&registry, Revoke), []);
 }
@@ -52,7 +52,7 @@ async fn work_that_nobody_picked_up_is_released_at_once() {
     apply(&registry, Release);
     assert!(waits(registry.next_work()));
     registry.returned().await;
-    assert_eq!(registry.take_return(), Some(ITEM));
+    assert_eq!(registry.take_return(), Some((ITEM, Return::Released)));
 }
 
 #[tokio::test]
@@ -67,6 +67,7 @@ async fn a_guard_sees_its_lease_run_out_with_no_driver_and_stays_lost() {
     registry.apply(&mut Vec::new(), Some(Instant::MAX));
     assert!(!work.is_held());
     drop(work);
+    assert_eq!(registry.take_return(), None, "a lapse is no failure");
     assert!(registry.next_work().await.unwrap().is_held());
 }
 
@@ -77,7 +78,8 @@ async fn a_new_grant_waits_for_the_revoked_guard_to_go() {
     apply(&registry, Revoke);
     apply(&registry, Acquire);
     assert!(!old.is_held() && waits(registry.next_work()));
-    drop(old);
+    old.decline();
+    assert_eq!(registry.take_return(), None, "the old guard says nothing about the new grant");
     assert!(!waits(registry.next_work()));
 }
 
@@ -90,4 +92,38 @@ async fn a_finished_release_does_not_answer_a_later_one() {
     let _work = registry.next_work().await.unwrap();
     apply(&registry, Release);
     assert!(waits(registry.returned()));
+}
+
+#[tokio::test]
+async fn a_guard_that_goes_unasked_is_reported_and_not_offered_again() {
+    for (end, told) in [(drop as fn(Work), Return::Dropped), (Work::decline, Return::Declined)] {
+        let registry = granted();
+        end(registry.next_work().await.unwrap());
+        assert_eq!(registry.take_return(), Some((ITEM, told)));
+        assert!(waits(registry.next_work()));
+    }
+}
+
+#[tokio::test]
+async fn a_failure_that_the_protocol_has_overtaken_is_not_reported() {
+    for (actions, told) in [(&[Revoke, Acquire][..], None), (&[Release], Some((ITEM, Return::Released)))] {
+        let registry = granted();
+        drop(registry.next_work().await);
+        actions.iter().for_each(|&action| drop(apply(&registry, action)));
+        assert_eq!(registry.take_return(), told);
+    }
+}
+
+#[tokio::test]
+async fn a_grant_behind_a_guard_that_stays_is_given_back() {
+    let registry = granted();
+    let _old = registry.next_work().await.unwrap();
+    apply(&registry, Revoke);
+    apply(&registry, Acquire);
+    registry.return_blocked(Duration::from_secs(3600));
+    assert_eq!(registry.take_return(), None);
+    registry.return_blocked(Duration::ZERO);
+    assert_eq!(registry.take_return(), Some((ITEM, Return::Blocked)));
+    registry.offer_again(ITEM);
+    assert!(waits(registry.next_work()));
 }

@@ -212,6 +212,8 @@ fn ending(reason: &str, detail: Option<String>) -> Ending {
         "removed" => Ending::Stopped(StopReason::Removed),
         "downed" => Ending::Stopped(StopReason::Downed),
         "refused" => Ending::Stopped(StopReason::Refused(detail.unwrap_or_default())),
+        // No checker reads the generation, so logs do not have it.
+        "superseded" => Ending::Stopped(StopReason::Superseded { generation: 0 }),
         "panicked" => Ending::Panicked(detail.unwrap_or_else(|| "panicked".to_owned())),
         _ => Ending::Crashed,
     }

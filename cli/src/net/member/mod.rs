@@ -1,9 +1,9 @@
 //! The commands that run a member, and those that talk to one.
 
 mod keygen;
-mod member_list;
 mod node;
 mod remote;
+mod roster;
 #[cfg(unix)]
 mod socket;
 
@@ -25,8 +25,13 @@ pub(crate) enum Command {
     Down(remote::DownArgs),
     /// Go on with the survivors after the quorum is gone for good
     ///
-    /// First make sure that the missing members are stopped. If they still run, there will be two clusters.
+    /// This is for when not all the seeds can be started, since they would heal the cluster by themselves. First make
+    /// sure that the missing members are stopped. If they still run, there will be two clusters.
     Recover(remote::Target),
+    /// Raise the generation of a running cluster's fences
+    ///
+    /// This is for when a store has seen a higher fence than the cluster gives. Every item is handed over once.
+    RaiseGeneration(remote::RaiseArgs),
 }
 
 impl Command {
@@ -38,6 +43,7 @@ impl Command {
             Self::Leave(target) => block_on(remote::leave(target)),
             Self::Down(args) => block_on(remote::down(args)),
             Self::Recover(target) => block_on(remote::recover(target)),
+            Self::RaiseGeneration(args) => block_on(remote::raise_generation(args)),
         }
     }
 }

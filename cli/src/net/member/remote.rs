@@ -1,11 +1,12 @@
-//! `members`, `leave`, `down` and `recover`.
+//! `members`, `leave`, `down`, `recover` and `raise-generation`.
 
 use std::path::PathBuf;
 
 use quorate_net::{Exit, Key, Remote, RemoteError};
+use quorate_sim::scenario::parse_whole;
 use serde_json::json;
 
-use super::{DEFAULT_ADDRESS, member_list, resolve};
+use super::{DEFAULT_ADDRESS, resolve, roster};
 use crate::exit::{Error, Result, Status};
 use crate::output::{diagnostic, plain, print_json, say};
 
@@ -35,12 +36,21 @@ pub(crate) struct DownArgs {
     target: Target,
 }
 
+#[derive(clap::Args)]
+pub(crate) struct RaiseArgs {
+    /// The new generation, which is the part of a fence before the dot
+    #[arg(value_name = "GENERATION", value_parser = parse_whole)]
+    generation: u64,
+    #[command(flatten)]
+    target: Target,
+}
+
 pub(super) async fn members(target: Target) -> Result<Status> {
     conclude(target.remote()?.members().await.map(|list| {
         if target.json {
-            print_json(&member_list::json(&list))
+            print_json(&roster::json(&list))
         } else {
-            member_list::print(&list)
+            roster::print(&list)
         }
         Status::Sound
     }))
@@ -63,6 +73,12 @@ pub(super) async fn down(DownArgs { member, target }: DownArgs) -> Result<Status
 pub(super) async fn recover(target: Target) -> Result<Status> {
     let sentence = "the survivors go on as the cluster; work starts again once the old leases have run out";
     conclude(target.remote()?.recover().await.map(|()| target.report("recovered", sentence)))
+}
+
+pub(super) async fn raise_generation(RaiseArgs { generation, target }: RaiseArgs) -> Result<Status> {
+    let sentence =
+        format!("the generation is raised to {generation}; each item gets its new fence once it is released");
+    conclude(target.remote()?.raise_generation(generation).await.map(|()| target.report("raised", &sentence)))
 }
 
 fn conclude(outcome: std::result::Result<Status, RemoteError>) -> Result<Status> {

@@ -10,10 +10,10 @@ fn fences(lines: &[Value]) -> Vec<Fence> {
     lines.iter().filter(|line| line["action"] == "acquire").map(|line| text(line, "fence").parse().unwrap()).collect()
 }
 
-fn roll(mut fleet: Fleet) -> Fleet {
+fn roll(mut fleet: Fleet, flags: &str) -> Fleet {
     for node in 0..fleet.addresses.len() {
         fleet.leave(&[node]);
-        fleet.start(node, "--join-only");
+        fleet.start(node, flags);
         fleet.settle();
     }
     let alarms =
@@ -24,13 +24,19 @@ fn roll(mut fleet: Fleet) -> Fleet {
 
 #[test]
 fn five_nodes_go_through_a_rolling_restart_with_no_alarm() {
-    roll(Fleet::formed(5, &format!("{PATIENT} --handoff 50ms"))).finish_safely();
+    roll(Fleet::formed(5, &format!("{PATIENT} --handoff 50ms")), "").finish_safely();
+}
+
+#[test]
+fn a_cluster_can_be_rolled_to_join_only() {
+    roll(Fleet::formed(4, PATIENT), "--join-only").finish_safely();
 }
 
 #[test]
 fn vector_clock_nodes_go_through_a_rolling_restart_with_no_alarm() {
     let patient = "--set unreachable-after=20s --set down-after=30s --set leave-deadline=150s";
-    let mut fleet = roll(Fleet::formed(3, &format!("--protocol vector-clock --set gossip=100ms {patient}")));
+    let mut fleet =
+        roll(Fleet::formed(3, &format!("--protocol vector-clock --set gossip=100ms {patient}")), "--join-only");
     fleet.leave(&[0, 1, 2]);
     let output = fleet.check("single-owner,no-resurrection,legal-transitions");
     assert!(output.status.success(), "{}", said(&output));
@@ -58,7 +64,7 @@ fn a_leader_paused_past_its_lease_revokes_first_and_rejoins() {
 
 #[test]
 fn fences_grow_across_a_restart_of_every_node() {
-    let mut fleet = Fleet::formed(3, PATIENT);
+    let mut fleet = Fleet::formed(3, BRISK);
     (0..3).for_each(|node| fleet.crash(node));
     let before = fences(&fleet.all_lines());
     [1, 0, 2].into_iter().for_each(|node| fleet.start(node, ""));

@@ -20,15 +20,15 @@ use super::trace::{self, Seen};
 
 /// Only turns a hang into a failure.
 const LIMIT: Duration = Duration::from_secs(180);
-/// One singleton and eight shards.
-const ITEMS: usize = 9;
+const SHARDS: usize = 8;
 /// Thresholds for tests that wait for a failure to be noticed.
 pub(super) const BRISK: &str = "--set heartbeat=200ms --set unreachable-after=2s --set down-after=3s --set lease=3s";
-/// Thresholds for tests in which a busy machine must not look like a failure.
-pub(super) const PATIENT: &str =
-    "--set unreachable-after=20s --set down-after=30s --set lease=40s --set leave-deadline=150s";
+/// Thresholds for tests in which a busy machine must not look like a failure. A cold start waits out the lease.
+pub(super) const PATIENT: &str = "--set heartbeat=200ms --set unreachable-after=20s --set down-after=30s \
+    --set lease=6s --set leave-deadline=150s";
 /// What must be judged, and hold, in every run with work.
-const SAFETY: &str = "single-owner,fences-grow,single-promoter,linear-history,no-resurrection,legal-transitions";
+const SAFETY: &str =
+    "single-owner,fences-grow,one-history,single-promoter,linear-history,no-resurrection,legal-transitions";
 
 /// A free port below the range from which the system picks, so that it stays free while a node restarts.
 pub(super) fn free_address() -> String {
@@ -53,9 +53,18 @@ pub(super) fn http_get(address: &str, path: &str) -> String {
     response
 }
 
+/// The value of the series `name`, with its labels and without the prefix.
+pub(super) fn metric(http: &str, name: &str) -> Option<u64> {
+    let (page, name) = (http_get(http, "/metrics"), format!("quorate_{name} "));
+    page.lines().find_map(|line| line.strip_prefix(&name)).map(|value| value.parse().unwrap())
+}
+
 pub(super) struct Fleet {
     pub(super) addresses: Vec<String>,
     pub(super) seeds: String,
+    /// What the next node to start declares, and how many singletons a settled cluster runs.
+    pub(super) singletons: usize,
+    pub(super) shards: usize,
     pub(super) key: Option<PathBuf>,
     pub(super) folder: TempDir,
     flags: String,
@@ -72,19 +81,27 @@ impl Fleet {
         let key = folder.path().join("key");
         fs::write(&key, quorate().arg("keygen").output().unwrap().stdout).unwrap();
         let (seeds, (running, launches, steps)) = (addresses[..size.min(3)].join(","), Default::default());
-        Self { addresses, seeds, key: Some(key), folder, flags: flags.to_owned(), running, launches, steps }
+        let (key, flags) = (Some(key), flags.to_owned());
+        Self { addresses, seeds, singletons: 1, shards: SHARDS, key, folder, flags, running, launches, steps }
     }
 
     /// A settled cluster, started with the founder last.
     pub(super) fn formed(size: usize, flags: &str) -> Self {
-        let mut fleet = Self::new(size, flags);
-        (0..size).rev().for_each(|node| fleet.start(node, ""));
-        fleet.settle();
-        fleet
+        Self::new(size, flags).form()
     }
 
-    fn command(&self, name: &str) -> Command {
-        let mut command = quorate();
+    pub(super) fn form(mut self) -> Self {
+        (0..self.addresses.len()).rev().for_each(|node| self.start(node, ""));
+        self.settle();
+        self.wait_until("the shards are spread", |fleet| {
+            let shards = |&node: &usize| fleet.seen(node).held.iter().filter(|item| item.starts_with("shard/")).count();
+            let counts: Vec<_> = fleet.running.keys().map(shards).collect();
+            counts.iter().sum::<usize>() == SHARDS && counts.iter().all(|&count| count >= SHARDS / counts.len())
+        });
+        self
+    }
+
+    fn command(&self, mut command: Command, name: &str) -> Command {
         command.arg(name).env("XDG_RUNTIME_DIR", self.folder.path());
         if let Some(key) = &self.key {
             command.arg("--key-file").arg(key);
@@ -93,19 +110,15 @@ impl Fleet {
     }
 
     pub(super) fn start(&mut self, node: usize, flags: &str) {
+        self.start_through(quorate(), node, flags);
+    }
+
+    /// `program` is `quorate`, or something that becomes it.
+    pub(super) fn start_through(&mut self, program: Command, node: usize, flags: &str) {
         self.launches.push(node);
-        let child = (self.command("node"))
-            .args([
-                "--listen",
-                &self.addresses[node],
-                "--seeds",
-                &self.seeds,
-                "--singletons",
-                "1",
-                "--shards",
-                "8",
-                "--json",
-            ])
+        let child = (self.command(program, "node"))
+            .args(["--listen", &self.addresses[node], "--seeds", &self.seeds, "--json"])
+            .args(["--singletons", &self.singletons.to_string(), "--shards", &self.shards.to_string()])
             .args(self.flags.split_whitespace().chain(flags.split_whitespace()))
             .stdout(File::create(self.file(node, "jsonl")).unwrap())
             .stderr(File::create(self.file(node, "log")).unwrap())
@@ -115,9 +128,13 @@ impl Fleet {
         self.wait_until("a node starts", |fleet| !fleet.lines(node).is_empty());
     }
 
-    /// Runs `members`, `leave`, `down` or `recover` against a node.
+    /// Runs an operator's command against a node.
     pub(super) fn operate(&self, node: usize, words: &[&str]) -> Output {
-        self.command(words[0]).args(&words[1..]).args(["--node", &self.addresses[node]]).output().unwrap()
+        self.command(quorate(), words[0]).args(&words[1..]).args(["--node", &self.addresses[node]]).output().unwrap()
+    }
+
+    pub(super) fn members(&self, node: usize) -> Value {
+        serde_json::from_slice(&self.operate(node, &["members", "--json"]).stdout).unwrap()
     }
 
     #[allow(dead_code, reason = "only the benchmarks use it")]
@@ -151,14 +168,25 @@ impl Fleet {
         }
     }
 
+    /// Keeps `nodes` stopped while `meanwhile` runs.
+    pub(super) fn pause(&mut self, nodes: &[usize], meanwhile: impl FnOnce(&mut Self)) {
+        let first_step = self.steps.len();
+        for &node in nodes {
+            self.note("pause", node);
+            self.signal(node, Signal::STOP);
+        }
+        meanwhile(self);
+        for (step, &node) in (first_step..).zip(nodes) {
+            let began = self.steps[step]["at_ms"].as_f64().unwrap();
+            self.steps[step]["for"] = json!(format!("{}ms", (now_ms() - began).floor()));
+            self.signal(node, Signal::CONT);
+        }
+    }
+
     /// Stops `node` until the others have settled without it.
     pub(super) fn pause_until_evicted(&mut self, node: usize) {
-        let began = self.note("pause", node)["at_ms"].as_f64().unwrap();
-        self.signal(node, Signal::STOP);
-        let paused = self.running.keys().copied().filter(|&other| other != node).collect::<Vec<_>>();
-        self.wait_until("the others settle", |fleet| fleet.are_settled(&paused));
-        self.steps.last_mut().unwrap()["for"] = json!(format!("{}ms", (now_ms() - began).floor()));
-        self.signal(node, Signal::CONT);
+        let others = self.running.keys().copied().filter(|&other| other != node).collect::<Vec<_>>();
+        self.pause(&[node], |fleet| fleet.wait_until("the others settle", |fleet| fleet.are_settled(&others)));
     }
 
     pub(super) fn exit_code(&mut self, node: usize) -> Option<i32> {
@@ -190,6 +218,10 @@ impl Fleet {
         fs::read_to_string(self.file(node, "log")).unwrap()
     }
 
+    pub(super) fn wait_for_log(&mut self, node: usize, words: &str) {
+        self.wait_until(&format!("a node logs {words:?}"), |fleet| fleet.log(node).contains(words));
+    }
+
     pub(super) fn seen(&self, node: usize) -> Seen {
         Seen::of(&self.lines(node))
     }
@@ -210,7 +242,7 @@ impl Fleet {
         }
     }
 
-    /// Waits until the running nodes have one view, of themselves alone, and share all the work evenly.
+    /// Waits until the running nodes have one view, of themselves alone, and run all the work.
     pub(super) fn settle(&mut self) {
         let nodes: Vec<_> = self.running.keys().copied().collect();
         self.wait_until("the cluster settles", |fleet| fleet.are_settled(&nodes));
@@ -220,21 +252,30 @@ impl Fleet {
         let views: Vec<_> = nodes.iter().map(|&node| self.seen(node)).collect();
         let all_up: BTreeMap<_, _> = views.iter().map(|view| (view.id.clone(), "up".to_owned())).collect();
         let held: Vec<_> = views.iter().flat_map(|view| &view.held).collect();
-        let shards = |view: &Seen| view.held.iter().filter(|item| item.starts_with("shard/")).count();
+        let items = self.singletons + self.shards;
         let agree =
             |view: &Seen| view.members == all_up && view.unreachable.is_empty() && view.leader == views[0].leader;
-        views
-            .iter()
-            .all(|view| agree(view) && shards(view).abs_diff(8 / nodes.len()) <= 1 && shards(view) >= 8 / nodes.len())
+        views.iter().all(agree)
             && all_up.keys().any(|(address, _)| *address == views[0].leader)
-            && (held.len(), held.iter().collect::<BTreeSet<_>>().len()) == (ITEMS, ITEMS)
+            && (held.len(), held.iter().collect::<BTreeSet<_>>().len()) == (items, items)
     }
 
     /// Runs `quorate check` on everything that has happened.
     pub(super) fn check(&self, invariants: &str) -> Output {
+        self.check_with(&["--check", invariants])
+    }
+
+    fn check_with(&self, flags: &[&str]) -> Output {
         let steps = self.folder.path().join("steps.jsonl");
         fs::write(&steps, self.steps.iter().map(|step| format!("{step}\n")).collect::<String>()).unwrap();
-        quorate().args(["check", "--check", invariants]).args(self.traces()).arg(steps).output().unwrap()
+        quorate().arg("check").args(flags).args(self.traces()).arg(steps).output().unwrap()
+    }
+
+    /// As `finish_safely`, once the checkers too find one cluster that runs all the work.
+    pub(super) fn finish_healed(&mut self) {
+        let output = self.check_with(&["--settled", "--check", "convergence,work-placed"]);
+        assert!(output.status.success(), "{}", said(&output));
+        self.finish_safely();
     }
 
     /// Makes everyone leave, so that each log is complete, and has the simulator's checkers judge the logs.

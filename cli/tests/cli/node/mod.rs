@@ -3,10 +3,12 @@
 mod checking;
 mod faults;
 mod fleet;
+mod healing;
 mod operating;
 mod startup;
 mod strangers;
 mod trace;
+mod work;
 
 fn quorate() -> std::process::Command {
     std::process::Command::new(crate::support::PROGRAM)

@@ -3,20 +3,23 @@
 use std::os::unix::fs::PermissionsExt;
 
 use rustix::process::Signal;
-use serde_json::Value;
 
-use super::fleet::{BRISK, Fleet, PATIENT, free_address, http_get, quorate, said};
+use super::fleet::{BRISK, Fleet, PATIENT, free_address, http_get, metric, quorate, said};
 
 #[test]
 fn an_operator_lists_downs_and_retires_members() {
     let mut fleet = Fleet::formed(4, &format!("{PATIENT} --role web --meta url=http://web"));
-    let list: Value = serde_json::from_slice(&fleet.operate(1, &["members", "--json"]).stdout).unwrap();
+    let list = fleet.members(1);
     assert_eq!(list["leader"], fleet.addresses[fleet.leader()]);
     let members = list["members"].as_array().unwrap();
     assert_eq!(members.iter().map(|member| member["shards"].as_u64().unwrap()).collect::<Vec<_>>(), [2; 4]);
     assert_eq!((&members[0]["roles"][0], &members[0]["metadata"]["url"]), (&"web".into(), &"http://web".into()));
     let table = said(&fleet.operate(1, &["members"]));
     assert!(fleet.addresses.iter().all(|address| table.contains(address)) && table.contains("singleton-0"), "{table}");
+    let (cluster, generation) = (list["cluster"].as_str().unwrap(), list["generation"].as_u64().unwrap());
+    assert!(table.contains(&format!("Cluster {cluster}, generation {generation}")), "{table}");
+    fleet.wait_for_log(1, &format!("in the cluster {cluster}, at generation {generation}"));
+    assert!(!fleet.log(0).contains("WARN"), "{}", fleet.log(0));
 
     for (words, cause) in [(&["recover"][..], "a quorum still answers"), (&["down", "127.0.0.1:1"], "no member")] {
         let output = fleet.operate(fleet.leader(), words);
@@ -30,11 +33,38 @@ fn an_operator_lists_downs_and_retires_members() {
 }
 
 #[test]
-fn recover_goes_on_after_the_quorum_is_lost() {
-    let mut fleet = Fleet::formed(3, BRISK);
+fn an_operator_raises_the_generation() {
+    let mut fleet = Fleet::formed(3, PATIENT);
+    for (generation, cause) in [(1, "already"), (u64::MAX, "at most")] {
+        let output = fleet.operate(1, &["raise-generation", &generation.to_string()]);
+        assert!(output.status.code() == Some(1) && said(&output).contains(cause), "{}", said(&output));
+    }
+    assert!(fleet.operate(1, &["raise-generation", "9000000000000"]).status.success());
+    assert_eq!(fleet.members(1)["generation"], 9_000_000_000_000_u64);
+    fleet.wait_until("every item has a new fence", |fleet| {
+        let is_new =
+            |line: &&serde_json::Value| line["fence"].as_str().is_some_and(|it| it.starts_with("9000000000000."));
+        fleet.all_lines().iter().filter(is_new).filter(|line| line["action"] == "acquire").count() == 9
+    });
+    fleet.finish_safely();
+}
+
+#[test]
+fn a_node_without_a_quorum_says_so_until_it_is_recovered() {
+    let (mut fleet, http) = (Fleet::new(3, BRISK), free_address());
+    fleet.start(2, &format!("--http {http}"));
+    (0..2).for_each(|node| fleet.start(node, ""));
+    fleet.settle();
     fleet.crash(0);
     fleet.crash(1);
-    fleet.wait_until("the leases run out", |fleet| fleet.seen(2).held.is_empty());
+    fleet.wait_for_log(2, "there is no quorum");
+    let ready = http_get(&http, "/ready");
+    assert!(ready.starts_with("HTTP/1.1 503") && ready.contains(&fleet.addresses[0]), "{ready}");
+    assert_eq!((metric(&http, "ready"), metric(&http, "waiting{reason=\"quorum\"}")), (Some(0), Some(1)));
+    assert_eq!(fleet.members(2)["wait"]["reason"], "quorum");
+    let down = fleet.operate(2, &["down", &fleet.addresses[0]]);
+    assert!(down.status.code() == Some(1) && said(&down).contains("no quorum"), "{}", said(&down));
+
     fleet.note("recover", 2);
     fleet.wait_until("recovery is accepted", |fleet| fleet.operate(2, &["recover"]).status.success());
     fleet.settle();
@@ -58,6 +88,15 @@ fn a_second_signal_stops_a_leave_at_once() {
         (&lines[lines.len() - 2]["action"], &lines[lines.len() - 1]["reason"]),
         (&"revoke".into(), &"crashed".into())
     );
+}
+
+#[test]
+fn one_signal_that_arrives_twice_still_leaves() {
+    let mut fleet = Fleet::formed(1, &format!("{BRISK} --handoff 1s"));
+    fleet.signal(0, Signal::TERM);
+    // With no gap, the system would merge the two.
+    std::thread::sleep(std::time::Duration::from_millis(5));
+    fleet.leave(&[0]);
 }
 
 #[test]
@@ -87,13 +126,15 @@ fn the_http_port_says_when_the_node_is_ready() {
     assert!(http_get(&http, &format!("http://{http}/live?probe")).starts_with("HTTP/1.1 200"));
     assert!(http_get(&http, "/other").starts_with("HTTP/1.1 404"));
     fleet.start(1, "");
-    fleet.settle();
+    fleet.wait_for_log(0, "any earlier owner's lease");
     assert!(http_get(&http, "/ready").starts_with("HTTP/1.1 200"));
+    fleet.settle();
+    let roster = fleet.members(0);
+    assert_eq!(metric(&http, &format!("cluster_info{{cluster={}}}", roster["cluster"])), Some(1));
+    assert_eq!(metric(&http, "generation"), roster["generation"].as_u64());
+    fleet.wait_until("the shards are spread", |_| metric(&http, "work_items") == Some(5));
     let metrics = http_get(&http, "/metrics");
-    assert!(
-        metrics.contains("\nquorate_members{status=\"up\"} 2\n") && metrics.contains("\nquorate_work_items 5\n"),
-        "{metrics}"
-    );
+    assert!(metrics.contains("\nquorate_members{status=\"up\"} 2\n"), "{metrics}");
     assert!(metrics.contains("\n# TYPE quorate_revocations_total counter\nquorate_revocations_total 0\n"), "{metrics}");
     let joined = format!("{}#{} is up", fleet.addresses[1], fleet.seen(1).id.1);
     fleet.wait_until("the join is logged", |fleet| fleet.log(0).contains(&joined));

@@ -1,9 +1,10 @@
 //! Founding, and what a node says when it cannot start.
 
 use std::net::TcpListener;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{FileExt, PermissionsExt};
+use std::process::Command;
 
-use super::fleet::{Fleet, PATIENT, free_address, quorate, said};
+use super::fleet::{BRISK, Fleet, PATIENT, free_address, quorate, said};
 
 #[test]
 fn a_cold_start_waits_for_a_dead_seed_and_names_it() {
@@ -11,12 +12,40 @@ fn a_cold_start_waits_for_a_dead_seed_and_names_it() {
     fleet.seeds = fleet.seeds.replace("127.0.0.1", "localhost");
     fleet.start(0, "");
     fleet.start(1, "");
-    let complaint = format!("cannot reach {}", fleet.addresses[2]);
-    fleet.wait_until("the dead seed is named", |fleet| fleet.log(0).contains(&complaint));
-    std::thread::sleep(std::time::Duration::from_secs(2));
+    let missing = format!("still missing: {}", fleet.addresses[2]);
+    fleet.wait_for_log(0, &missing);
+    fleet.wait_for_log(0, &format!("cannot reach {}", fleet.addresses[2]));
+    assert!(said(&fleet.operate(0, &["members"])).contains(&missing));
+    assert_eq!(fleet.members(0)["wait"]["reason"], "seeds");
     assert!(fleet.all_lines().iter().all(|line| line["status"] != "up"));
     fleet.start(2, "");
     fleet.settle();
+}
+
+/// The node gets a hosts file of its own, in a mount namespace of its own.
+#[test]
+fn a_seed_whose_name_is_stale_at_first_founds_once_it_is_right() {
+    let mut fleet = Fleet::new(2, BRISK);
+    let hosts = fleet.folder.path().join("hosts");
+    std::fs::write(&hosts, "127.0.0.9 seed.test\n").unwrap();
+    let with_hosts = |program: &std::ffi::OsStr| {
+        let mut command = Command::new("unshare");
+        command.args(["--map-root-user", "--mount", "sh", "-c", r#"mount --bind "$0" /etc/hosts && exec "$@""#]);
+        command.arg(&hosts).arg(program);
+        command
+    };
+    if !with_hosts("true".as_ref()).output().is_ok_and(|output| output.status.success()) {
+        return eprintln!("skipped: this machine gives no mount namespace");
+    }
+    let _stale = TcpListener::bind(fleet.addresses[0].replace("127.0.0.1", "127.0.0.9")).unwrap();
+    fleet.seeds = fleet.seeds.replacen("127.0.0.1", "seed.test", 1);
+    (0..2).for_each(|node| fleet.start_through(with_hosts(quorate().get_program()), node, ""));
+    fleet.wait_for_log(0, "not among its seeds");
+    fleet.wait_for_log(1, "still missing: 127.0.0.9");
+    // In place, so that the name is never missing from the file.
+    std::fs::File::options().write(true).open(&hosts).unwrap().write_all_at(b"127.0.0.1", 0).unwrap();
+    fleet.settle();
+    fleet.finish_safely();
 }
 
 #[test]
@@ -24,7 +53,7 @@ fn a_join_only_seed_founds_nothing() {
     let mut fleet = Fleet::new(2, &format!("{PATIENT} --join-only"));
     fleet.start(0, "");
     fleet.start(1, "");
-    std::thread::sleep(std::time::Duration::from_secs(2));
+    fleet.wait_for_log(0, "it is join-only");
     assert!(fleet.all_lines().iter().all(|line| line["status"] != "up"));
     fleet.leave(&[0, 1]);
 }

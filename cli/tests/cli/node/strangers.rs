@@ -3,13 +3,12 @@
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 
-use super::fleet::{Fleet, PATIENT, free_address, http_get};
+use super::fleet::{Fleet, PATIENT, free_address, metric};
 
 const TIMES: u64 = 100;
 
 fn rejected(http: &str, reason: &str) -> u64 {
-    let (metrics, name) = (http_get(http, "/metrics"), format!("quorate_rejected_total{{reason=\"{reason}\"}} "));
-    metrics.lines().find_map(|line| line.strip_prefix(&name)).map_or(0, |count| count.parse().unwrap())
+    metric(http, &format!("rejected_total{{reason=\"{reason}\"}}")).unwrap_or(0)
 }
 
 /// What a real node with the fleet's key sends first, to a seed that is this test.
@@ -17,7 +16,7 @@ fn real_opening(fleet: &mut Fleet, node: usize) -> Vec<u8> {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let seeds = std::mem::replace(&mut fleet.seeds, listener.local_addr().unwrap().to_string());
     fleet.start(node, "");
-    let mut opening = vec![0; 8 + 2 + 48];
+    let mut opening = vec![0; 8 + 2 + 50];
     while listener.accept().unwrap().0.read_exact(&mut opening).is_err() {}
     fleet.crash(node);
     fleet.seeds = seeds;
@@ -32,11 +31,13 @@ fn strangers_change_nothing_and_are_counted() {
     fleet.start(1, "");
     fleet.settle();
     let opening = real_opening(&mut fleet, 2);
+    fleet.wait_until("the shards are spread", |fleet| fleet.seen(1).held.len() == 4);
     let (events, logged) = (fleet.lines(0), fleet.log(0).lines().count());
 
     for (reason, bytes) in [
         ("garbage", (0..=255).collect()),
         ("unknown-version", b"quorate\x63".to_vec()),
+        ("old-wire", b"quorate\x01".to_vec()),
         ("truncated", opening[..30].to_vec()),
         ("oversized", [&opening[..8], &[0xff; 2]].concat()),
         ("replayed", [&opening[..], &[0, 30], &[7; 30]].concat()),
@@ -64,6 +65,7 @@ fn strangers_change_nothing_and_are_counted() {
     fleet.wait_until("a wrong key is named", |fleet| fleet.log(2).contains("it has a different key"));
     fleet.wait_until("a wrong key is counted", |_| rejected(&http, "wrong-key") > 0);
 
+    assert!(fleet.log(0).contains("wire version 1, of Quorate 0.1.0"));
     assert_eq!(fleet.lines(0), events);
     assert!(fleet.log(0).lines().count() - logged < 30, "{}", fleet.log(0));
 }

@@ -9,7 +9,7 @@ use super::delta::{Delta, Suspicion};
 use super::join::{Application, Challenge, ClusterState, JoinTerms, Seat, Unaffiliated};
 use super::view::{AgreedView, ClusterId, Exit, Version};
 use super::work::Release;
-use crate::wire::{self, Dialect};
+use crate::wire::{self, Dialect, WireVersion};
 use crate::{Address, DecodeError, FrameKind, Incarnation, Instant, MemberId, Wire};
 
 /// One frame between two [`Consensus`](crate::consensus::Consensus) processes. [`Wire`] turns it into bytes and back.
@@ -245,13 +245,24 @@ impl<A: Address> Message<A> {
     }
 }
 
+type Fields<A> = (ClusterId, Version, Incarnation, Incarnation, Hop<A>, Body<A>);
+
 impl<A: Address> Wire for Message<A> {
     fn encode(&self, buffer: &mut Vec<u8>) {
-        wire::encode(Dialect::Consensus, &self.fields(), buffer);
+        self.encode_as(WireVersion::NEWEST, buffer);
+    }
+
+    fn encode_as(&self, version: WireVersion, buffer: &mut Vec<u8>) {
+        wire::encode(version, Dialect::Consensus, &self.fields(), buffer);
     }
 
     fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
-        let (cluster, version, from, to, hop, body) = wire::decode(Dialect::Consensus, bytes)?;
+        let (cluster, version, from, to, hop, body): Fields<A> = wire::decode(Dialect::Consensus, bytes)?;
         Ok(Self { cluster, version, from, to, hop, body })
     }
+}
+
+#[test]
+fn the_encoding_changes_only_with_the_wire_version() {
+    wire::shape::assert_unchanged::<Fields<u16>>("consensus");
 }

@@ -31,7 +31,7 @@ proptest! {
     #[test]
     fn arbitrary_bytes_are_refused_or_read(bodies in prop::collection::vec(any::<Vec<u8>>(), 50)) {
         for body in bodies {
-            if let Ok(message) = Message::<u8>::decode(&[&[1, 2], &body[..]].concat()) {
+            if let Ok(message) = Message::<u8>::decode(&[&[crate::WireVersion::NEWEST.number(), 2], &body[..]].concat()) {
                 prop_assert_eq!(Message::decode(&encoded(&message)), Ok(message));
             }
         }

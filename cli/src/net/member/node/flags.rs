@@ -19,13 +19,13 @@ pub(crate) struct Args {
     /// Where the others reach this node, if not where it listens
     #[arg(long, value_name = "HOST:PORT")]
     advertise: Option<String>,
-    /// Whom to ask for admission; give every node the same, or none to found a cluster at once
+    /// Whom to ask for admission; give every node the same three [default: this node alone]
     #[arg(long, value_name = "A,B,C", value_delimiter = ',')]
     seeds: Vec<String>,
     /// Found no cluster until the seeds resolve to this many addresses
     #[arg(long, value_name = "N", default_value = "0", value_parser = amount, hide_default_value = true)]
     min_seeds: u32,
-    /// Never found a cluster; use this once the cluster exists
+    /// Never found a cluster; on a seed, this keeps the other seeds from it too
     #[arg(long)]
     join_only: bool,
     /// After being removed, join again as a new incarnation instead of exiting
@@ -46,10 +46,10 @@ pub(crate) struct Args {
     /// Change one of the design's settings (repeatable)
     #[arg(long, value_name = "KEY=VALUE", value_parser = flag::setting)]
     set: Vec<(String, String)>,
-    /// How many singletons the cluster places
+    /// How many singletons this node declares
     #[arg(long, value_name = "N", default_value = "0", value_parser = amount)]
     pub(super) singletons: u32,
-    /// How many shards the cluster places
+    /// How many shards this node declares
     #[arg(long, value_name = "N", default_value = "0", value_parser = amount)]
     pub(super) shards: u32,
     /// Place work only on members with this role
@@ -58,13 +58,16 @@ pub(crate) struct Args {
     /// How long this node takes to release an item
     #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = flag::duration)]
     pub(super) handoff: Duration,
+    /// Fail at each item after holding it for this long, to rehearse failing work
+    #[arg(long, value_name = "DURATION", value_parser = flag::duration)]
+    pub(super) fail_after: Option<Duration>,
     /// A role of this node (repeatable)
     #[arg(long = "role", value_name = "ROLE")]
     pub(super) roles: Vec<String>,
     /// Metadata for this node to publish (repeatable)
     #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
     meta: Vec<(String, String)>,
-    /// The generation of the fences if this node founds a cluster [default: Unix time in milliseconds]
+    /// The least generation of a cluster that this node helps to found [default: Unix time in milliseconds]
     #[arg(long, value_name = "N", value_parser = parse_whole)]
     generation: Option<u64>,
     /// Serve /metrics, /ready and /live here

@@ -62,7 +62,7 @@ async fn serve(args: &Args) -> Result<Exit> {
         drop((events, printing));
     }
 
-    tokio::spawn(hold_work(cluster.clone(), args.handoff));
+    tokio::spawn(hold_work(cluster.clone(), args.handoff, args.fail_after));
     let obey = async {
         signals.next().await;
         tokio::select! {
@@ -81,9 +81,10 @@ async fn serve(args: &Args) -> Result<Exit> {
     }
 }
 
-async fn hold_work(cluster: Cluster, handoff: Duration) {
+async fn hold_work(cluster: Cluster, handoff: Duration, fail_after: Option<Duration>) {
     let hold = move |work: Work| async move {
-        if work.ended().await == WorkEnd::Release && !handoff.is_zero() {
+        let end = tokio::time::timeout(fail_after.unwrap_or(Duration::MAX), work.ended()).await;
+        if end == Ok(WorkEnd::Release) && !handoff.is_zero() {
             let _ = tokio::time::timeout(handoff, work.revoked()).await;
         }
     };
