@@ -53,12 +53,12 @@ fn a_crashed_member_is_removed_everywhere_within_6500_ms() {
 }
 
 #[test]
-fn the_work_of_a_crashed_member_runs_elsewhere_within_15_s() {
+fn the_work_of_a_crashed_member_runs_elsewhere_within_8500_ms() {
     for victim in [Node(3), Node(1)] {
         let last_start = |run: &Run| {
             assert_eq!(run.work(WorkAction::Revoke).chain(run.work(WorkAction::Release)).next(), None);
             run.work(WorkAction::Acquire).last().expect("the victim had work").0
         };
-        assert!(p99(Action::crash(victim), last_start) <= 15 * SECOND);
+        assert!(p99(Action::crash(victim), last_start) <= Duration::from_millis(8500));
     }
 }
