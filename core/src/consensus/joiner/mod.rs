@@ -144,20 +144,17 @@ impl<A: Address> Joiner<A> {
             }
             _ if message.to != cx.me().incarnation && !is_call => {}
             Body::Unaffiliated(answer) => {
-                if self.founder.on_unaffiliated(cx, sender, answer) {
+                let all_have_answered = self.founder.on_unaffiliated(cx, sender, answer);
+                if all_have_answered {
                     self.ask_at = self.ask_at.min(cx.now + cx.config().retry() / 10);
                 }
             }
-            Body::Refer(leader, state) => {
-                if self.may_join(cx, sender.address, cluster, state) {
-                    self.follow_referral(cx, sender.address, leader);
-                }
+            Body::Refer(_, state) | Body::Challenge(_, state) if !self.may_join(cx, sender.address, cluster, state) => {
             }
+            Body::Refer(leader, _) => self.follow_referral(cx, sender.address, leader),
             Body::Challenge(challenge, state) => {
-                if self.may_join(cx, sender.address, cluster, state) {
-                    self.bond = Some(Bond { cluster, state, heard: cx.now });
-                    self.apply(cx, sender, message, challenge);
-                }
+                self.bond = Some(Bond { cluster, state, heard: cx.now });
+                self.apply(cx, sender, message, challenge);
             }
             _ if self.bond.is_some_and(|bond| bond.cluster != cluster) => {}
             Body::Reject(ref reason) => cx.stop = Some(StopReason::Refused(reason.clone())),

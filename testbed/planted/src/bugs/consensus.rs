@@ -35,12 +35,12 @@ pub(super) const BUGS: &[Bug] = &[
         settings: &[],
         edits: &[
             Edit {
-                file: "admitted.rs",
+                file: "admitted/mod.rs",
                 find: "if self.replica.work.revoke_if_lapsed(cx) {",
                 put: "if !PLANTED && self.replica.work.revoke_if_lapsed(cx) {",
             },
             Edit {
-                file: "admitted.rs",
+                file: "admitted/mod.rs",
                 find: "Input::Tick => self.tick(cx),",
                 put: "Input::Tick => {
                 if PLANTED && self.replica.work.revoke_if_lapsed(cx) {
@@ -151,12 +151,12 @@ pub(super) const BUGS: &[Bug] = &[
         settings: &[],
         edits: &[
             Edit {
-                file: "admitted.rs",
+                file: "admitted/mod.rs",
                 find: "_ if to != cx.me().incarnation =>",
                 put: "_ if !PLANTED && to != cx.me().incarnation =>",
             },
             Edit {
-                file: "admitted.rs",
+                file: "admitted/mod.rs",
                 find: "_ if cluster != self.replica.view.cluster =>",
                 put: "_ if !PLANTED && cluster != self.replica.view.cluster =>",
             },
@@ -168,12 +168,12 @@ pub(super) const BUGS: &[Bug] = &[
         settings: &[],
         edits: &[
             Edit {
-                file: "admitted.rs",
+                file: "admitted/mod.rs",
                 find: "self.replica.answer_outsider(cx, sender, version);",
                 put: "if !PLANTED { self.replica.answer_outsider(cx, sender, version); }",
             },
             Edit {
-                file: "admitted.rs",
+                file: "admitted/stranded.rs",
                 find: "self.replica.answer_outsider(cx, frame.sender, frame.version);",
                 put: "if !PLANTED { self.replica.answer_outsider(cx, frame.sender, frame.version); }",
             },
@@ -283,7 +283,11 @@ pub(super) const UNSEEN: &[Bug] = &[
         rule: "A recovery is refused while a quorum answers.",
         settings: &[],
         edits: &[
-            Edit { file: "admitted.rs", find: "if self.has_quorum(cx) {", put: "if !PLANTED && self.has_quorum(cx) {" },
+            Edit {
+                file: "admitted/stranded.rs",
+                find: "if self.has_quorum(cx) {",
+                put: "if !PLANTED && self.has_quorum(cx) {",
+            },
             Edit {
                 file: "recovery/mod.rs",
                 find: "if self.votes.add(sender, &view.members) || quorum_elsewhere {",
@@ -327,7 +331,7 @@ pub(super) const UNSEEN: &[Bug] = &[
         rule: "After a handover, the wait counts from the last stamp that the old leader may have confirmed.",
         settings: &[],
         edits: &[Edit {
-            file: "admitted.rs",
+            file: "admitted/views.rs",
             find: "horizon.unwrap_or(cx.now)",
             put: "horizon.unwrap_or(if PLANTED { Instant::ZERO } else { cx.now })",
         }],
@@ -476,7 +480,7 @@ pub(super) const UNSEEN: &[Bug] = &[
         rule: "Only the time lost in a pause is left out of a silence.",
         settings: &[],
         edits: &[Edit {
-            file: "admitted.rs",
+            file: "admitted/mod.rs",
             find: "cx.out.mark(marks::WOKE_FROM_PAUSE);",
             put: "cx.out.mark(marks::WOKE_FROM_PAUSE);\n        let lost = if PLANTED { lost.max(cx.timing().unreachable_after) } else { lost };",
         }],

@@ -1,18 +1,19 @@
-//! A process that has a view. This file picks the role that takes each input, and changes roles as the views say.
+//! A process that has a view. This file picks the role that takes each input.
+
+mod stranded;
+mod views;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::context::{Context, Local, UNKNOWN, earliest};
+use super::context::{Context, Local, earliest};
 use super::departed::Departed;
 use super::enquiry::Enquiry;
 use super::follower::Follower;
-use super::frames::{
-    AgreedView, Body, ClusterId, ClusterState, Delta, Exit, Hop, Message, Received, Seat, Version, ViewUpdate,
-};
+use super::frames::{AgreedView, Body, Exit, Hop, Message, Received, Version};
 use super::leader::Leader;
-use super::recovery::{Progress, Recovery};
-use super::replica::{Next, Replica, ViewOrigin};
+use super::recovery::Recovery;
+use super::replica::Replica;
 use super::{Config, marks};
 use crate::{Address, Command, Effect, Input, Instant, ItemState, MemberId, Refusal, StopReason, View, Wait};
 
@@ -271,64 +272,6 @@ impl<A: Address> Admitted<A> {
         self.replica.pull(cx, sender);
     }
 
-    /// The sender has no quorum, and may have known an earlier process at this address.
-    fn on_enquiry(&mut self, cx: &mut Context<A>, cluster: ClusterId, frame: Received<A>, asked: Instant) {
-        let view = &self.replica.view;
-        let answer = Body::Affiliated { asked, seat: cx.local.seeds.seat(), cluster: self.replica.cluster_state(cx) };
-        cx.send(view, frame.sender, answer);
-        if cluster != view.cluster {
-            // The answer says enough.
-        } else if frame.version > view.version {
-            self.on_later_frame(cx, frame);
-        } else if !view.members.contains(frame.sender) {
-            self.replica.answer_outsider(cx, frame.sender, frame.version);
-        }
-    }
-
-    /// Takes an answer to its own enquiry.
-    fn on_whereabouts(&mut self, cx: &mut Context<A>, cluster: ClusterId, frame: Received<A>) {
-        let view = &self.replica.view;
-        if self.enquiry.on_answer(cx, &self.replica, (frame.sender.address, cluster), &frame.body) {
-            return self.give_up_cluster(cx);
-        }
-        match frame.body {
-            Body::Affiliated { cluster: other, .. } if cluster != view.cluster && other.outranks(view.generation) => {
-                self.refuse_recovery(cx, Refusal::LiveCluster);
-            }
-            _ if cluster == view.cluster && frame.version > view.version => self.on_later_frame(cx, frame),
-            _ => {}
-        }
-    }
-
-    /// Another cluster calls on this seed. If that is live, this one should never have been founded, and until its work
-    /// has started it can make way at no cost.
-    fn on_rival(&mut self, cx: &mut Context<A>, cluster: ClusterId, leader: A, other: ClusterState) {
-        let view = &self.replica.view;
-        let is_anchor = view.members.quorum.is_anchored() && cx.local.seeds.seat() == Seat::Seed;
-        if other.has_quorum && is_anchor && self.replica.work.is_yet_to_begin(cx, view) {
-            cx.out.mark(marks::SEED_GIVES_UP);
-            // The caller may not know the other seeds.
-            for &seed in cx.local.seeds.others() {
-                cx.post((cluster, Version::default()), MemberId::new(seed, UNKNOWN), None, Body::Refer(leader, other));
-            }
-            self.give_up_cluster(cx);
-        }
-    }
-
-    /// Its cluster is gone for good, so it makes way for a process that can join or found the next.
-    fn give_up_cluster(&mut self, cx: &mut Context<A>) {
-        self.replica.work.surrender(cx);
-        self.replica.reporter.leader(cx, None);
-        cx.stop = Some(if let Role::Departed(departed) = &self.role {
-            cx.stop_reason(departed.exit)
-        } else if cx.is_leaving() {
-            self.replica.reporter.removal(cx, cx.me(), Exit::Left);
-            StopReason::Left
-        } else {
-            StopReason::Superseded { generation: self.replica.view.generation }
-        });
-    }
-
     fn on_farewell(&mut self, cx: &mut Context<A>, sender: MemberId<A>, version: Version, exit: Exit) {
         let exit = match &self.role {
             Role::Departed(departed) => departed.exit,
@@ -344,153 +287,5 @@ impl<A: Address> Admitted<A> {
             cx.send(&self.replica.view, sender, Body::Goodbye);
         }
         cx.stop = Some(cx.stop_reason(exit));
-    }
-
-    #[inline]
-    fn carry_out(&mut self, cx: &mut Context<A>, next: Next<A>) {
-        match next {
-            Next::Stay => {}
-            Next::Decide(delta) => self.decide(cx, delta),
-            Next::StepAside | Next::YieldToRival => {
-                let mut follower = Follower::new(cx);
-                let candidate = follower.give_up_on_leader(cx, &mut self.replica);
-                if matches!(next, Next::YieldToRival) {
-                    candidate.yield_to_rival(cx);
-                }
-                self.role = Role::Follower(follower);
-            }
-        }
-    }
-
-    /// This process has just seen a quorum accept `delta`.
-    fn decide(&mut self, cx: &mut Context<A>, delta: Arc<Delta<A>>) {
-        let view = delta.apply_shared(&self.replica.view);
-        // A leader's next round tells the members. All others hear it here.
-        let removed = delta.removed.iter().map(|&(id, _)| id);
-        let leads_on = view.leader == cx.me() && view.members.contains(cx.me());
-        let uninformed = view.members.iter().map(|entry| entry.id).filter(|_| !leads_on);
-        for member in removed.chain(uninformed).filter(|&member| member != cx.me()).collect::<Vec<_>>() {
-            cx.send(&view, member, Body::Update(ViewUpdate::Delta(Arc::clone(&delta))));
-        }
-        self.install(cx, view, ViewOrigin::Decided(Arc::clone(&delta)));
-        if let Role::Follower(follower) = &mut self.role {
-            let next = follower.resume_campaign(cx, &mut self.replica, delta);
-            self.carry_out(cx, next);
-        }
-    }
-
-    fn learn(&mut self, cx: &mut Context<A>, update: ViewUpdate<A>) {
-        let ours = &self.replica.view;
-        match update {
-            _ if matches!(self.role, Role::Departed(_)) => {}
-            ViewUpdate::Delta(delta) if delta.follows(ours) => {
-                self.install(cx, delta.apply_shared(ours), ViewOrigin::Told(delta));
-            }
-            ViewUpdate::Snapshot(view) if view.cluster == ours.cluster && view.version > ours.version => {
-                cx.out.mark(marks::SNAPSHOT_CATCH_UP);
-                self.install(cx, view, ViewOrigin::Snapshot);
-            }
-            _ => {}
-        }
-    }
-
-    fn install(&mut self, cx: &mut Context<A>, view: Arc<AgreedView<A>>, origin: ViewOrigin<A>) {
-        let old = self.replica.install(cx, view, origin);
-        let view = &self.replica.view;
-        if !view.members.contains(cx.me()) {
-            self.refuse_recovery(cx, Refusal::LiveCluster);
-        } else if old.version.era != view.version.era {
-            // Another survivor's recovery may have overtaken this one, and then that survivor leads.
-            self.recovery.take().into_iter().for_each(|_| cx.out.push(Effect::Recovered));
-        } else if let Some(recovery) = &mut self.recovery {
-            recovery.start_over(cx);
-        }
-        self.take_role(cx, Some(&old));
-    }
-
-    /// Leads, follows or departs, as the view that was just installed says.
-    fn take_role(&mut self, cx: &mut Context<A>, old: Option<&AgreedView<A>>) {
-        let replica = &mut self.replica;
-        let view = &replica.view;
-        let same_leader = old.is_some_and(|old| old.leader == view.leader && old.version.era == view.version.era);
-        if !view.members.contains(cx.me()) {
-            self.role = Role::Departed(Departed::new(cx, replica));
-            return;
-        }
-        if !view.members.quorum.is_possible() {
-            return self.give_up_cluster(cx);
-        }
-        match &mut self.role {
-            Role::Leader(leader) if same_leader => leader.enter_view(cx, replica),
-            role if view.leader == cx.me() => {
-                let (mut witnessed, mut horizon) = (Vec::new(), None);
-                if let (Role::Follower(follower), Some(old)) = (&role, old) {
-                    witnessed = follower.suspicions(cx, old.leader);
-                    // If it has skipped a view, that view's leader may have confirmed later stamps.
-                    horizon = follower.horizon(old.version).filter(|_| replica.last_delta.is_some());
-                }
-                *role = Role::Leader(Box::new(Leader::new(cx, replica, horizon.unwrap_or(cx.now), &witnessed)));
-                replica.reporter.leader(cx, Some(view.leader));
-                replica.requests.send_soon(cx);
-            }
-            Role::Follower(follower) if same_leader => follower.forget_campaign(),
-            role => {
-                *role = Role::Follower(Follower::new(cx));
-                if old.is_some() {
-                    replica.requests.inform_leader(cx);
-                }
-                replica.reporter.leader(cx, Some(view.leader));
-            }
-        }
-        if let Role::Leader(leader) = &mut self.role {
-            let next = leader.send_round(cx, replica);
-            self.carry_out(cx, next);
-        }
-    }
-
-    /// Whether a quorum has answered the leader within about the last heartbeat.
-    fn has_quorum(&self, cx: &Context<A>) -> bool {
-        // A member's stamp is two heartbeats old by the time that it comes back confirmed.
-        let half_beats = if matches!(self.role, Role::Leader(_)) { 3 } else { 7 };
-        let lease = &self.replica.work.lease;
-        lease.is_valid(cx.now) && lease.expiry() + cx.timing().heartbeat * half_beats / 2 > cx.now + cx.config().lease
-    }
-
-    fn begin_recovery(&mut self, cx: &mut Context<A>, generation: u64) -> Result<(), Refusal> {
-        if self.recovery.is_some() {
-            return Err(Refusal::InProgress);
-        }
-        if self.has_quorum(cx) {
-            cx.out.mark(marks::RECOVERY_REFUSED);
-            return Err(Refusal::QuorumAnswers);
-        }
-        self.recovery = Some(Box::new(Recovery::new(cx, generation)));
-        Ok(())
-    }
-
-    /// Ends the recovery if its poll has come to a result.
-    fn end_recovery(&mut self, cx: &mut Context<A>, progress: Option<Progress<A>>) {
-        match progress {
-            None | Some(Progress::Polling) => {}
-            Some(Progress::Refused(refusal)) => self.refuse_recovery(cx, refusal),
-            Some(Progress::Recovered(view, delta)) => self.install(cx, view, ViewOrigin::Decided(delta)),
-        }
-    }
-
-    fn refuse_recovery(&mut self, cx: &mut Context<A>, refusal: Refusal) {
-        if self.recovery.take().is_some() {
-            cx.out.mark(marks::RECOVERY_REFUSED);
-            cx.out.push(Effect::Refused(refusal));
-        }
-    }
-
-    fn on_census(&mut self, cx: &mut Context<A>, sender: MemberId<A>) {
-        // Of two recoveries at once, the one at the higher address gives up. If it only waited, and were then cut off,
-        // both would go ahead with the same survivors.
-        if self.recovery.is_some() && cx.me() < sender {
-            return cx.send(&self.replica.view, sender, Body::Census);
-        }
-        self.refuse_recovery(cx, Refusal::InProgress);
-        cx.send(&self.replica.view, sender, Body::Present { has_quorum: self.has_quorum(cx) });
     }
 }
