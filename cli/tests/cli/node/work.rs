@@ -47,9 +47,8 @@ fn a_singleton_is_added_node_by_node() {
         fleet.settle();
         if node == 2 {
             // The node that is asked does not declare the new singleton.
-            let roster = fleet.members(0);
-            assert_eq!(roster["members"][2]["singletons"], json!(["singleton-1"]));
-            assert_eq!(roster["items"]["placed"]["count"], 10);
+            fleet.wait_until("it counts ten items", |fleet| fleet.members(0)["items"]["placed"]["count"] == 10);
+            assert_eq!(fleet.members(0)["members"][2]["singletons"], json!(["singleton-1"]));
         }
     }
     assert_eq!(count(&fleet.all_lines(), "revoke"), 0);
