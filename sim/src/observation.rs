@@ -2,7 +2,7 @@
 
 use quorate_core::{Fence, Founding, FrameKind, Item, MemberId, Refusal, Status, StopReason};
 
-use crate::scenario::Action;
+use crate::scenario::{Action, Declared};
 use crate::{Node, Time};
 
 /// One simulated process: a node and an incarnation.
@@ -31,9 +31,9 @@ pub enum Fact {
     /// The `drop` that fired with this `seq` has used up its `count`.
     #[non_exhaustive]
     Spent { step: u64 },
-    /// A process started, with these seeds.
+    /// A process started, with these seeds. It has `work` where processes may differ in what they declare.
     #[non_exhaustive]
-    Start { by: Process, seeds: Vec<Node>, founding: Founding, roles: Vec<String> },
+    Start { by: Process, seeds: Vec<Node>, founding: Founding, roles: Vec<String>, work: Option<Declared> },
     /// `by` now sees `member` with `status`.
     #[non_exhaustive]
     Member { by: Process, member: Process, status: Status },
@@ -99,6 +99,10 @@ pub enum WorkAction {
     Released,
     /// The application must drop it at once.
     Revoke,
+    /// The application has stopped it unasked, or turned it down.
+    Failed,
+    /// The application should have wound it down by now, and is stuck. It still holds the item.
+    Hung,
 }
 
 /// How a process ended.

@@ -117,7 +117,10 @@ impl Judge {
             verdicts: Vec::new(),
             violations: Vec::new(),
             omitted: BTreeMap::new(),
-            notes: notes::role_that_nobody_has(&self.ledger).into_iter().collect(),
+            notes: [notes::role_that_nobody_has, notes::work_that_was_not_changed]
+                .iter()
+                .filter_map(|note| note(&self.ledger))
+                .collect(),
             nodes: self.ledger.final_states(),
             availability: self.ledger.availability(ended_at),
         };

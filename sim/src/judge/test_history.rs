@@ -7,7 +7,7 @@ pub(super) use quorate_core::Status;
 use quorate_core::{Capabilities, Fence, Founding, Incarnation, Item, Ratio, Refusal, StopReason, WorkPlan};
 
 use super::{Findings, Judge, Terms};
-use crate::scenario::Action;
+use crate::scenario::{Action, Declared};
 use crate::{Ending, Fact, Node, Observation, Observer, Process, Scenario, Time, Verdict, WorkAction};
 
 pub(super) struct History {
@@ -77,7 +77,7 @@ impl History {
     fn launch(mut self, node: u32, founding: Founding) -> Self {
         *self.latest.entry(node).or_default() += 1;
         let seeds = vec![Node(if node == 1 { 2 } else { 1 })];
-        self.fact(|h| Fact::Start { by: h.process(node), seeds, founding, roles: Vec::new() })
+        self.fact(|h| Fact::Start { by: h.process(node), seeds, founding, roles: Vec::new(), work: None })
     }
 
     pub(super) fn start(self, node: u32) -> Self {
@@ -112,7 +112,20 @@ impl History {
             seeds,
             founding: Founding::Agreed,
             roles: Vec::new(),
+            work: None,
         })
+    }
+
+    /// The processes on `nodes` have declared this work since they started.
+    pub(super) fn declaring(mut self, nodes: &[u32], singletons: u32, shards: u32) -> Self {
+        for observation in &mut self.observations {
+            if let Fact::Start { by, work, .. } = &mut observation.fact
+                && nodes.contains(&by.address.0)
+            {
+                *work = Some(Declared { singletons, shards });
+            }
+        }
+        self
     }
 
     pub(super) fn view(self, by: u32, number: u64, digest: u64) -> Self {

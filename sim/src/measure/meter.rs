@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use quorate_core::Founding;
+use quorate_core::{Founding, Status};
 
 use super::membership::Membership;
 use super::ownership::Ownership;
@@ -23,6 +23,7 @@ pub(super) struct Meter {
     now: Time,
     /// The initial nodes start before any step fires, and are not joiners.
     any_step_fired: bool,
+    places_work: bool,
     node_time: Duration,
     stopped: u64,
 }
@@ -40,6 +41,7 @@ impl Meter {
             step: None,
             now: Time::ZERO,
             any_step_fired: false,
+            places_work: simulation.capabilities().work,
             node_time: Duration::ZERO,
             stopped: 0,
         }
@@ -96,7 +98,10 @@ impl Meter {
 
     fn hear(&mut self, node: Node, pid: Pid, fact: &Fact) {
         match *fact {
-            Fact::Start { founding, .. } => {
+            Fact::Start { founding, work, .. } => {
+                if let Some(work) = work.filter(|_| self.places_work) {
+                    self.ownership.declare(pid, work);
+                }
                 self.views.start(node, pid, founding);
                 if self.any_step_fired && founding != Founding::Alone {
                     self.membership.begin_join(self.now, pid);
@@ -106,6 +111,9 @@ impl Meter {
                 let member = self.views.pid(member);
                 self.views.report(pid, member, status);
                 self.membership.report(&self.views, pid, member);
+                if member == pid && status == Status::Up {
+                    self.ownership.admit(pid);
+                }
             }
             Fact::Work { action: WorkAction::Release, .. } => {}
             Fact::Work { item, action, .. } => self.ownership.hold(pid, item, action == WorkAction::Acquire),

@@ -8,10 +8,14 @@ use quorate_core::Item;
 use super::views::{Pid, Views};
 use super::{Measures, Waits, include};
 use crate::Time;
+use crate::scenario::Declared;
 
 #[derive(Default)]
 pub(super) struct Ownership {
+    /// How many need an owner.
     items: usize,
+    /// Where processes differ in their work: what each running one declares, and whether it has come up.
+    declared: BTreeMap<Pid, (Declared, bool)>,
     holders: BTreeMap<Item, BTreeSet<Pid>>,
     /// Those whose holders the current step has changed, paused or woken.
     touched: BTreeSet<Item>,
@@ -38,6 +42,23 @@ impl Ownership {
         }
     }
 
+    pub(super) fn declare(&mut self, pid: Pid, work: Declared) {
+        self.declared.insert(pid, (work, false));
+    }
+
+    pub(super) fn admit(&mut self, pid: Pid) {
+        if let Some((_, is_up)) = self.declared.get_mut(&pid) {
+            *is_up = true;
+            self.recount();
+        }
+    }
+
+    /// While no member runs, the work of the last is still wanted.
+    fn recount(&mut self) {
+        let wanted = self.declared.values().filter(|(_, is_up)| *is_up).map(|&(work, _)| work).reduce(Declared::union);
+        self.items = wanted.map_or(self.items, |work| work.items() as usize);
+    }
+
     pub(super) fn hold(&mut self, pid: Pid, item: Item, holds: bool) {
         include(self.holders.entry(item).or_default(), pid, holds);
         self.touched.insert(item);
@@ -52,6 +73,9 @@ impl Ownership {
     }
 
     pub(super) fn stop(&mut self, at: Time, pid: Pid, crashed: bool) {
+        if self.declared.remove(&pid).is_some() {
+            self.recount();
+        }
         let held = self.held_by(pid);
         held.iter().for_each(|&item| self.hold(pid, item, false));
         // An item that already runs elsewhere too has nothing to wait for.

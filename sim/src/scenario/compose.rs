@@ -5,7 +5,7 @@ use std::time::Duration;
 use quorate_core::settings::normalize_name;
 use quorate_core::{Founding, FrameKind, Ratio, Status};
 
-use super::{Action, Frames, Launch, Repeat, Scenario, Step, Trigger};
+use super::{Action, Frames, Launch, Repeat, Scenario, Step, Trigger, WorkFault};
 use crate::Node;
 
 impl Scenario {
@@ -150,7 +150,17 @@ impl Action {
         Self::Drift { node, rate }
     }
 
-    /// Sets the window of a pause or a network fault.
+    /// An [`Action::Fail`].
+    pub fn fail(fault: WorkFault, runs_for: Duration) -> Self {
+        Self::Fail { fault, runs_for }
+    }
+
+    /// An [`Action::RaiseGeneration`].
+    pub fn raise_generation(node: Node) -> Self {
+        Self::RaiseGeneration { node }
+    }
+
+    /// Sets the window of a pause, a network fault or a fault of work.
     ///
     /// # Panics
     /// If it is any other action.
@@ -162,6 +172,7 @@ impl Action {
             | Self::Cut { lasting, .. }
             | Self::Drop { lasting, .. }
             | Self::Delay { lasting, .. } => *lasting = Some(window),
+            Self::Fail { fault, .. } | Self::Decline(fault) | Self::Hang(fault) => fault.lasting = Some(window),
             other => panic!("`{}` has no window to end", other.kind().name()),
         }
         self

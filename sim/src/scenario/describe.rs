@@ -6,7 +6,7 @@ use std::time::Duration;
 use quorate_core::settings::format_duration;
 use quorate_core::{Founding, Ratio};
 
-use super::{Action, Frames, Launch, NodeList, Step, Trigger};
+use super::{Action, Frames, Launch, NodeList, Step, Trigger, WorkFault};
 
 /// A clause such as `at 1s, n3 is asked to leave`.
 impl Display for Step {
@@ -53,6 +53,13 @@ impl Display for Action {
                 write!(f, "{node}'s wall clock jumps {by} {}", if *by_micros < 0 { "back" } else { "ahead" })
             }
             Self::Drift { node, rate } => write!(f, "{node}'s clocks run at {rate} times true speed"),
+            Self::Fail { fault, runs_for: Duration::ZERO } => write_work(f, fault, "keeps failing"),
+            Self::Fail { fault, runs_for } => {
+                write_work(f, fault, &format!("fails {} after each start", format_duration(*runs_for)))
+            }
+            Self::Decline(fault) => write_work(f, fault, "is declined"),
+            Self::Hang(fault) => write_work(f, fault, "hangs in any release"),
+            Self::RaiseGeneration { node } => write!(f, "an operator on {node} raises the generation"),
         }?;
         self.lasting().map_or(Ok(()), |window| write!(f, " for {}", format_duration(window)))
     }
@@ -69,8 +76,26 @@ fn write_launch(f: &mut fmt::Formatter<'_>, verb: &str, launch: &Launch) -> fmt:
         (None, None) => {}
     }
     let roles = launch.roles.iter().flatten().map(|role| format!("role {role}"));
-    let extras: Vec<_> = roles.chain(launch.settings.iter().map(|(name, value)| format!("{name}={value}"))).collect();
+    let counts = [("singletons", launch.work.singletons), ("shards", launch.work.shards)];
+    let work = counts.into_iter().filter_map(|(name, count)| Some(format!("{name} {}", count?)));
+    let settings = launch.settings.iter().map(|(name, value)| format!("{name}={value}"));
+    let extras: Vec<_> = roles.chain(work).chain(settings).collect();
     if extras.is_empty() { Ok(()) } else { write!(f, " ({})", extras.join(", ")) }
+}
+
+fn write_work(f: &mut fmt::Formatter<'_>, fault: &WorkFault, what: &str) -> fmt::Result {
+    const SHOWN: usize = 6;
+    match fault.items.as_slice() {
+        [] => f.write_str("all work")?,
+        [name] if name == "shard" => f.write_str("every shard")?,
+        [name] => f.write_str(name)?,
+        names if names.len() <= SHOWN => write!(f, "each of {}", names.join(", "))?,
+        names => write!(f, "each of {} and {} more", names[..SHOWN].join(", "), names.len() - SHOWN)?,
+    }
+    match fault.node {
+        Some(node) => write!(f, " {what} on {node}"),
+        None => write!(f, " {what} on every node"),
+    }
 }
 
 fn write_drop(f: &mut fmt::Formatter<'_>, frames: &Frames, count: Option<u32>, rate: Option<Ratio>) -> fmt::Result {

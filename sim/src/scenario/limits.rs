@@ -14,7 +14,7 @@ pub(super) const VALUES: usize = 4_000_000;
 pub const NODES: u32 = 10_000;
 /// Steps, with repeats expanded and `chaos` included.
 pub const STEPS: u32 = 100_000;
-/// The names of nodes and roles in all steps, with repeats expanded. A step of `chaos` counts as naming every node.
+/// The names of nodes, roles and items in all steps, with repeats expanded. A step of `chaos` counts as naming every node.
 pub const NAMES: u64 = 4_000_000;
 /// Singletons and shards together.
 pub const WORK_ITEMS: u32 = 100_000;

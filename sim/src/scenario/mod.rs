@@ -29,6 +29,7 @@ mod place;
 mod spelling;
 mod step;
 mod validate;
+mod work;
 
 pub use builtin::{Builtin, SCHEMA};
 pub use file::{ParseError, ScenarioText};
@@ -38,3 +39,4 @@ pub use place::Place;
 pub use spelling::{parse_whole, unknown_name};
 pub use step::{Action, Frames, Launch, Repeat, Step, StepKind, Trigger};
 pub use validate::Invalid;
+pub use work::{Declared, OwnWork, WorkFault};

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use quorate_core::{Founding, FrameKind, Ratio, Status};
 
-use super::Settings;
+use super::{OwnWork, Settings, WorkFault};
 use crate::Node;
 
 /// One line of a scenario: what is done, and when.
@@ -45,7 +45,7 @@ pub struct Repeat {
     pub times: u32,
 }
 
-/// What a step does. A fault with no `lasting` stays until a `Heal`.
+/// What a step does. A network fault with no `lasting` stays until a `Heal`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each variant's sentence covers its fields")]
@@ -89,6 +89,16 @@ pub enum Action {
     /// Both clocks of the machine run at `rate`.
     #[non_exhaustive]
     Drift { node: Node, rate: Ratio },
+    /// The application stops each of these items unasked, `runs_for` after it starts.
+    #[non_exhaustive]
+    Fail { fault: WorkFault, runs_for: Duration },
+    /// The application turns each of these items down.
+    Decline(WorkFault),
+    /// No release of these items finishes.
+    Hang(WorkFault),
+    /// An operator on `node` raises the generation of the fences to the present time.
+    #[non_exhaustive]
+    RaiseGeneration { node: Node },
 }
 
 /// How a process starts.
@@ -105,12 +115,14 @@ pub struct Launch {
     pub roles: Option<Vec<String>>,
     /// On top of the scenario's settings, for this process alone.
     pub settings: Settings,
+    /// On top of the scenario's work, for this process alone.
+    pub work: OwnWork,
 }
 
 impl Launch {
     /// A process on `node` that starts as the scenario's nodes do.
     pub fn new(node: Node) -> Self {
-        Self { node, seeds: None, founding: None, roles: None, settings: Settings::new() }
+        Self { node, seeds: None, founding: None, roles: None, settings: Settings::new(), work: OwnWork::default() }
     }
 }
 
@@ -158,7 +170,8 @@ macro_rules! verbs {
 verbs! {
     Join = "join", Restart = "restart", Leave = "leave", Crash = "crash", Pause = "pause", Down = "down",
     Recover = "recover", Partition = "partition", Cut = "cut", Drop = "drop", Delay = "delay", Heal = "heal",
-    Skew = "skew", Drift = "drift",
+    Skew = "skew", Drift = "drift", Fail = "fail", Decline = "decline", Hang = "hang",
+    RaiseGeneration = "raise-generation",
 }
 
 impl Action {
@@ -170,7 +183,7 @@ impl Action {
             | Self::Cut { lasting, .. }
             | Self::Drop { lasting, .. }
             | Self::Delay { lasting, .. } => *lasting,
-            _ => None,
+            _ => self.work_fault()?.lasting,
         }
     }
 
@@ -184,8 +197,9 @@ impl Action {
             | Self::Down { node, .. }
             | Self::Recover { node }
             | Self::Skew { node, .. }
-            | Self::Drift { node, .. } => Some(*node),
-            _ => None,
+            | Self::Drift { node, .. }
+            | Self::RaiseGeneration { node } => Some(*node),
+            _ => self.work_fault()?.node,
         }
     }
 
@@ -205,7 +219,9 @@ impl Action {
             | Self::Pause { node, .. }
             | Self::Recover { node }
             | Self::Skew { node, .. }
-            | Self::Drift { node, .. } => vec![node],
+            | Self::Drift { node, .. }
+            | Self::RaiseGeneration { node } => vec![node],
+            Self::Fail { fault, .. } | Self::Decline(fault) | Self::Hang(fault) => fault.node.iter_mut().collect(),
             Self::Down { node, by } => vec![node, by],
             Self::Partition { groups, .. } => groups.iter_mut().flatten().collect(),
             Self::Cut { from, to, .. }

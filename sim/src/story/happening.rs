@@ -41,6 +41,8 @@ impl Topic {
             WorkAction::Acquire => ["acquires", "acquire"],
             WorkAction::Released => ["releases", "release"],
             WorkAction::Revoke => ["must drop", "must drop"],
+            WorkAction::Failed => ["fails to run", "fail to run"],
+            WorkAction::Hung => ["hangs as it releases", "hang as they release"],
             WorkAction::Release => return None,
         };
         Some(Self::Work(forms, singleton))

@@ -1,12 +1,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
-use quorate_core::{Status, WorkPlan};
+use quorate_core::{Item, Status, WorkPlan};
 
 use super::condense::condense;
 use super::happening::{Happening, Topic};
 use super::{Line, LineKind, Story, abridge, ending, verb};
 use crate::scenario::{Action, NodeList};
-use crate::{Ending, Fact, Node, Observation, Observer, Outcome, Process, Scenario, Time};
+use crate::{Ending, Fact, Node, Observation, Observer, Outcome, Process, Scenario, Time, WorkAction};
 
 /// Bounds the memory of a run that lasts for weeks.
 const MOST_HAPPENINGS: usize = 100_000;
@@ -14,7 +14,8 @@ const MOST_HAPPENINGS: usize = 100_000;
 /// Watches a run, and then tells its [`Story`].
 pub struct Narrator {
     work: WorkPlan,
-    singletons: u32,
+    /// The `seq` of the step in which an item last failed.
+    last_failure: Option<(u64, Item)>,
     /// Who was up by time zero, and whom each followed.
     formed: BTreeSet<Node>,
     first_leaders: BTreeMap<Node, Option<Node>>,
@@ -38,8 +39,8 @@ impl Narrator {
     /// For a run of `scenario`.
     pub fn new(scenario: &Scenario) -> Self {
         Self {
-            work: WorkPlan::numbered(scenario.work.singletons, 0, None).unwrap_or_default(),
-            singletons: scenario.work.singletons,
+            work: scenario.all_work().plan(None),
+            last_failure: None,
             formed: BTreeSet::new(),
             first_leaders: BTreeMap::new(),
             latest: BTreeMap::new(),
@@ -92,7 +93,7 @@ impl Narrator {
             Fact::Leader { by, leader } => Some((Topic::Leader(leader.map(|it| it.address)), *by, None)),
             Fact::Promote { by, member, .. } => Some((Topic::Promotion, *by, Some(*member))),
             Fact::Work { by, item, action, .. } => {
-                let singleton = (item.0 < self.singletons).then(|| self.work.name(*item));
+                let singleton = self.work.is_singleton(*item).then(|| self.work.name(*item));
                 Some((Topic::work(*action, singleton)?, *by, None))
             }
             Fact::Refused { by, refusal } => deed(by, "refuses", "refuse", format!(": {refusal}")),
@@ -141,6 +142,12 @@ impl Narrator {
 impl Observer for Narrator {
     fn observe(&mut self, observation: &Observation) {
         let Observation { at, seq, ref fact } = *observation;
+        match *fact {
+            Fact::Work { item, action: WorkAction::Failed, .. } => self.last_failure = Some((seq, item)),
+            // That only confirms the failure.
+            Fact::Work { item, action: WorkAction::Revoke, .. } if self.last_failure == Some((seq, item)) => return,
+            _ => {}
+        }
         if at < Time::ZERO && !matches!(fact, Fact::Stop { .. }) {
             self.note_forming(fact);
         } else if let Fact::Step { action, ignored } = fact {

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::gaps::Numbered;
-use crate::scenario::Action;
+use crate::scenario::{Action, Declared};
 use crate::{Ending, Fact, Node, Observation, Process, Time};
 
 /// Numbers for the names that logs use, in order of appearance.
@@ -96,6 +96,8 @@ impl Names {
                         None => Founding::Agreed,
                     },
                     roles: optional(line, "roles")?.unwrap_or_default(),
+                    work: Option::zip(optional(line, "singletons")?, optional(line, "shards")?)
+                        .map(|(singletons, shards)| Declared { singletons, shards }),
                 }
             }
             "member" => Fact::Member {

@@ -139,7 +139,13 @@ impl Timeline {
             self.end(by.address);
             self.running.insert(by.address, by);
             if !matches!(fact, Fact::Start { .. }) {
-                self.push_alone(Fact::Start { by, seeds: Vec::new(), founding: Founding::Agreed, roles: Vec::new() });
+                self.push_alone(Fact::Start {
+                    by,
+                    seeds: Vec::new(),
+                    founding: Founding::Agreed,
+                    roles: Vec::new(),
+                    work: None,
+                });
             }
         }
         if matches!(*fact, Fact::Member { member, status: Status::Leaving, .. } if member == by)

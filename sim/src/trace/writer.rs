@@ -18,7 +18,7 @@ pub struct Writer<W> {
 impl<W: Write> Writer<W> {
     /// `scenario` names the work items. Frames make a trace about a hundred times as long.
     pub fn new(out: W, scenario: &Scenario, with_frames: bool) -> Self {
-        let work = WorkPlan::numbered(scenario.work.singletons, scenario.work.shards, None).unwrap_or_default();
+        let work = scenario.all_work().plan(None);
         Self { out, work, with_frames, error: None }
     }
 
@@ -35,10 +35,14 @@ impl<W: Write> Writer<W> {
                 Content::Step(fields)
             }
             Fact::Spent { step } => Content::Spent { step },
-            Fact::Start { ref seeds, founding, ref roles, .. } => {
+            Fact::Start { ref seeds, founding, ref roles, work, .. } => {
                 let found =
                     if founding == Founding::Agreed { json!("agreed") } else { json!(founding == Founding::Alone) };
-                Content::Start { seeds: seeds.clone(), setup: json!({ "found": found, "roles": roles }) }
+                let mut setup = json!({ "found": found, "roles": roles });
+                if let Some(work) = work {
+                    (setup["singletons"], setup["shards"]) = (json!(work.singletons), json!(work.shards));
+                }
+                Content::Start { seeds: seeds.clone(), setup }
             }
             Fact::Member { member, status, .. } => {
                 Content::Member { member: member.address, incarnation: member.incarnation, status }

@@ -1,10 +1,9 @@
-use std::collections::BTreeMap;
-
 use quorate_core::{Input, Instant, Item, Launcher, Protocol, Rng};
 
+use super::application::Application;
 use super::clock::Clock;
 use super::{Micros, NEVER, SECOND, World};
-use crate::scenario::Launch;
+use crate::scenario::{Declared, Launch};
 use crate::{Node, Process};
 
 /// One machine. Its clock outlives its processes.
@@ -48,9 +47,8 @@ pub(super) struct Running<P, M> {
     pub(super) ticks_at: (Micros, u32),
     pub(super) paused_until: Option<Micros>,
     pub(super) backlog: Vec<Waiting<M>>,
-    /// The ticket of each release under way. A revoked item's ticket is void.
-    pub(super) releasing: BTreeMap<Item, u64>,
-    pub(super) tickets: u64,
+    pub(super) work: Declared,
+    pub(super) application: Application,
     pub(super) asked_to_leave: bool,
 }
 
@@ -58,11 +56,11 @@ pub(super) struct Running<P, M> {
 #[derive(Clone)]
 pub(super) enum Waiting<M> {
     Input(Input<Node, M>),
-    Released { item: Item, ticket: u64 },
+    Deed { item: Item, ticket: u64 },
 }
 
 impl<P, M> Running<P, M> {
-    pub(super) fn new(id: Process, protocol: P) -> Self {
+    pub(super) fn new(id: Process, protocol: P, work: Declared) -> Self {
         Self {
             id,
             protocol,
@@ -70,8 +68,8 @@ impl<P, M> Running<P, M> {
             ticks_at: (0, 0),
             paused_until: None,
             backlog: Vec::new(),
-            releasing: BTreeMap::new(),
-            tickets: 0,
+            work,
+            application: Application::default(),
             asked_to_leave: false,
         }
     }

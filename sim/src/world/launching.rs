@@ -6,7 +6,7 @@ use super::host::{Program, Running};
 use super::streams::Stream;
 use super::tasks::Task;
 use super::{Micros, World, micros, panics};
-use crate::scenario::{Action, Launch};
+use crate::scenario::{Action, Launch, OwnWork};
 use crate::{Ending, Fact, Node, Process, RunError, Scenario};
 
 /// Even "at once" takes a moment, so that processes which stop as they start cannot hold time still.
@@ -105,18 +105,21 @@ impl<P: Protocol<Address = Node>> World<P> {
         start.founding = launch.founding.unwrap_or(start.founding);
         let roles = launch.roles.as_ref().or(scenario.roles.get(&node)).cloned().unwrap_or_default();
         start.profile = roles.iter().try_fold(Profile::default(), Profile::with_role)?;
-        start.work = self.work.clone();
+        let own = if self.setup.capabilities.mixed_work { launch.work } else { OwnWork::default() };
+        let declared = own.over(scenario.usual_work());
+        let work = self.is_work_mixed.then_some(declared);
+        start.work = work.map_or_else(|| self.work.clone(), |work| work.plan(scenario.work.role.as_deref()));
         start.random_seed = host.rng.word();
 
         if let Some(attribution) = &mut self.attribution {
             attribution.start(id);
         }
         let (seeds, founding) = (start.seeds.clone(), start.founding);
-        self.recorder.record(self.now, Fact::Start { by: id, seeds, founding, roles });
+        self.recorder.record(self.now, Fact::Start { by: id, seeds, founding, roles, work });
         let now = host.clock.read(self.now);
         panics::install_hook();
         match panics::catch(|| P::new(config, start, now)) {
-            Ok(protocol) => host.process = Some(Box::new(Running::new(id, protocol?))),
+            Ok(protocol) => host.process = Some(Box::new(Running::new(id, protocol?, declared))),
             Err(message) => self.recorder.record(self.now, Fact::Stop { by: id, ending: Ending::Panicked(message) }),
         }
         self.recorder.end_step();

@@ -44,7 +44,7 @@ impl<P: Protocol<Address = Node>> World<P> {
         for waiting in backlog {
             match waiting {
                 Waiting::Input(input) => self.step(node, input),
-                Waiting::Released { item, ticket } => self.finish_release(id, item, ticket),
+                Waiting::Deed { item, ticket } => self.do_deed(id, item, ticket),
             }
         }
         self.arm_tick(node);

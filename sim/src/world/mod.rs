@@ -3,6 +3,7 @@
 //! At one instant, tasks (steps first, in file order) go before ticks (by node), and ticks go before frames
 //! (in the order that they were sent).
 
+mod application;
 mod attribution;
 mod clock;
 mod cluster_state;
@@ -30,6 +31,7 @@ use std::time::Duration;
 
 use quorate_core::{Capabilities, ConfigError, Effects, Protocol, WorkPlan};
 
+use self::application::WorkFaults;
 use self::attribution::Attribution;
 use self::cluster_state::ClusterState;
 use self::host::Host;
@@ -40,7 +42,7 @@ use self::schedule::Schedule;
 use self::streams::Stream;
 use self::tasks::{Task, TaskQueue};
 use self::transit::Transit;
-use crate::scenario::{Settings, Step};
+use crate::scenario::{Declared, Settings, Step};
 use crate::{Node, RunError, Scenario, Stats, Time};
 
 /// True time, in microseconds since the world began. Time zero comes later.
@@ -107,7 +109,11 @@ pub(crate) struct World<P: Protocol<Address = Node>> {
     setup: Setup,
     binding: Rc<Binding<P>>,
     config: P::Config,
+    /// What the processes declare between them, and its plan.
+    all_work: Declared,
     work: WorkPlan,
+    is_work_mixed: bool,
+    work_faults: WorkFaults,
 
     now: Micros,
     /// `NEVER` until time zero has come.
@@ -139,8 +145,8 @@ impl<P: Protocol<Address = Node> + 'static> World<P> {
     /// A world at time zero.
     pub(crate) fn start(setup: Setup, binding: Binding<P>) -> Result<Box<dyn AnyWorld>, RunError> {
         let Setup { ref scenario, ref steps, ref capabilities, seed, .. } = setup;
-        let work = WorkPlan::numbered(scenario.work.singletons, scenario.work.shards, scenario.work.role.as_deref())
-            .map_err(|error| RunError::Driver(error.to_string()))?;
+        let (all_work, usual_items) = (scenario.all_work(), scenario.usual_work().items() as usize);
+        let is_work_mixed = scenario.own_work().next().is_some();
         let named = steps.iter().filter_map(|step| step.action.node()).filter(|node| node.is_machine());
         let highest = named.map(|node| node.0).fold(scenario.nodes, u32::max);
         let mut origins = Stream::Clocks.of(seed);
@@ -161,11 +167,14 @@ impl<P: Protocol<Address = Node> + 'static> World<P> {
             attribution: (!capabilities.incarnations).then(Attribution::default),
             effects: Effects::default(),
             backlog: 0,
-            recorder: Recorder::new(ClusterState::new(scenario, capabilities, work.len()), setup.with_forming_frames),
+            recorder: Recorder::new(ClusterState::new(scenario, capabilities, usual_items), setup.with_forming_frames),
             marks: BTreeMap::new(),
             stats: Stats::default(),
             failure: None,
-            work,
+            all_work,
+            work: all_work.plan(scenario.work.role.as_deref()),
+            is_work_mixed,
+            work_faults: WorkFaults::new(),
             setup,
         });
         world.form()?;
@@ -243,7 +252,7 @@ impl<P: Protocol<Address = Node>> World<P> {
             Some(Task::Resume(process)) => self.resume(process),
             Some(Task::Relaunch(process)) => self.relaunch(process),
             Some(Task::Supervise(process)) => self.supervise(process),
-            Some(Task::Released { process, item, ticket }) => self.finish_release(process, item, ticket),
+            Some(Task::Deed { process, item, ticket }) => self.do_deed(process, item, ticket),
             None => {}
         }
     }

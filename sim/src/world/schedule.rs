@@ -119,6 +119,10 @@ impl<P: Protocol<Address = Node>> World<P> {
             Action::Recover { node } => {
                 self.offer(node, Input::Command(Command::Recover { generation: self.generation() }))
             }
+            Action::RaiseGeneration { node } => {
+                self.offer(node, Input::Command(Command::RaiseGeneration(self.generation())))
+            }
+            Action::Fail { .. } | Action::Decline(_) | Action::Hang(_) => self.begin_work_fault(action),
             Action::Skew { node, by_micros } => self.hosts[node.index()].clock.skew(by_micros),
             Action::Drift { node, rate } => {
                 self.hosts[node.index()].clock.set_rate(self.now, rate);
@@ -156,11 +160,16 @@ impl<P: Protocol<Address = Node>> World<P> {
         match *action {
             Action::Join(_) if is_between => Some("the node is about to join again by itself"),
             Action::Leave { .. } | Action::Crash { .. } if is_between => None,
+            Action::Fail { .. } | Action::Decline(_) if !self.setup.capabilities.work_failures => {
+                Some("this protocol cannot be told that work has stopped")
+            }
+            Action::RaiseGeneration { .. } if !self.setup.capabilities.fences => Some("this protocol has no fences"),
             Action::Join(ref launch) => self.running(launch.node).map(|_| "a process already runs there"),
             Action::Leave { node }
             | Action::Crash { node }
             | Action::Pause { node, .. }
             | Action::Recover { node }
+            | Action::RaiseGeneration { node }
             | Action::Down { by: node, .. } => self.running(node).is_none().then_some("no process runs there"),
             _ => None,
         }

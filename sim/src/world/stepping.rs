@@ -2,13 +2,12 @@
 
 use std::cmp::Reverse;
 
-use quorate_core::{Command, Effect, Event, Fence, Input, Item, Protocol};
+use quorate_core::{Effect, Event, Input, Protocol};
 
 use super::host::Waiting;
-use super::tasks::Task;
 use super::transit::{Payload, Rare};
-use super::{NEVER, World, micros, panics};
-use crate::{Ending, Fact, Node, Process, WorkAction};
+use super::{NEVER, World, panics};
+use crate::{Ending, Fact, Node, Process};
 
 const SPIN_LIMIT: u32 = 10_000;
 
@@ -128,12 +127,9 @@ impl<P: Protocol<Address = Node>> World<P> {
                 }
                 None => self.report(by, event),
             },
-            Effect::Acquire { item, fence } => self.record_work(by, item, WorkAction::Acquire, fence),
-            Effect::Release(item) => self.begin_release(by, item),
-            Effect::Revoke(item) => {
-                self.running(by.address).map(|process| process.releasing.remove(&item));
-                self.record_work(by, item, WorkAction::Revoke, None);
-            }
+            Effect::Acquire { item, fence } => self.acquire(by, self.item_of(by.address, item), fence),
+            Effect::Release(item) => self.begin_release(by, self.item_of(by.address, item)),
+            Effect::Revoke(item) => self.revoke(by, self.item_of(by.address, item)),
             Effect::Lease(request) => self.send(by.address, Node::LEASE, Rare::LeaseRequest(by, request).into()),
             Effect::Refused(refusal) => self.recorder.record(self.now, Fact::Refused { by, refusal }),
             Effect::Mark(name) => *self.marks.entry(name).or_default() += 1,
@@ -154,39 +150,5 @@ impl<P: Protocol<Address = Node>> World<P> {
             _ => return,
         };
         self.recorder.record(self.now, fact);
-    }
-
-    fn record_work(&mut self, by: Process, item: Item, action: WorkAction, fence: Option<Fence>) {
-        let fence =
-            fence.or_else(|| (action != WorkAction::Acquire).then(|| self.recorder.cluster.fence_of(by, item))?);
-        self.recorder.record(self.now, Fact::Work { by, item, action, fence });
-    }
-
-    fn begin_release(&mut self, by: Process, item: Item) {
-        self.record_work(by, item, WorkAction::Release, None);
-        // While the cluster forms there is nothing to wind down yet, so a slow hand-off cannot hold time zero up.
-        let handoff = if self.now < self.zero { 0 } else { micros(self.setup.scenario.work.handoff) };
-        let Some(process) = self.running(by.address).filter(|process| !process.releasing.contains_key(&item)) else {
-            return;
-        };
-        process.tickets += 1;
-        let ticket = process.tickets;
-        process.releasing.insert(item, ticket);
-        self.tasks.add(self.now.saturating_add(handoff), Task::Released { process: by, item, ticket });
-    }
-
-    pub(super) fn finish_release(&mut self, id: Process, item: Item, ticket: u64) {
-        let Some(process) = self.running(id.address) else { return };
-        if process.id != id || process.releasing.get(&item) != Some(&ticket) {
-            return;
-        }
-        if process.paused_until.is_some() {
-            process.backlog.push(Waiting::Released { item, ticket });
-            self.backlog += 1;
-            return;
-        }
-        process.releasing.remove(&item);
-        self.record_work(id, item, WorkAction::Released, None);
-        self.step(id.address, Input::Command(Command::Released(item)));
     }
 }

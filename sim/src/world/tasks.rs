@@ -17,7 +17,7 @@ pub(super) enum Task {
     /// The launcher follows this process with another.
     Relaunch(Process),
     Supervise(Process),
-    Released {
+    Deed {
         process: Process,
         item: Item,
         ticket: u64,

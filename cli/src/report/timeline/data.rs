@@ -74,7 +74,7 @@ impl Findings<'_> {
             "statuses": Status::ALL.map(Status::name),
             "endings": recorder.endings,
             "items": self.item_names(),
-            "singletons": self.simulation.scenario().work.singletons,
+            "singletons": self.simulation.scenario().all_work().singletons,
             "selves": recorder.selves.flat(),
             "views": recorder.views.flat(),
             "work": recorder.work.flat(),
@@ -92,9 +92,8 @@ impl Findings<'_> {
     }
 
     fn plan(&self) -> WorkPlan {
-        let work = &self.simulation.scenario().work;
-        let plan = WorkPlan::numbered(work.singletons, work.shards, None).ok();
-        plan.filter(|_| self.simulation.capabilities().work).unwrap_or_default()
+        let has_work = self.simulation.capabilities().work;
+        if has_work { self.simulation.scenario().all_work().plan(None) } else { WorkPlan::default() }
     }
 
     fn item_names(&self) -> Vec<String> {

@@ -97,7 +97,7 @@ impl LaneRecorder {
             Fact::Work { item, action, .. } if item.0 < MOST_ITEMS => {
                 let value = match action {
                     WorkAction::Acquire => HELD,
-                    WorkAction::Release if self.work.get(lane, item.0) != 0 => RELEASING,
+                    WorkAction::Release | WorkAction::Hung if self.work.get(lane, item.0) != 0 => RELEASING,
                     _ => 0,
                 };
                 self.work.set(at, lane, item.0, value);

@@ -5,7 +5,7 @@ use std::time::Duration;
 use quorate_core::Ratio;
 
 use super::search::Search;
-use crate::scenario::{Action, Launch, Network, Step, Trigger, Work};
+use crate::scenario::{Action, Launch, Network, OwnWork, Step, Trigger, Work};
 use crate::{Fact, Node, Scenario, Time};
 
 const WORLD_EDITS: &[fn(&mut Scenario)] = &[
@@ -48,6 +48,9 @@ const STEP_EDITS: &[fn(&mut Step)] = &[
     |step| edit_launch(step, |launch| launch.founding = None),
     |step| edit_launch(step, |launch| launch.roles = None),
     |step| edit_launch(step, |launch| launch.settings.clear()),
+    |step| edit_launch(step, |launch| launch.work = OwnWork::default()),
+    |step| step.action.work_fault_mut().into_iter().for_each(|fault| fault.items.clear()),
+    |step| step.action.work_fault_mut().into_iter().for_each(|fault| fault.lasting = None),
     |step| {
         if let Action::Drop { rate, .. } = &mut step.action {
             *rate = None;

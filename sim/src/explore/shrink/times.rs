@@ -98,6 +98,8 @@ fn durations(scenario: &mut Scenario) -> Vec<&mut Duration> {
             Action::Partition { lasting, .. } | Action::Cut { lasting, .. } | Action::Drop { lasting, .. } => {
                 all.extend(lasting);
             }
+            Action::Fail { fault, runs_for } => all.extend(std::iter::once(runs_for).chain(&mut fault.lasting)),
+            Action::Decline(fault) | Action::Hang(fault) => all.extend(&mut fault.lasting),
             _ => {}
         }
     }

@@ -9,6 +9,7 @@ mod deploys;
 mod frames;
 mod partitions;
 mod processes;
+mod work;
 
 use quorate_core::Capabilities;
 
@@ -16,7 +17,8 @@ use super::dice::Dice;
 use super::script::Script;
 use super::world::Temper::{self, Calm, Hostile, Rough};
 use crate::scenario::StepKind::{
-    self, Crash, Cut, Delay, Down, Drift, Drop, Heal, Join, Leave, Partition, Pause, Recover, Restart, Skew,
+    self, Crash, Cut, Decline, Delay, Down, Drift, Drop, Fail, Hang, Heal, Join, Leave, Partition, Pause,
+    RaiseGeneration, Recover, Restart, Skew,
 };
 
 type Write = fn(&mut Script);
@@ -37,6 +39,12 @@ const EPISODES: &[Episode] = &[
     (chronic::stutter, Rough, &[Pause], 3),
     (chronic::slow_member, Rough, &[Delay], 3),
     (chronic::lossy_member, Rough, &[Drop], 3),
+    (work::fail, Rough, &[Fail], 4),
+    (work::decline, Rough, &[Decline], 2),
+    (work::hang, Rough, &[Hang], 2),
+    (work::raise_generation, Rough, &[RaiseGeneration], 2),
+    (work::roll_out_new_work, Rough, &[Restart], 3),
+    (work::miscount_shards, Rough, &[Restart], 1),
     (departures::leave, Calm, &[Leave], 4),
     (departures::unheard_leave, Calm, &[Leave, Drop], 2),
     (departures::joiner_leaves, Calm, &[Join, Leave], 1),

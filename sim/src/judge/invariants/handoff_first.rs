@@ -21,7 +21,7 @@ impl Check for HandoffFirst {
         let ledger = seen.ledger;
         let name = |item| ledger.terms.item_name(item);
         match seen.change {
-            Change::LetGo { by, item, action: WorkAction::Revoke } => {
+            Change::LetGo { by, item, action: WorkAction::Revoke, .. } => {
                 self.0.note(seen, by, by, || format!("and dropped {} without handing it over", name(item)));
             }
             Change::Stop { by, ref held, .. } if !held.is_empty() => {

@@ -11,7 +11,8 @@ pub(super) const RULE: Rule = Rule {
     about: "A healthy member is never thrown out.",
     details: "Broken when a process is reported down or removed, or stops, while the sound are a majority, although it was \
         not told to go and had not been paused or cut off for nearly `down-after` within the grace. On a network that \
-        loses frames, any outage beyond a blip is reason enough. A joiner with settings of its own may be refused.",
+        loses frames, any outage beyond a blip is reason enough. A joiner with settings of its own, or another number of \
+        shards, may be refused.",
     begin: |_| Ok(Box::new(HealthyStay::default())),
 };
 
@@ -33,9 +34,9 @@ impl Check for HealthyStay {
             {
                 self.0.entry((member, at >= Time::ZERO)).or_insert((at, by, Blow::Reported(status)));
             }
-            // Turning away a node whose settings do not fit is what keeps the members safe.
+            // Turning away a node whose settings or shards do not fit is what keeps the members safe.
             Change::Stop { by, ending: Ending::Stopped(StopReason::Refused(_)), .. }
-                if ledger[by].has_own_settings && ledger[by].cluster.is_none() => {}
+                if ledger.is_misfit(by) && ledger[by].cluster.is_none() => {}
             Change::Stop { by, ending: Ending::Stopped(reason), .. } => {
                 self.0.entry((by, at >= Time::ZERO)).or_insert_with(|| (at, by, Blow::Stopped(reason.to_string())));
             }
@@ -89,6 +90,17 @@ mod tests {
         misfit().stop(4).breaks("healthy-stay", "n4");
         misfit().sees(1, 4, Up).sees(4, 1, Up).end(4, refused()).breaks("healthy-stay", "n4");
         History::formed(3).start(4).end(4, refused()).breaks("healthy-stay", "its lease differs");
+    }
+
+    #[test]
+    fn a_joiner_may_be_refused_for_its_number_of_shards_and_not_for_other_work() {
+        let refused = |singletons, shards| {
+            let history = History::formed(3).declaring(&[1, 2, 3], 1, 8).start(4).declaring(&[4], singletons, shards);
+            history.end(4, crate::Ending::Stopped(quorate_core::StopReason::Refused("its work differs".into())))
+        };
+        refused(1, 16).holds("healthy-stay");
+        refused(2, 8).breaks("healthy-stay", "its work differs");
+        refused(1, 0).breaks("healthy-stay", "its work differs");
     }
 
     #[test]

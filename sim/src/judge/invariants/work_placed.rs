@@ -1,10 +1,11 @@
 use super::{Breaches, Check, Closing, Rule};
+use crate::Time;
 
 pub(super) const RULE: Rule = Rule {
     name: "work-placed",
     about: "All work ends up running somewhere.",
-    details: "Broken when, at the end, an item has had no owner for `down-after` or more, although a sound member has \
-        the right role. It has the premises of leave-completes.",
+    details: "Broken when, at the end, an item has had no owner for `down-after` or more, although a sound member could \
+        run it. It has the premises of leave-completes.",
     begin: |terms| terms.need_work().map(|()| Box::new(WorkPlaced) as _),
 };
 
@@ -19,11 +20,23 @@ impl Check for WorkPlaced {
         // A lease that a few lost frames let lapse just now is not the state that the run came to.
         let long_ago = premises.horizon - ledger.terms.capabilities.timing.down_after;
         premises.each_core(|core| {
-            let Some(&idle) = core.members.iter().find(|&&pid| ledger.may_work(pid)) else { return };
-            let is_orphan = |&item: &_| ledger.unowned_since(core.deployment, item).is_some_and(|at| at <= long_ago);
-            let mut orphans = ledger.terms.work.items().filter(is_orphan);
-            let Some(first) = orphans.next() else { return };
-            let what = match orphans.count() {
+            let mut orphans = Vec::new();
+            for items in ledger.like_items() {
+                let can_run = |&&pid: &&_| premises.can_run(pid, items[0]).contains(premises.horizon);
+                let Some(&idle) = core.members.iter().find(can_run) else { continue };
+                let possible = premises.work_is_possible(core.deployment, items[0]);
+                let is_orphan = |&item: &_| {
+                    ledger.unowned_since(core.deployment, item).is_some_and(|at| at <= long_ago)
+                        && premises
+                            .excuses(core.deployment, item, &possible)
+                            .within((long_ago, Time::MAX))
+                            .next()
+                            .is_none()
+                };
+                orphans.extend(items.iter().copied().filter(is_orphan).map(|item| (item, idle)));
+            }
+            let Some(&(first, idle)) = orphans.first() else { return };
+            let what = match orphans.len() - 1 {
                 0 => format!("{} runs", ledger.terms.item_name(first)),
                 more => format!("{} and {more} more run", ledger.terms.item_name(first)),
             };

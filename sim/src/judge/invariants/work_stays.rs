@@ -9,7 +9,8 @@ pub(super) const RULE: Rule = Rule {
     about: "Healthy members' work is not revoked again and again.",
     details: "Broken when an item is revoked on a sound member with no fault anywhere, or for the third time in four \
         graces. A revocation counts if the sound are a majority and, for the grace before it, no fault touched that \
-        member and no process left, arrived to stay, recovered or stopped being sound. A release never counts.",
+        member and no process left, arrived to stay, recovered or stopped being sound. A release never counts, \
+        even if it is revoked at its deadline.",
     begin: |terms| terms.need_work().map(|()| Box::new(WorkStays(Setbacks::new())) as _),
 };
 
@@ -17,7 +18,7 @@ struct WorkStays(Setbacks<Item>);
 
 impl Check for WorkStays {
     fn observe(&mut self, seen: &Seen<'_>, _: &mut Breaches) {
-        if let Change::LetGo { by, item, action: WorkAction::Revoke } = seen.change {
+        if let Change::LetGo { by, item, action: WorkAction::Revoke, was_overdue: false } = seen.change {
             self.0.note(seen.at, by, item);
         }
     }
@@ -40,7 +41,7 @@ impl Check for WorkStays {
 
 #[cfg(test)]
 mod tests {
-    use crate::WorkAction::{self, Released, Revoke};
+    use crate::WorkAction::{self, Release, Released, Revoke};
     use crate::judge::test_history::History;
 
     fn loses(history: History, action: WorkAction, times: &[f64]) -> History {
@@ -56,6 +57,13 @@ mod tests {
         loses(History::formed(3), Revoke, &[9.0]).breaks("work-stays", "n2, with no fault anywhere");
         loses(History::formed(3), Released, &[9.0]).holds("work-stays");
         loses(History::formed(3).join(4), Revoke, &[9.0]).holds("work-stays");
+    }
+
+    #[test]
+    fn a_release_may_be_revoked_at_its_deadline_and_not_before() {
+        let revoked = |at: f64| History::formed(3).acquire(2, 1).at(1.0).work(2, Release).at(at).work(2, Revoke);
+        revoked(26.0).holds("work-stays");
+        revoked(25.0).breaks("work-stays", "with no fault anywhere");
     }
 
     #[test]

@@ -25,6 +25,8 @@ pub(in crate::judge) struct History {
     pub(in crate::judge) steps: Vec<Fired>,
     /// Each rate that a machine's clocks were given, and for when.
     drifts: Vec<(Node, Ratio, (Time, Time))>,
+    /// The `fail` and `decline` steps that may still be in force.
+    failures: Vec<usize>,
     /// The steps before this one are all over.
     healed: usize,
 }
@@ -62,8 +64,18 @@ impl History {
             self.healed = self.steps.len();
         }
         let reach = Reach::of(action);
-        let until = action.lasting().map_or(if reach.is_some() { Time::MAX } else { at }, |lasting| at + lasting);
+        let stays = reach.is_some() || action.work_fault().is_some();
+        let until = action.lasting().map_or(if stays { Time::MAX } else { at }, |lasting| at + lasting);
+        if action.stops_work_after().is_some() {
+            let steps = &self.steps;
+            self.failures.retain(|&index| steps[index].until > at && steps[index].action != *action);
+            self.failures.push(steps.len());
+        }
         self.steps.push(Fired { action: action.clone(), reach, at, until, target, refused: false, seq });
+    }
+
+    pub(super) fn failures_in_force(&self, now: Time) -> impl Iterator<Item = &Action> {
+        self.failures.iter().map(|&index| &self.steps[index]).filter(move |it| now < it.until).map(|it| &it.action)
     }
 
     pub(super) fn spent(&mut self, at: Time, seq: u64) {

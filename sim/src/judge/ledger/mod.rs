@@ -1,8 +1,10 @@
 //! Every process's view and holdings, rebuilt from the observation stream.
 
 mod clusters;
+mod declarations;
 mod history;
 mod leadership;
+mod mishaps;
 mod ownership;
 mod promotions;
 mod queries;
@@ -21,6 +23,7 @@ use crate::{Ending, Fact, Observation, Process, Time, WorkAction};
 
 pub(super) use clusters::{Cluster, Deployment};
 pub(super) use history::{Fired, History};
+pub(super) use mishaps::{Mishap, Trouble};
 pub(super) use promotions::Promotion;
 pub(super) use record::{Entry, Record};
 
@@ -58,11 +61,13 @@ pub(super) enum Change<'a> {
         item: Item,
         fence: Option<Fence>,
     },
-    /// An item that was held is released or revoked.
+    /// An item that was held is released, is revoked or fails.
     LetGo {
         by: Pid,
         item: Item,
         action: WorkAction,
+        /// It was to be released, and the deadline for that had come.
+        was_overdue: bool,
     },
     /// It no longer regards itself as leader.
     Deposed(Pid),
@@ -95,6 +100,7 @@ pub(super) struct Ledger {
     promotions: Promotions,
     clusters: clusters::Clusters,
     ownership: ownership::Ownership,
+    mishaps: mishaps::Mishaps,
     leadership: leadership::Leadership,
 }
 
@@ -128,6 +134,7 @@ impl Ledger {
             promotions: Promotions::default(),
             clusters: clusters::Clusters::default(),
             ownership: ownership::Ownership::default(),
+            mishaps: mishaps::Mishaps::new(),
             leadership: leadership::Leadership::default(),
         }
     }
@@ -144,13 +151,16 @@ impl Ledger {
             return None;
         };
         match *fact {
-            Fact::Start { ref seeds, founding, ref roles, .. } => {
+            Fact::Start { ref seeds, founding, ref roles, work, .. } => {
                 let initial = self.history.is_untouched();
-                self[by].has_own_settings =
-                    self.history.just_launched().is_some_and(|launch| !launch.settings.is_empty());
+                let node = self[by].id.address;
+                self[by].has_own_settings = match self.history.just_launched().filter(|launch| launch.node == node) {
+                    Some(launch) => !launch.settings.is_empty(),
+                    None => self.latest_at(node).is_some_and(|predecessor| self[predecessor].has_own_settings),
+                };
                 let record = &mut self[by];
                 (record.started, record.initial, record.founding) = (Some(at), initial, founding);
-                (record.seeds, record.roles) = (seeds.clone(), roles.clone());
+                (record.seeds, record.roles, record.work) = (seeds.clone(), roles.clone(), work);
                 self.running.insert(by);
                 self.place_newcomer(at, by);
             }
@@ -270,23 +280,33 @@ impl Ledger {
         match action {
             WorkAction::Acquire => {
                 self.let_go(at, by, item);
-                self[by].held.insert(item, Held { running_in: None });
+                self[by].held.insert(item, Held::default());
+                self.notice_doomed_attempt(at, by, item);
                 self.begin_running(at, by, item);
                 self.count_move(at, by, item);
                 self.holders.entry(item).or_default().push(by);
                 Some(Change::Acquire { by, item, fence })
             }
-            WorkAction::Release => None,
-            WorkAction::Released | WorkAction::Revoke => {
+            WorkAction::Release => {
+                self[by].held.get_mut(&item)?.release_asked.get_or_insert(at);
+                None
+            }
+            WorkAction::Hung => {
+                self.notice_hang(at, by, item);
+                None
+            }
+            WorkAction::Released | WorkAction::Revoke | WorkAction::Failed => {
+                let was_overdue = action == WorkAction::Revoke && self.is_overdue(at, by, item);
                 let was_held = self.let_go(at, by, item);
                 self.ownership.revocations += u64::from(was_held && action == WorkAction::Revoke && at >= Time::ZERO);
-                was_held.then_some(Change::LetGo { by, item, action })
+                was_held.then_some(Change::LetGo { by, item, action, was_overdue })
             }
         }
     }
 
     fn let_go(&mut self, at: Time, by: Pid, item: Item) -> bool {
         self.end_running(at, by, item);
+        self.end_mishap(at, by, item);
         if self[by].held.remove(&item).is_none() {
             return false;
         }

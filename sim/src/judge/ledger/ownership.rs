@@ -17,7 +17,7 @@ pub(super) struct Ownership {
 
 /// What became of one item in one deployment.
 struct Course {
-    /// Its holders, apart from the frozen.
+    /// Its holders, apart from the frozen, the failing and the hung.
     runners: u32,
     /// Since when it has had none, if it has none.
     idle_since: Time,
@@ -29,7 +29,10 @@ impl Ledger {
     /// `by` has acquired `item`, or woken with it.
     pub(super) fn begin_running(&mut self, at: Time, by: Pid, item: Item) {
         let deployment = self.deployment(by);
-        let Some(held) = self[by].held.get_mut(&item).filter(|held| held.running_in.is_none()) else { return };
+        let Some(held) = self[by].held.get_mut(&item).filter(|held| held.running_in.is_none() && !held.is_useless)
+        else {
+            return;
+        };
         held.running_in = Some(deployment);
         let unplaced = Course { runners: 0, idle_since: self.began(deployment), gaps: Vec::new(), last_owner: None };
         let course = self.ownership.items.entry((deployment, item)).or_insert(unplaced);
@@ -50,8 +53,10 @@ impl Ledger {
 
     /// `by` has just acquired `item`. That is a move if another process runs it too, or ran it last.
     pub(super) fn count_move(&mut self, at: Time, by: Pid, item: Item) {
-        let course = self.ownership.items.get(&(self.deployment(by), item));
-        let has_moved = course.is_some_and(|it| it.runners > 1 || it.last_owner.is_some_and(|last| last != by));
+        let key = (self.deployment(by), item);
+        let course = self.ownership.items.get_mut(&key);
+        let has_moved =
+            course.is_some_and(|it| it.last_owner.replace(by).is_some_and(|last| last != by) || it.runners > 1);
         self.ownership.moves += u64::from(at >= Time::ZERO && has_moved);
     }
 
@@ -85,12 +90,16 @@ impl Ledger {
             let ends = self.all().filter(|&pid| self[pid].started.is_some() && self.deployment(pid) == deployment);
             let ends = ends.map(|pid| self[pid].ended.as_ref().map_or(end, |(at, _)| *at));
             let until = ends.max().filter(|_| !self.running.is_empty()).unwrap_or(end);
-            for item in self.terms.work.items() {
-                let lengths = || self.gaps(deployment, item, until).map(|(from, to)| to.min(until).since(from));
-                availability.longest_unowned = lengths().fold(availability.longest_unowned, Duration::max);
-                availability.total_unowned = availability.total_unowned.max(lengths().sum());
-                if let Some(since) = self.unowned_since(deployment, item).filter(|_| until == end) {
-                    availability.unowned.push((self.terms.item_name(item), end.since(since)));
+            for items in self.like_items() {
+                let wanted = self.wanted_times(deployment, items[0]);
+                for item in items {
+                    let gaps = || self.gaps(deployment, item, until).flat_map(|gap| wanted.within(gap));
+                    let lengths = || gaps().map(|(from, to)| to.min(until).since(from));
+                    availability.longest_unowned = lengths().fold(availability.longest_unowned, Duration::max);
+                    availability.total_unowned = availability.total_unowned.max(lengths().sum());
+                    if let Some((since, _)) = gaps().last().filter(|&(_, to)| until == end && to > end) {
+                        availability.unowned.push((self.terms.item_name(item), end.since(since)));
+                    }
                 }
             }
         }

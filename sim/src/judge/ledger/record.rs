@@ -3,6 +3,7 @@ use std::collections::BTreeMap;
 use quorate_core::{Founding, Item, Status};
 
 use super::{Cluster, Deployment, Pid};
+use crate::scenario::Declared;
 use crate::{Ending, Node, Process, Time};
 
 /// What one process says of another, in one byte: a cluster of 10,000 has a hundred million.
@@ -53,9 +54,13 @@ impl Entry {
     }
 }
 
+#[derive(Default)]
 pub(in crate::judge) struct Held {
     /// Where it counts as running, unless its holder is frozen.
     pub(super) running_in: Option<Deployment>,
+    /// It is bound to fail soon, or its release has hung, so it serves nobody.
+    pub(super) is_useless: bool,
+    pub(super) release_asked: Option<Time>,
 }
 
 /// Everything that is known about one process.
@@ -73,6 +78,8 @@ pub(in crate::judge) struct Record {
     pub(in crate::judge) seeds: Vec<Node>,
     pub(in crate::judge) founding: Founding,
     pub(in crate::judge) roles: Vec<String>,
+    /// `None` if it declares all the work.
+    pub(super) work: Option<Declared>,
     /// Its cluster, and since when.
     pub(in crate::judge) cluster: Option<(Cluster, Time)>,
     /// The cluster of its seeds when it started.
@@ -110,6 +117,7 @@ impl Record {
             seeds: Vec::new(),
             founding: Founding::Never,
             roles: Vec::new(),
+            work: None,
             cluster: None,
             heading_for: None,
             leader: None,

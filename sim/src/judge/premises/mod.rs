@@ -15,6 +15,7 @@ mod sides;
 mod spans;
 #[cfg(test)]
 mod tests;
+mod work;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -27,7 +28,7 @@ use self::majority::Voter;
 use self::seeds::Seeds;
 use self::severity::Severity;
 use self::spans::instant;
-use super::ledger::{Cluster, Deployment, Ledger, Pid};
+use super::ledger::{Cluster, Ledger, Pid};
 use super::terms::Source;
 use crate::Time;
 use crate::scenario::Action;
@@ -146,25 +147,6 @@ impl<'a> Premises<'a> {
             true => Ok(()),
             false => Err("the sound were never a majority".to_owned()),
         }
-    }
-
-    /// When the sound of `deployment` were enough to run it, and one of them could take work.
-    pub(super) fn work_is_possible(&self, deployment: Deployment) -> Spans {
-        let ledger = self.ledger;
-        let mut eligible: BTreeMap<Cluster, Vec<Span>> = BTreeMap::new();
-        for pid in ledger.all().filter(|&pid| ledger.deployment(pid) == deployment && ledger.may_work(pid)) {
-            if let Some(cluster) = ledger[pid].member_of().filter(|cluster| self.majorities.contains_key(cluster)) {
-                eligible.entry(cluster).or_default().extend(self.seasoned_times(pid).iter());
-            }
-        }
-        let mut possible = Vec::new();
-        for (cluster, times) in eligible {
-            possible.extend(Spans::from_iter(times).and(&self.majorities[&cluster]).iter());
-        }
-        for seeds in self.seeds.iter().filter(|seeds| seeds.deployment == deployment) {
-            possible.extend(seeds.can_work.within(self.judged()));
-        }
-        Spans::from_iter(possible).within((Time::ZERO, Time::MAX)).collect()
     }
 
     /// Those of `times` by which the grace had passed since a fault last struck a sound process.

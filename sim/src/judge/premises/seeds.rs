@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use quorate_core::Founding;
+use quorate_core::{Founding, StopReason};
 
 use super::health::{self, Health};
 use super::severity::Severity;
@@ -17,8 +17,8 @@ pub(super) struct Seeds {
     pub(super) deployment: Deployment,
     pub(super) processes: Vec<Pid>,
     pub(super) all_sound: Spans,
-    /// The same, while one of them may work.
-    pub(super) can_work: Spans,
+    /// When each of the processes was healthy.
+    pub(super) healthy: Vec<Spans>,
 }
 
 pub(super) fn assess(ledger: &Ledger, grades: &[Severity], grace: Duration) -> Vec<Seeds> {
@@ -33,16 +33,15 @@ pub(super) fn assess(ledger: &Ledger, grades: &[Severity], grace: Duration) -> V
     let assess = |((deployment, list), processes): ((Deployment, BTreeSet<Node>), Vec<Pid>)| {
         let health = health::assess(ledger, &among(&list, ledger, grades));
         let mut machines: BTreeMap<Node, Vec<Span>> = list.into_iter().map(|node| (node, Vec::new())).collect();
-        let mut eligible = Vec::new();
+        let mut each = Vec::new();
         for &pid in &processes {
             let healthy = healthy_until_restarted(ledger, &health[pid.index()], pid);
-            eligible.extend(healthy.iter().filter(|_| ledger.may_work(pid)));
+            each.push(healthy.iter().copied().collect());
             machines.entry(ledger[pid].id.address).or_default().extend(healthy);
         }
         let machines = machines.into_values().map(Spans::from_iter);
         let all_sound = machines.fold(older_cluster(ledger, deployment).not(), |all, one| all.and(&one)).lasted(grace);
-        let can_work = all_sound.and(&Spans::from_iter(eligible).lasted(grace));
-        Seeds { deployment, processes, all_sound, can_work }
+        Seeds { deployment, processes, all_sound, healthy: each }
     };
     lists.retain(|(_, list), processes| {
         processes.iter().map(|&pid| ledger[pid].id.address).collect::<BTreeSet<_>>().len() == list.len()
@@ -60,7 +59,8 @@ fn among(seeds: &BTreeSet<Node>, ledger: &Ledger, grades: &[Severity]) -> Vec<Se
 /// A seed that stops by itself and is restarted at once has met no fault, or stopping would excuse anything.
 fn healthy_until_restarted(ledger: &Ledger, health: &Health, pid: Pid) -> Vec<Span> {
     let mut healthy: Vec<Span> = health.healthy.iter().collect();
-    if let Some((stopped, Ending::Stopped(_))) = ledger[pid].ended
+    if let Some((stopped, Ending::Stopped(ref reason))) = ledger[pid].ended
+        && !matches!(reason, StopReason::Refused(_))
         && let Some((_, until)) = healthy.last_mut().filter(|(_, until)| *until == stopped)
     {
         let soon = stopped + ledger.terms.capabilities.timing.unreachable_after;

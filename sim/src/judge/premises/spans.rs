@@ -48,11 +48,11 @@ impl Spans {
         self.within(span).map(|(from, until)| until.since(from)).sum()
     }
 
-    pub(super) fn and(&self, other: &Self) -> Self {
+    pub(in crate::judge) fn and(&self, other: &Self) -> Self {
         self.iter().flat_map(|span| other.within(span)).collect()
     }
 
-    pub(super) fn not(&self) -> Self {
+    pub(in crate::judge) fn not(&self) -> Self {
         let starts = std::iter::once(Time::MIN).chain(self.iter().map(|(_, until)| until));
         starts.zip(self.iter().map(|(from, _)| from).chain([Time::MAX])).collect()
     }
@@ -63,7 +63,7 @@ impl Spans {
     }
 
     /// These moments, and `length` after each.
-    pub(super) fn prolonged(&self, length: Duration) -> Self {
+    pub(in crate::judge) fn prolonged(&self, length: Duration) -> Self {
         self.iter().map(|(from, until)| (from, until + length)).collect()
     }
 }

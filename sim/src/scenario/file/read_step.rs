@@ -5,14 +5,16 @@ use super::fields::{Fields, settings};
 use super::json::Json;
 use super::scalar::Read;
 use crate::Node;
-use crate::scenario::{Action, Frames, Launch, Repeat, Step, StepKind, Trigger};
+use crate::scenario::{Action, Frames, Launch, OwnWork, Repeat, Step, StepKind, Trigger, WorkFault};
 
 const TIMING: &[&str] = &["at", "when", "after", "every", "times"];
 
 fn fields_of(kind: StepKind) -> &'static [&'static str] {
     match kind {
-        StepKind::Join | StepKind::Restart => &["node", "seeds", "found", "roles", "settings"],
-        StepKind::Leave | StepKind::Crash | StepKind::Recover => &["node"],
+        StepKind::Join | StepKind::Restart => &["node", "seeds", "found", "roles", "settings", "work"],
+        StepKind::Leave | StepKind::Crash | StepKind::Recover | StepKind::RaiseGeneration => &["node"],
+        StepKind::Fail => &["node", "items", "runs-for", "for"],
+        StepKind::Decline | StepKind::Hang => &["node", "items", "for"],
         StepKind::Pause => &["node", "for"],
         StepKind::Down | StepKind::Skew => &["node", "by"],
         StepKind::Partition => &["groups", "for"],
@@ -115,6 +117,10 @@ fn action(kind: StepKind, fields: &Fields) -> Read<Action> {
         StepKind::Heal => Action::Heal,
         StepKind::Skew => Action::skew(node()?, fields.required("by", Json::signed_micros)?),
         StepKind::Drift => Action::drift(node()?, fields.required("rate", clock_rate)?),
+        StepKind::Fail => Action::fail(work_fault(fields)?, fields.or_default("runs-for", Json::duration)?),
+        StepKind::Decline => Action::Decline(work_fault(fields)?),
+        StepKind::Hang => Action::Hang(work_fault(fields)?),
+        StepKind::RaiseGeneration => Action::raise_generation(node()?),
     })
 }
 
@@ -125,6 +131,27 @@ fn launch(fields: &Fields) -> Read<Launch> {
         founding: fields.optional("found", founding)?,
         roles: fields.optional("roles", Json::labels)?,
         settings: fields.or_default("settings", settings)?,
+        work: fields.or_default("work", own_work)?,
+    })
+}
+
+fn own_work(json: Json) -> Read<OwnWork> {
+    let fields = Fields::of(json, "the work of this process")?.only(&["singletons", "shards"])?;
+    Ok(OwnWork {
+        singletons: fields.optional("singletons", Json::count)?,
+        shards: fields.optional("shards", Json::count)?,
+    })
+}
+
+fn work_fault(fields: &Fields) -> Read<WorkFault> {
+    let items = |json: Json| match json.list(Json::name)? {
+        names if names.is_empty() => Err(json.error("an empty list could mean no item or every item: name some")),
+        names => Ok(names),
+    };
+    Ok(WorkFault {
+        node: fields.optional("node", Json::node)?,
+        items: fields.or_default("items", items)?,
+        lasting: fields.optional("for", Json::duration)?,
     })
 }
 

@@ -59,11 +59,13 @@ impl Action {
                     _ => json!(founding == Founding::Alone),
                 });
                 let settings = unless_empty(&launch.settings);
+                let work = [("singletons", json!(launch.work.singletons)), ("shards", json!(launch.work.shards))];
                 vec![
                     ("seeds", json!(launch.seeds)),
                     ("found", json!(found)),
                     ("roles", json!(launch.roles)),
                     ("settings", settings),
+                    ("work", unless_empty(object(work))),
                 ]
             }
             Self::Down { by, .. } => vec![("by", json!(by))],
@@ -78,9 +80,16 @@ impl Action {
                 vec![("by", json!(if *by_micros < 0 { format!("-{size}") } else { size }))]
             }
             Self::Drift { rate, .. } => vec![("rate", ratio(*rate))],
-            Self::Leave { .. } | Self::Crash { .. } | Self::Pause { .. } | Self::Recover { .. } | Self::Heal => {
-                Vec::new()
+            Self::Fail { fault, runs_for } => {
+                vec![("items", unless_empty(&fault.items)), ("runs-for", unless_zero(*runs_for))]
             }
+            Self::Decline(fault) | Self::Hang(fault) => vec![("items", unless_empty(&fault.items))],
+            Self::RaiseGeneration { .. }
+            | Self::Leave { .. }
+            | Self::Crash { .. }
+            | Self::Pause { .. }
+            | Self::Recover { .. }
+            | Self::Heal => Vec::new(),
         };
         let head = [("do", json!(self.kind().name())), ("node", json!(self.node()))];
         object(head.into_iter().chain(own).chain([("for", json!(self.lasting().map(time)))]))

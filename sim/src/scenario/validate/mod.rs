@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 use quorate_core::{Profile, Ratio};
 
 use self::size::{check_counts, check_durations, check_names, check_span};
-use super::{Action, Expectation, Frames, Launch, NodeList, Place, Scenario, Step, Trigger, limits};
+use super::{Action, Declared, Expectation, Frames, Launch, NodeList, Place, Scenario, Step, Trigger, limits};
 use crate::Node;
 
 const DRIFT: RangeInclusive<Ratio> = Ratio::from_percent(10)..=Ratio::from_percent(1_000);
@@ -58,9 +58,11 @@ impl Scenario {
             started.check(&[node], Naming::Machine, field("roles").key(node))?;
             check_roles(roles, field("roles").field(node))?;
         }
+        let work = self.all_work();
         for (index, step) in self.steps.iter().enumerate() {
             check_timing(step, &started, index)?;
             check_action(&step.action, &started, index)?;
+            step.action.work_fault().map_or(Ok(()), |fault| check_items(&fault.items, work, index))?;
         }
         self.expect
             .iter()
@@ -184,6 +186,7 @@ fn check_action(action: &Action, started: &StartedNodes, index: usize) -> Checke
             refuse(at("count"), "`count` must be at least 1: leave it out to drop all")
         }
         Action::Drop { rate: Some(rate), .. } => check_chance(*rate, at("rate")),
+        Action::Fail { runs_for, .. } => check_span(*runs_for, at("runs-for")),
         Action::Delay { by, .. } => check_span(*by, at("by")),
         Action::Drift { rate, .. } if !DRIFT.contains(rate) => {
             let (slowest, fastest) = DRIFT.into_inner();
@@ -191,6 +194,23 @@ fn check_action(action: &Action, started: &StartedNodes, index: usize) -> Checke
         }
         _ => Ok(()),
     }
+}
+
+fn check_items(names: &[String], work: Declared, index: usize) -> Checked {
+    if work.items() == 0 {
+        return refuse(Place::step(index).field("do"), "there is no work for this step to strike: add `work`");
+    }
+    let Some(name) = names.iter().find(|name| !work.has(name)) else { return Ok(()) };
+    let range = |prefix: &str, count: u32| match count {
+        0 => None,
+        1 => Some(format!("{prefix}0")),
+        _ => Some(format!("{prefix}0 to {prefix}{}", count - 1)),
+    };
+    let group = (work.shards > 0).then(|| "`shard` for all the shards".to_owned());
+    let known: Vec<String> =
+        [range("singleton-", work.singletons), range("shard/", work.shards), group].into_iter().flatten().collect();
+    let message = format!("no process declares {name:?}: this scenario has {}", known.join(", "));
+    refuse(Place::step(index).field("items").word(name), message)
 }
 
 fn check_groups(groups: &[Vec<Node>], started: &StartedNodes, place: Place) -> Checked {

@@ -22,8 +22,15 @@ pub(super) fn check_counts(scenario: &Scenario) -> Checked {
         return refuse(field("seed"), "this exceeds the limit: a seed must be below 2^53");
     }
     let too_many = "with repeats expanded, this exceeds the limit of 100,000 steps";
-    let (mut steps, mut skew) = (0u32, 0);
+    let (mut steps, mut skew, mut work) = (0u32, 0, scenario.usual_work());
     for (index, step) in scenario.steps.iter().enumerate() {
+        if let Action::Join(launch) | Action::Restart(launch) = &step.action {
+            work = work.union(launch.work.over(scenario.usual_work()));
+            if work.items() > limits::WORK_ITEMS {
+                let message = "with the work of other processes, this exceeds the limit of 100,000 work items";
+                return refuse(Place::step(index).field("work"), message);
+            }
+        }
         let times = step.repeat.map_or(1, |repeat| repeat.times);
         steps = steps.saturating_add(times);
         if steps > limits::STEPS {
@@ -53,14 +60,14 @@ pub(super) fn check_names(scenario: &Scenario, nodes: usize) -> Checked {
         return refuse(field("seeds"), "with every node naming each seed, this exceeds the limit of 4,000,000 names");
     };
     for (index, step) in scenario.steps.iter().enumerate() {
-        let roles = match &step.action {
+        let others = match &step.action {
             Action::Join(launch) | Action::Restart(launch) => launch.roles.as_ref().map_or(0, Vec::len),
-            _ => 0,
+            action => action.work_fault().map_or(0, |fault| fault.items.len()),
         };
-        let names = (step.action.nodes().len() + roles) as u64 * step.repeat.map_or(1, |it| u64::from(it.times));
+        let names = (step.action.nodes().len() + others) as u64 * step.repeat.map_or(1, |it| u64::from(it.times));
         if names > room {
             let message =
-                "with repeats expanded, this exceeds the limit of 4,000,000 names of nodes and roles in steps";
+                "with repeats expanded, this exceeds the limit of 4,000,000 names of nodes, roles and items in steps";
             return refuse(Place::step(index).field("times"), message);
         }
         room -= names;

@@ -97,6 +97,11 @@ impl ClusterState {
         listed.map(|member| Node(self.processes[member].slot as u32)).collect()
     }
 
+    pub(super) fn holdings(&self) -> Vec<(Process, Item)> {
+        let process = |by: usize| self.by_node[self.processes[by].slot].iter().find(|(_, index)| *index == by);
+        self.held.keys().filter_map(|&(by, item)| Some((process(by)?.0, item))).collect()
+    }
+
     pub(super) fn fence_of(&self, process: Process, item: Item) -> Option<Fence> {
         *self.held.get(&(self.find(process)?, item))?
     }
@@ -136,6 +141,7 @@ impl ClusterState {
             Fact::Work { item, action: WorkAction::Release, .. } => {
                 self.releasing.extend(self.held.contains_key(&(by, item)).then_some((by, item)));
             }
+            Fact::Work { action: WorkAction::Hung, .. } => {}
             Fact::Work { item, .. } => self.let_go(by, item),
             Fact::Stop { .. } => self.stop(by),
             _ => {}

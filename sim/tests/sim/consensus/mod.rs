@@ -5,6 +5,7 @@ mod founding;
 mod latency;
 mod library;
 mod scale;
+mod work;
 
 use std::time::Duration;
 

@@ -83,7 +83,7 @@ fn every_shape_of_fault_turns_up() {
     fn is_chronic(step: &Step) -> bool {
         step.repeat.map(|it| it.every * it.times).or(step.action.lasting()) > Some(Duration::from_secs(90))
     }
-    let shapes: [(&str, Shape); 18] = [
+    let shapes: [(&str, Shape); 19] = [
         ("one node", |scenario, step| sizes(step) == [1, scenario.nodes - 1]),
         ("minority", |scenario, step| scenario.nodes > 4 && sizes(step) == [2, scenario.nodes - 2]),
         ("even split", |scenario, step| sizes(step) == [scenario.nodes / 2; 2] && scenario.nodes % 2 == 0),
@@ -94,6 +94,7 @@ fn every_shape_of_fault_turns_up() {
         ("at the leader", |_, step| step.action.node() == Some(Node::LEADER)),
         ("second cluster", |_, step| matches!(&step.action, Action::Join(it) if it.founding == Some(Founding::Alone))),
         ("join-only", |_, step| matches!(&step.action, Action::Restart(it) if it.founding == Some(Founding::Never))),
+        ("new work", |scenario, _| scenario.all_work().singletons > scenario.work.singletons),
         ("rejoining", |scenario, _| scenario.rejoin),
         ("all seeds restart", |it, _| it.seeds.len() > 2 && it.seeds.iter().all(|&seed| restarts(it, seed))),
         ("crash loop", |_, step| step.action.kind() == StepKind::Restart && is_chronic(step)),

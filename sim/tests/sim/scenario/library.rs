@@ -22,10 +22,10 @@ fn every_built_in_scenario_loads_under_its_own_name_and_round_trips() {
 }
 
 #[test]
-fn a_version_1_file_with_every_verb_is_written_back_byte_for_byte() {
+fn a_version_1_file_with_every_verb_of_the_first_release_is_written_back_byte_for_byte() {
     let scenario = Scenario::parse(EVERYTHING.as_bytes()).unwrap();
     let verbs: BTreeSet<_> = scenario.steps.iter().map(|step| step.action.kind()).collect();
-    assert_eq!(verbs.len(), StepKind::ALL.len());
+    assert!(verbs.iter().eq(StepKind::ALL.iter().take_while(|&&verb| verb != StepKind::Fail)));
     assert_eq!(scenario.to_json(), EVERYTHING);
 }
 
