@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use quorate_core::{Founding, StopReason};
 
+use super::TICK;
 use super::health::{self, Health};
 use super::severity::Severity;
 use super::spans::{Span, Spans};
@@ -58,7 +59,10 @@ fn among(seeds: &BTreeSet<Node>, ledger: &Ledger, grades: &[Severity]) -> Vec<Se
 
 /// A seed that stops by itself and is restarted at once has met no fault, or stopping would excuse anything.
 fn healthy_until_restarted(ledger: &Ledger, health: &Health, pid: Pid) -> Vec<Span> {
-    let mut healthy: Vec<Span> = health.healthy.iter().collect();
+    // A kill is a fault, even if the next process starts at the same instant.
+    let killed = ledger[pid].ended.as_ref().filter(|(_, ending)| *ending == Ending::Crashed);
+    let until = killed.map_or(Time::MAX, |&(at, _)| at - TICK);
+    let mut healthy: Vec<Span> = health.healthy.within((Time::MIN, until)).collect();
     if let Some((stopped, Ending::Stopped(ref reason))) = ledger[pid].ended
         && !matches!(reason, StopReason::Refused(_))
         && let Some((_, until)) = healthy.last_mut().filter(|(_, until)| *until == stopped)

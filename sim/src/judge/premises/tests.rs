@@ -190,6 +190,12 @@ fn all_the_seeds_are_enough_whatever_was_lost() {
 }
 
 #[test]
+fn a_seed_in_a_crash_loop_is_not_sound() {
+    let looping = (11..20).fold(seeded(&[1]), |history, turn| history.at(f64::from(turn * 10)).crash(1).seed(1, &[1]));
+    looping.at(200.0).acquire(1, 2).holds("work-available");
+}
+
+#[test]
 fn the_seeds_need_to_reach_only_each_other() {
     let split = r#""do": "partition", "groups": [["n1"], ["n2", "n3"]]"#;
     seeded(&[1]).step(split).breaks("work-available", "to the end");
