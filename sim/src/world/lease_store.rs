@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use quorate_core::{LeaseAnswer, LeaseName, LeaseOperation, LeaseOutcome, LeaseRequest, Rng};
 
-use super::cluster_state::ClusterId;
+use super::cluster_state::DeploymentId;
 use super::streams::Stream;
 use super::{Micros, micros};
 use crate::Process;
@@ -10,7 +10,7 @@ use crate::Process;
 /// Leases as Kubernetes keeps them: one holder each, until it lets go or its time runs out on the store's clock.
 #[derive(Clone)]
 pub(super) struct LeaseStore {
-    leases: BTreeMap<(Option<ClusterId>, LeaseName), Lease>,
+    leases: BTreeMap<(DeploymentId, LeaseName), Lease>,
     latest_request: BTreeMap<(Process, LeaseName), u64>,
     pub(super) rng: Rng,
 }
@@ -31,7 +31,7 @@ impl LeaseStore {
     pub(super) fn serve(
         &mut self,
         now: Micros,
-        cluster: Option<ClusterId>,
+        deployment: DeploymentId,
         asker: Process,
         request: LeaseRequest,
     ) -> Option<LeaseAnswer> {
@@ -40,7 +40,7 @@ impl LeaseStore {
             return None;
         }
         self.latest_request.insert((asker, name), id);
-        let lease = self.leases.entry((cluster, name)).or_default();
+        let lease = self.leases.entry((deployment, name)).or_default();
         let holds = lease.holder == Some(asker);
         let outcome = match operation {
             LeaseOperation::Acquire(_) if !holds && now < lease.expires => LeaseOutcome::Taken,
@@ -73,7 +73,7 @@ mod tests {
 
     fn ask(store: &mut LeaseStore, now: Micros, node: u32, id: u64, operation: LeaseOperation) -> Option<LeaseOutcome> {
         let request = LeaseRequest { id, name: LeaseName::Downing, operation };
-        store.serve(now, None, Process::new(Node(node), Incarnation(0)), request).map(|answer| answer.outcome)
+        store.serve(now, 0, Process::new(Node(node), Incarnation(0)), request).map(|answer| answer.outcome)
     }
 
     #[test]

@@ -183,8 +183,8 @@ impl<P: Protocol<Address = Node>> World<P> {
                 self.offer(to, Input::Message { from, message });
             }
             Rare::LeaseRequest(process, request) => {
-                let cluster = self.recorder.cluster.cluster_of(process);
-                if let Some(answer) = self.lease_store.serve(self.now, cluster, process, request) {
+                let deployment = self.recorder.cluster.deployment_of(process);
+                if let Some(answer) = self.lease_store.serve(self.now, deployment, process, request) {
                     self.send(Node::LEASE, from, Rare::LeaseAnswer(process, answer).into());
                 }
             }

@@ -1,21 +1,30 @@
-//! Which cluster a process is in, since each cluster has leases of its own. Each founding starts one, and a process
+//! Which deployment a process is in, since each has leases of its own. Each founding starts a cluster, and a process
 //! belongs to the cluster of the first node that lists it and that it lists in turn.
 
 use quorate_core::{Founding, Status};
 
-use super::{ClusterId, ClusterState, EVER_LISTED, LISTED, slot};
+use super::{ClusterId, ClusterState, DeploymentId, EVER_LISTED, LISTED, slot};
 use crate::{Node, Process};
 
 impl ClusterState {
+    /// A process that is not heading for any cluster belongs to the first.
+    pub(in crate::world) fn deployment_of(&self, process: Process) -> DeploymentId {
+        self.deployment(self.cluster_of(process))
+    }
+
+    fn deployment(&self, cluster: Option<ClusterId>) -> DeploymentId {
+        cluster.and_then(|cluster| self.deployments.get(cluster).copied()).unwrap_or(0)
+    }
+
     /// Its cluster, or else the one that it set out to join.
-    pub(in crate::world) fn cluster_of(&self, process: Process) -> Option<ClusterId> {
+    fn cluster_of(&self, process: Process) -> Option<ClusterId> {
         let process = &self.processes[self.find(process)?];
         process.cluster.or(process.heading_for)
     }
 
     pub(super) fn place_newcomer(&mut self, newcomer: usize, seeds: &[Node], founding: Founding) {
         if founding == Founding::Alone {
-            return self.found(newcomer);
+            return self.found(newcomer, self.deployments.len());
         }
         let latest = |&seed: &Node| self.by_node.get(slot(seed))?.iter().rfind(|(_, it)| self.processes[*it].started);
         let of_seeds = seeds.iter().filter_map(latest).find_map(|&(seed, _)| self.cluster_of(seed));
@@ -37,7 +46,7 @@ impl ClusterState {
         let Some(index) = self.maybe_founder.take() else { return };
         let process = &self.processes[index];
         if process.cluster.is_none() && !process.only_joins && self.listed(index).all(|member| member == index) {
-            self.found(index);
+            self.found(index, self.deployment(process.heading_for));
         }
     }
 
@@ -51,9 +60,9 @@ impl ClusterState {
         self.processes[ending].view = view;
     }
 
-    fn found(&mut self, founder: usize) {
-        self.founded += 1;
-        self.affiliate(founder, self.founded - 1);
+    fn found(&mut self, founder: usize, deployment: DeploymentId) {
+        self.deployments.push(deployment);
+        self.affiliate(founder, self.deployments.len() - 1);
     }
 
     fn affiliate(&mut self, first: usize, cluster: ClusterId) {

@@ -10,7 +10,9 @@ use quorate_core::{Capabilities, Fence, Founding, Item, Status};
 use crate::{Fact, Node, Process, Scenario, WorkAction};
 
 /// Clusters are numbered in order of founding.
-pub(super) type ClusterId = u32;
+type ClusterId = usize;
+/// The clusters that serve the same users, by the number of the first. Only a founding outright starts another.
+pub(super) type DeploymentId = usize;
 
 // What one process says of another fits one byte, as a cluster of 10,000 has a hundred million such pairs.
 const EVER_LISTED: u8 = 1;
@@ -38,7 +40,8 @@ pub(super) struct ClusterState {
     releasing: BTreeSet<(usize, Item)>,
     holder_counts: BTreeMap<Item, u32>,
 
-    founded: ClusterId,
+    /// By cluster.
+    deployments: Vec<DeploymentId>,
     /// It called itself up in this step. Whether it is alone shows only once the step has reported its members.
     maybe_founder: Option<usize>,
 }

@@ -87,3 +87,13 @@ fn every_design_forms_from_seeds() {
         assert!(!outcome.violates("join-completes") && outcome.stats.simulated.as_secs() < 60, "{name}");
     }
 }
+
+#[test]
+fn a_cluster_that_is_founded_again_meets_the_leases_of_the_last() {
+    let json = r#"{"nodes": 3, "seeds": "n1", "settings": {"ownership": "lease"}, "work": {"shards": 3}, "settle": "40s",
+        "steps": {"at": "1s", "do": "restart", "node": "n1"}}"#;
+    for seed in 0..3 {
+        let outcome = simulation(&Design::builtin("lww").unwrap(), json).run(seed).unwrap();
+        assert!(!outcome.violates("single-owner") && !outcome.violates("fences-grow"), "{:?}", outcome.violations);
+    }
+}
