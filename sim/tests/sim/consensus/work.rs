@@ -95,3 +95,11 @@ fn a_design_that_does_not_offer_these_runs_as_if_nothing_had_failed_or_changed()
     assert!(outcome.availability.unowned.is_empty() && !outcome.violates("work-available"));
     assert!(outcome.notes.iter().any(|note| note.contains("had no effect")));
 }
+
+#[test]
+fn an_item_that_fails_everywhere_keeps_no_shard_from_running_or_spreading() {
+    let run = runs_of("item-fails-everywhere", 1).next().unwrap();
+    assert!(run.work(WorkAction::Failed).chain(run.work(WorkAction::Revoke)).all(|(.., item)| item == Item(0)));
+    let newcomers_shard = run.work(WorkAction::Acquire).find(|&(_, node, item)| node == Node(4) && item != Item(0));
+    assert!(newcomers_shard.unwrap().0 < Time::ZERO + SECOND * 60);
+}
