@@ -1,6 +1,6 @@
 use std::fmt::{self, Debug};
 
-use crate::judge::{Judge, Terms};
+use crate::judge::{Judge, RunTerms};
 use crate::world::{AnyWorld, Setup};
 use crate::{Design, Fact, Observer, Outcome, RunError, Time};
 
@@ -66,7 +66,7 @@ impl Run {
     pub(crate) fn finish_observed(mut self, mut observer: Option<&mut dyn Observer>) -> Result<Outcome, RunError> {
         let (setup, work) = self.world.setup();
         let seed = setup.seed;
-        let terms = Terms::of(&setup.scenario, &setup.capabilities, work);
+        let terms = RunTerms::of(&setup.scenario, &setup.capabilities, work);
         let mut judge = Judge::new(terms, self.design.extra_invariants());
         let mut catch_up = |world: &mut dyn AnyWorld| {
             world.journal().drain(|observation| {

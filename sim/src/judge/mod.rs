@@ -18,13 +18,13 @@ use std::collections::BTreeMap;
 use self::breaches::Breaches;
 use self::custom::Custom;
 use self::invariants::{Begun, CLEAN_START, Closing, RULES, Seen};
-use self::ledger::{Change, Ledger};
+use self::ledger::{Ledger, LedgerChange};
 use self::premises::Premises;
 use crate::{Availability, Node, NodeState, Observation, Observer, Time, Verdict, Violation};
 
 pub use custom::Invariant;
 pub(crate) use custom::MakeInvariant;
-pub(crate) use terms::{Source, Terms};
+pub(crate) use terms::{Provenance, RunTerms};
 
 /// An invariant, in words.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -68,7 +68,7 @@ pub(crate) struct Judge {
 }
 
 impl Judge {
-    pub(crate) fn new(terms: Terms, extra: &[MakeInvariant]) -> Self {
+    pub(crate) fn new(terms: RunTerms, extra: &[MakeInvariant]) -> Self {
         let checks = RULES.iter().map(|rule| ((rule.begin)(&terms), Breaches::new(rule.name))).collect();
         let custom = extra.iter().map(Custom::new).collect();
         Self { ledger: Ledger::new(terms), checks, custom, now: Time::MIN, seq: None }
@@ -77,16 +77,16 @@ impl Judge {
     fn end_step(&mut self) {
         self.ledger.end_step(self.now);
         self.show_affiliations();
-        self.show(Change::EndOfStep);
+        self.show(LedgerChange::EndOfStep);
     }
 
     fn show_affiliations(&mut self) {
         while let Some(process) = self.ledger.take_affiliated() {
-            self.show(Change::Affiliated(process));
+            self.show(LedgerChange::Affiliated(process));
         }
     }
 
-    fn show(&mut self, change: Change<'_>) {
+    fn show(&mut self, change: LedgerChange<'_>) {
         let seen = Seen { at: self.now, change, ledger: &self.ledger };
         for (check, breaches) in &mut self.checks {
             if let Ok(check) = check {

@@ -7,7 +7,7 @@ use crate::scenario::Network;
 use crate::{Node, Scenario};
 
 /// What the judge is told before a run: the settings, and nothing about the protocol's state.
-pub(crate) struct Terms {
+pub(crate) struct RunTerms {
     pub(crate) capabilities: Capabilities,
     pub(crate) initial_nodes: u32,
     /// The seeds that a scenario names once for all its nodes.
@@ -15,11 +15,11 @@ pub(crate) struct Terms {
     pub(crate) network: Network,
     pub(crate) work: WorkPlan,
     pub(crate) handoff: Duration,
-    pub(crate) source: Source,
+    pub(crate) source: Provenance,
 }
 
 /// Where the observations come from.
-pub(crate) enum Source {
+pub(crate) enum Provenance {
     Simulation {
         settle: Duration,
     },
@@ -32,7 +32,7 @@ pub(crate) enum Source {
     },
 }
 
-impl Terms {
+impl RunTerms {
     pub(crate) fn of(scenario: &Scenario, capabilities: &Capabilities, work: &WorkPlan) -> Self {
         Self {
             capabilities: capabilities.clone(),
@@ -41,20 +41,20 @@ impl Terms {
             network: scenario.network.clone(),
             work: work.clone(),
             handoff: scenario.work.handoff,
-            source: Source::Simulation { settle: scenario.settle_for(capabilities) },
+            source: Provenance::Simulation { settle: scenario.settle_for(capabilities) },
         }
     }
 
     pub(super) fn node_name(&self, node: Node) -> String {
         match &self.source {
-            Source::Logs { nodes, .. } if nodes.contains_key(&node) => nodes[&node].clone(),
+            Provenance::Logs { nodes, .. } if nodes.contains_key(&node) => nodes[&node].clone(),
             _ => node.to_string(),
         }
     }
 
     pub(super) fn item_name(&self, item: Item) -> String {
         match &self.source {
-            Source::Logs { items, .. } if item.index() < items.len() => items[item.index()].clone(),
+            Provenance::Logs { items, .. } if item.index() < items.len() => items[item.index()].clone(),
             _ => self.work.name(item),
         }
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 pub(super) use quorate_core::Status;
 use quorate_core::{Capabilities, Fence, Founding, Incarnation, Item, Ratio, Refusal, StopReason, WorkPlan};
 
-use super::{Findings, Judge, Terms};
+use super::{Findings, Judge, RunTerms};
 use crate::scenario::{Action, Declared};
 use crate::{Ending, Fact, Node, Observation, Observer, Process, Scenario, Time, Verdict, WorkAction};
 
@@ -203,7 +203,7 @@ impl History {
         (capabilities.leader, capabilities.graceful_leave, capabilities.incarnations) = (true, true, true);
         (capabilities.work, capabilities.fences, capabilities.max_drift) = (true, true, Some(Ratio::from_percent(10)));
         let work = WorkPlan::numbered(1, 0, self.scenario.work.role.as_deref()).unwrap();
-        let mut judge = Judge::new(Terms::of(&self.scenario, &capabilities, &work), &[]);
+        let mut judge = Judge::new(RunTerms::of(&self.scenario, &capabilities, &work), &[]);
         self.observations.iter().for_each(|observation| judge.observe(observation));
         judge.finish(self.now + self.scenario.settle_for(&capabilities))
     }

@@ -7,7 +7,7 @@ use quorate_core::{Capabilities, ConfigError, Item, Status, StopReason, WorkPlan
 use super::gaps::{self, Gap};
 use super::reader::{Margins, Names, Workload};
 use super::timeline;
-use crate::judge::{Findings, Judge, Source, Terms};
+use crate::judge::{Findings, Judge, Provenance, RunTerms};
 use crate::scenario::{Network, Settings};
 use crate::{
     Availability, Design, Ending, Fact, Node, NodeState, Observation, Observer, Process, Time, Verdict, Violation,
@@ -163,14 +163,14 @@ impl Logs {
         let items: Vec<String> =
             acquired.into_values().chain(never_acquired).take(WorkPlan::MAX_ITEMS as usize).collect();
         let role = workload.and_then(|it| it.plan.role(it.plan.items().next()?));
-        let terms = Terms {
+        let terms = RunTerms {
             capabilities: capabilities.clone(),
             initial_nodes: 0,
             seeds: Vec::new(),
             network: Network::default(),
             work: WorkPlan::numbered(0, items.len() as u32, role).unwrap_or_default(),
             handoff: workload.map_or(Duration::ZERO, |it| it.handoff),
-            source: Source::Logs { settled: self.settled, nodes: self.node_names(), items },
+            source: Provenance::Logs { settled: self.settled, nodes: self.node_names(), items },
         };
         let mut judge = Judge::new(terms, design.extra_invariants());
         let stream = timeline::merge(self.lines.clone(), runs_on);

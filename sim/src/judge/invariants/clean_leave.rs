@@ -1,7 +1,7 @@
 use quorate_core::Status;
 
 use super::per_leave::Flaws;
-use super::{Breaches, Change, Check, Closing, Rule, Seen};
+use super::{Breaches, Check, Closing, LedgerChange, Rule, Seen};
 
 pub(super) const RULE: Rule = Rule {
     name: "clean-leave",
@@ -19,8 +19,8 @@ struct CleanLeave(Flaws);
 impl Check for CleanLeave {
     fn observe(&mut self, seen: &Seen<'_>, _: &mut Breaches) {
         let (by, member, word) = match seen.change {
-            Change::Unreachable { by, member } => (by, member, "unreachable"),
-            Change::Member { by, member, status: Status::Down, .. } => (by, member, "down"),
+            LedgerChange::Unreachable { by, member } => (by, member, "unreachable"),
+            LedgerChange::Member { by, member, status: Status::Down, .. } => (by, member, "down"),
             _ => return,
         };
         self.0

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use quorate_core::{Fence, Item};
 
-use super::{Breaches, Change, Check, Rule, Seen};
+use super::{Breaches, Check, LedgerChange, Rule, Seen};
 use crate::judge::ledger::{Deployment, Pid};
 
 pub(super) const RULE: Rule = Rule {
@@ -21,7 +21,7 @@ struct FencesGrow {
 
 impl Check for FencesGrow {
     fn observe(&mut self, &Seen { at, ref change, ledger }: &Seen<'_>, breaches: &mut Breaches) {
-        let &Change::Acquire { by, item, fence } = change else { return };
+        let &LedgerChange::Acquire { by, item, fence } = change else { return };
         let Some(fence) = fence else {
             return breaches.add(at, ledger, &[by], || {
                 format!("{} started {} with no fence.", ledger.name(by), ledger.terms.item_name(item))

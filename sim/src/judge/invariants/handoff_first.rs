@@ -1,7 +1,7 @@
 use quorate_core::Status;
 
 use super::per_leave::Flaws;
-use super::{Breaches, Change, Check, Closing, Rule, Seen};
+use super::{Breaches, Check, Closing, LedgerChange, Rule, Seen};
 use crate::WorkAction;
 
 pub(super) const RULE: Rule = Rule {
@@ -21,13 +21,13 @@ impl Check for HandoffFirst {
         let ledger = seen.ledger;
         let name = |item| ledger.terms.item_name(item);
         match seen.change {
-            Change::LetGo { by, item, action: WorkAction::Revoke, .. } => {
+            LedgerChange::LetGo { by, item, action: WorkAction::Revoke, .. } => {
                 self.0.note(seen, by, by, || format!("and dropped {} without handing it over", name(item)));
             }
-            Change::Stop { by, ref held, .. } if !held.is_empty() => {
+            LedgerChange::Stop { by, ref held, .. } if !held.is_empty() => {
                 self.0.note(seen, by, by, || format!("and stopped while it still held {}", name(held[0])));
             }
-            Change::Member { by, member, status: Status::Removed, .. } => {
+            LedgerChange::Member { by, member, status: Status::Removed, .. } => {
                 if let Some(&item) = ledger[member].held.keys().next() {
                     self.0.note(seen, member, by, || {
                         format!("and {} removed it while it still held {}", ledger.name(by), name(item))

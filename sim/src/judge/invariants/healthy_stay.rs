@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use quorate_core::{Status, StopReason};
 
-use super::{Breaches, Change, Check, Closing, Rule, Seen};
+use super::{Breaches, Check, Closing, LedgerChange, Rule, Seen};
 use crate::judge::ledger::Pid;
 use crate::{Ending, Time};
 
@@ -29,15 +29,15 @@ impl Check for HealthyStay {
     fn observe(&mut self, &Seen { at, ref change, ledger }: &Seen<'_>, _: &mut Breaches) {
         match *change {
             // A cluster that gives up on a joiner which chose another has lost no member.
-            Change::Member { by, member, status, .. }
+            LedgerChange::Member { by, member, status, .. }
                 if status >= Status::Down && ledger[by].home() == ledger[member].home() =>
             {
                 self.0.entry((member, at >= Time::ZERO)).or_insert((at, by, Blow::Reported(status)));
             }
             // Turning away a node whose settings or shards do not fit is what keeps the members safe.
-            Change::Stop { by, ending: Ending::Stopped(StopReason::Refused(_)), .. }
+            LedgerChange::Stop { by, ending: Ending::Stopped(StopReason::Refused(_)), .. }
                 if ledger.is_misfit(by) && ledger[by].cluster.is_none() => {}
-            Change::Stop { by, ending: Ending::Stopped(reason), .. } => {
+            LedgerChange::Stop { by, ending: Ending::Stopped(reason), .. } => {
                 self.0.entry((by, at >= Time::ZERO)).or_insert_with(|| (at, by, Blow::Stopped(reason.to_string())));
             }
             _ => {}

@@ -1,5 +1,5 @@
 use super::setbacks::Setbacks;
-use super::{Breaches, Change, Check, Closing, Rule, Seen};
+use super::{Breaches, Check, Closing, LedgerChange, Rule, Seen};
 
 pub(super) const RULE: Rule = Rule {
     name: "leader-stays",
@@ -13,7 +13,7 @@ struct LeaderStays(Setbacks<()>);
 
 impl Check for LeaderStays {
     fn observe(&mut self, seen: &Seen<'_>, _: &mut Breaches) {
-        if let Change::Deposed(leader) = seen.change {
+        if let LedgerChange::Deposed(leader) = seen.change {
             self.0.note(seen.at, leader, ());
         }
     }

@@ -1,4 +1,4 @@
-use super::{Breaches, Change, Check, Rule, Seen};
+use super::{Breaches, Check, LedgerChange, Rule, Seen};
 
 pub(super) const RULE: Rule = Rule {
     name: "legal-transitions",
@@ -12,7 +12,7 @@ struct LegalTransitions;
 
 impl Check for LegalTransitions {
     fn observe(&mut self, &Seen { at, ref change, ledger }: &Seen<'_>, breaches: &mut Breaches) {
-        if let &Change::Member { by, member, before: Some(before), status } = change
+        if let &LedgerChange::Member { by, member, before: Some(before), status } = change
             && status < before
         {
             breaches.add(at, ledger, &[by, member], || {

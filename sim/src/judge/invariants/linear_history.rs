@@ -1,4 +1,4 @@
-use super::{Breaches, Change, Check, Rule, Seen, when};
+use super::{Breaches, Check, LedgerChange, Rule, Seen, when};
 
 pub(super) const RULE: Rule = Rule {
     name: "linear-history",
@@ -12,7 +12,7 @@ struct LinearHistory;
 
 impl Check for LinearHistory {
     fn observe(&mut self, &Seen { at, ref change, ledger }: &Seen<'_>, breaches: &mut Breaches) {
-        let &Change::Promote { by, member, ref missed } = change else { return };
+        let &LedgerChange::Promote { by, member, ref missed } = change else { return };
         if let Some(earlier) = missed.last() {
             breaches.add(at, ledger, &[earlier.by, by], || {
                 let [a, b, first, second] = [earlier.by, by, earlier.member, member].map(|pid| ledger.name(pid));

@@ -23,9 +23,9 @@ mod work_available;
 mod work_placed;
 mod work_stays;
 
-use super::Terms;
+use super::RunTerms;
 use super::breaches::Breaches;
-use super::ledger::{Change, Ledger};
+use super::ledger::{Ledger, LedgerChange};
 use super::premises::Premises;
 use crate::Time;
 
@@ -65,12 +65,12 @@ pub(super) struct Rule {
     pub(super) name: &'static str,
     pub(super) about: &'static str,
     pub(super) details: &'static str,
-    pub(super) begin: fn(&Terms) -> Begun,
+    pub(super) begin: fn(&RunTerms) -> Begun,
 }
 
 pub(super) struct Seen<'a> {
     pub(super) at: Time,
-    pub(super) change: Change<'a>,
+    pub(super) change: LedgerChange<'a>,
     pub(super) ledger: &'a Ledger,
 }
 

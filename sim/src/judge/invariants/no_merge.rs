@@ -1,6 +1,6 @@
 use quorate_core::Status;
 
-use super::{Breaches, Change, Check, Closing, Rule, Seen};
+use super::{Breaches, Check, Closing, LedgerChange, Rule, Seen};
 use crate::judge::ledger::Pid;
 
 pub(super) const RULE: Rule = Rule {
@@ -16,9 +16,9 @@ struct NoMerge;
 impl Check for NoMerge {
     fn observe(&mut self, seen: &Seen<'_>, breaches: &mut Breaches) {
         match seen.change {
-            Change::Member { by, member, status: Status::Up, .. } => check_pair(seen, by, member, breaches),
+            LedgerChange::Member { by, member, status: Status::Up, .. } => check_pair(seen, by, member, breaches),
             // It may have been listed before it belonged anywhere.
-            Change::Affiliated(pid) if seen.ledger.clusters().count() > 1 => {
+            LedgerChange::Affiliated(pid) if seen.ledger.clusters().count() > 1 => {
                 for other in seen.ledger.all() {
                     check_pair(seen, other, pid, breaches);
                     check_pair(seen, pid, other, breaches);

@@ -1,4 +1,4 @@
-use super::{Breaches, Change, Check, Closing, Rule, Seen};
+use super::{Breaches, Check, Closing, LedgerChange, Rule, Seen};
 use crate::Ending;
 
 pub(super) const RULE: Rule = Rule {
@@ -13,7 +13,7 @@ struct NoPanic;
 
 impl Check for NoPanic {
     fn observe(&mut self, &Seen { at, ref change, ledger }: &Seen<'_>, breaches: &mut Breaches) {
-        if let &Change::Stop { by, ending: Ending::Panicked(message), .. } = change {
+        if let &LedgerChange::Stop { by, ending: Ending::Panicked(message), .. } = change {
             breaches.add_at_any_time(at, vec![ledger[by].id.address], format!("{} {message}", ledger.name(by)));
         }
     }

@@ -1,6 +1,6 @@
 use quorate_core::Status;
 
-use super::{Breaches, Change, Check, Rule, Seen};
+use super::{Breaches, Check, LedgerChange, Rule, Seen};
 
 pub(super) const RULE: Rule = Rule {
     name: "no-resurrection",
@@ -14,7 +14,7 @@ struct NoResurrection;
 
 impl Check for NoResurrection {
     fn observe(&mut self, &Seen { at, ref change, ledger }: &Seen<'_>, breaches: &mut Breaches) {
-        if let &Change::Member { by, member, before: Some(Status::Removed), status } = change
+        if let &LedgerChange::Member { by, member, before: Some(Status::Removed), status } = change
             && status != Status::Removed
         {
             breaches.add(at, ledger, &[by, member], || {

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use super::{Breaches, Change, Check, Closing, Rule, Seen};
+use super::{Breaches, Check, Closing, LedgerChange, Rule, Seen};
 use crate::judge::ledger::{Cluster, Pid};
 
 pub(super) const RULE: Rule = Rule {
@@ -17,7 +17,7 @@ struct OneHistory(BTreeMap<(Cluster, u64), (u64, Pid)>);
 
 impl Check for OneHistory {
     fn observe(&mut self, &Seen { at, ref change, ledger }: &Seen<'_>, breaches: &mut Breaches) {
-        let &Change::View { by, number, digest } = change else { return };
+        let &LedgerChange::View { by, number, digest } = change else { return };
         let Some(cluster) = ledger[by].member_of() else { return };
         let &mut (first, witness) = self.0.entry((cluster, number)).or_insert((digest, by));
         if first != digest {

@@ -1,6 +1,6 @@
 use quorate_core::Item;
 
-use super::{Breaches, Change, Check, Closing, Rule, Seen};
+use super::{Breaches, Check, Closing, LedgerChange, Rule, Seen};
 use crate::Time;
 use crate::judge::ledger::Pid;
 
@@ -32,7 +32,7 @@ struct Overlap {
 impl Check for SingleOwner {
     fn observe(&mut self, &Seen { at, ref change, ledger }: &Seen<'_>, breaches: &mut Breaches) {
         match *change {
-            Change::Acquire { by, item, .. } => {
+            LedgerChange::Acquire { by, item, .. } => {
                 for &holder in ledger
                     .holders(item)
                     .iter()
@@ -52,8 +52,8 @@ impl Check for SingleOwner {
                     });
                 }
             }
-            Change::Resume(pid) => self.waking = Some(pid),
-            Change::EndOfStep => {
+            LedgerChange::Resume(pid) => self.waking = Some(pid),
+            LedgerChange::EndOfStep => {
                 let Some(woken) = self.waking.take() else { return };
                 let overlaps = self.asleep.extract_if(.., |overlap| overlap.sleeper == woken);
                 for Overlap { since, item, successor, .. } in

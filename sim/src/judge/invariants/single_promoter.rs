@@ -1,4 +1,4 @@
-use super::{Breaches, Change, Check, Rule, Seen, when};
+use super::{Breaches, Check, LedgerChange, Rule, Seen, when};
 
 pub(super) const RULE: Rule = Rule {
     name: "single-promoter",
@@ -13,7 +13,7 @@ struct SinglePromoter;
 
 impl Check for SinglePromoter {
     fn observe(&mut self, &Seen { at, ref change, ledger }: &Seen<'_>, breaches: &mut Breaches) {
-        let &Change::Promote { by, member, ref missed } = change else { return };
+        let &LedgerChange::Promote { by, member, ref missed } = change else { return };
         let rival = missed
             .iter()
             .rev()

@@ -1,7 +1,7 @@
 use quorate_core::Item;
 
 use super::setbacks::Setbacks;
-use super::{Breaches, Change, Check, Closing, Rule, Seen};
+use super::{Breaches, Check, Closing, LedgerChange, Rule, Seen};
 use crate::WorkAction;
 
 pub(super) const RULE: Rule = Rule {
@@ -18,7 +18,7 @@ struct WorkStays(Setbacks<Item>);
 
 impl Check for WorkStays {
     fn observe(&mut self, seen: &Seen<'_>, _: &mut Breaches) {
-        if let Change::LetGo { by, item, action: WorkAction::Revoke, was_overdue: false } = seen.change {
+        if let LedgerChange::LetGo { by, item, action: WorkAction::Revoke, was_overdue: false } = seen.change {
             self.0.note(seen.at, by, item);
         }
     }

@@ -17,7 +17,7 @@ use quorate_core::{Fence, Item, Status};
 
 use self::promotions::Promotions;
 use self::record::Held;
-use super::Terms;
+use super::RunTerms;
 use crate::scenario::Action;
 use crate::{Ending, Fact, Observation, Process, Time, WorkAction};
 
@@ -39,7 +39,7 @@ impl Pid {
 }
 
 /// What an observation did to the ledger, which already shows the result.
-pub(super) enum Change<'a> {
+pub(super) enum LedgerChange<'a> {
     Member {
         by: Pid,
         member: Pid,
@@ -87,7 +87,7 @@ pub(super) enum Change<'a> {
 }
 
 pub(super) struct Ledger {
-    pub(super) terms: Terms,
+    pub(super) terms: RunTerms,
     pub(super) history: History,
     pub(super) never_formed: bool,
     records: Vec<Record>,
@@ -121,7 +121,7 @@ impl IndexMut<Pid> for Ledger {
 }
 
 impl Ledger {
-    pub(super) fn new(terms: Terms) -> Self {
+    pub(super) fn new(terms: RunTerms) -> Self {
         Self {
             terms,
             history: History::default(),
@@ -140,7 +140,7 @@ impl Ledger {
     }
 
     /// `None` if no checker needs to hear of it.
-    pub(super) fn apply<'a>(&mut self, observation: &'a Observation) -> Option<Change<'a>> {
+    pub(super) fn apply<'a>(&mut self, observation: &'a Observation) -> Option<LedgerChange<'a>> {
         let Observation { at, seq, ref fact } = *observation;
         let Some(by) = fact.by().map(|by| self.intern(by)) else {
             match fact {
@@ -168,19 +168,19 @@ impl Ledger {
             Fact::Reachability { member, reachable, .. } => {
                 let member = self.intern(member);
                 self.set_entry(at, by, member, self[by].sees(member).with_reachable(reachable));
-                return (!reachable).then_some(Change::Unreachable { by, member });
+                return (!reachable).then_some(LedgerChange::Unreachable { by, member });
             }
             Fact::Leader { leader, .. } => {
                 let leader = leader.map(|leader| self.intern(leader));
-                return self.follow(by, leader).then_some(Change::Deposed(by));
+                return self.follow(by, leader).then_some(LedgerChange::Deposed(by));
             }
             Fact::View { number, digest, .. } => {
                 self.notice_founder(at);
-                return Some(Change::View { by, number, digest });
+                return Some(LedgerChange::View { by, number, digest });
             }
             Fact::Promote { member, decision, .. } => {
                 let member = self.intern(member);
-                return self.promote(at, seq, by, member, decision).map(|missed| Change::Promote {
+                return self.promote(at, seq, by, member, decision).map(|missed| LedgerChange::Promote {
                     by,
                     member,
                     missed,
@@ -191,7 +191,7 @@ impl Ledger {
             Fact::Resume { .. } => {
                 self[by].paused = false;
                 self.held_by(by).into_iter().for_each(|item| self.begin_running(at, by, item));
-                return Some(Change::Resume(by));
+                return Some(LedgerChange::Resume(by));
             }
             Fact::Stop { ref ending, .. } => return Some(self.stop(at, by, ending)),
             Fact::Step { .. } | Fact::Spent { .. } | Fact::Frame { .. } => {}
@@ -219,7 +219,7 @@ impl Ledger {
     }
 
     #[inline]
-    fn member(&mut self, at: Time, by: Pid, member: Process, status: Status) -> Change<'static> {
+    fn member(&mut self, at: Time, by: Pid, member: Process, status: Status) -> LedgerChange<'static> {
         let member = self.intern(member);
         let entry = self[by].sees(member);
         self.set_entry(at, by, member, entry.with_status(status));
@@ -234,7 +234,7 @@ impl Ledger {
         } else {
             self.notice_listing(at, by, member, status);
         }
-        Change::Member { by, member, before: entry.status(), status }
+        LedgerChange::Member { by, member, before: entry.status(), status }
     }
 
     #[inline]
@@ -275,7 +275,7 @@ impl Ledger {
         item: Item,
         action: WorkAction,
         fence: Option<Fence>,
-    ) -> Option<Change<'static>> {
+    ) -> Option<LedgerChange<'static>> {
         self.notice_founder(at);
         match action {
             WorkAction::Acquire => {
@@ -285,7 +285,7 @@ impl Ledger {
                 self.begin_running(at, by, item);
                 self.count_move(at, by, item);
                 self.holders.entry(item).or_default().push(by);
-                Some(Change::Acquire { by, item, fence })
+                Some(LedgerChange::Acquire { by, item, fence })
             }
             WorkAction::Release => {
                 self[by].held.get_mut(&item)?.release_asked.get_or_insert(at);
@@ -299,7 +299,7 @@ impl Ledger {
                 let was_overdue = action == WorkAction::Revoke && self.is_overdue(at, by, item);
                 let was_held = self.let_go(at, by, item);
                 self.ownership.revocations += u64::from(was_held && action == WorkAction::Revoke && at >= Time::ZERO);
-                was_held.then_some(Change::LetGo { by, item, action, was_overdue })
+                was_held.then_some(LedgerChange::LetGo { by, item, action, was_overdue })
             }
         }
     }
@@ -318,7 +318,7 @@ impl Ledger {
         true
     }
 
-    fn stop<'a>(&mut self, at: Time, by: Pid, ending: &'a Ending) -> Change<'a> {
+    fn stop<'a>(&mut self, at: Time, by: Pid, ending: &'a Ending) -> LedgerChange<'a> {
         self.notice_founder(at);
         let held = self.held_by(by);
         for &item in &held {
@@ -333,7 +333,7 @@ impl Ledger {
         }
         self[by].ended = Some((at, ending.clone()));
         self.running.remove(&by);
-        Change::Stop { by, ending, held }
+        LedgerChange::Stop { by, ending, held }
     }
 
     pub(super) fn end_step(&mut self, at: Time) {

@@ -29,7 +29,7 @@ use self::seeds::Seeds;
 use self::severity::Severity;
 use self::spans::instant;
 use super::ledger::{Cluster, Ledger, Pid};
-use super::terms::Source;
+use super::terms::Provenance;
 use crate::Time;
 use crate::scenario::Action;
 
@@ -69,7 +69,7 @@ impl<'a> Premises<'a> {
         let grace = at_rate(capabilities.grace(), rates(ledger).min().unwrap_or(Ratio::ONE));
         let grades = severity::grade(&ledger.history.steps, &ledger.terms);
         let health = health::assess(ledger, &grades);
-        let at_rest = matches!(ledger.terms.source, Source::Logs { settled: true, .. });
+        let at_rest = matches!(ledger.terms.source, Provenance::Logs { settled: true, .. });
         let mut premises = Self {
             ledger,
             grace,

@@ -6,7 +6,7 @@ use quorate_core::{FrameKind, Ratio};
 use super::Premises;
 use super::severity::{Severity, is_bearable};
 use crate::judge::ledger::{Deployment, Fired, Pid};
-use crate::judge::terms::Source;
+use crate::judge::terms::Provenance;
 use crate::scenario::Action;
 
 /// Sound processes that are enough to run a cluster at the end: a majority of one, or else all the seeds.
@@ -75,7 +75,7 @@ impl Premises<'_> {
             return Err(reason.clone());
         }
         let (ledger, grace) = (self.ledger, format_duration(self.grace));
-        if let Source::Simulation { settle } = ledger.terms.source
+        if let Provenance::Simulation { settle } = ledger.terms.source
             && settle < self.grace
         {
             return Err(format!("`settle` is {}, and the grace is {grace}", format_duration(settle)));
@@ -93,7 +93,7 @@ impl Premises<'_> {
     }
 
     pub(in crate::judge) fn health_is_known(&self) -> Result<(), String> {
-        if let Source::Logs { settled: false, .. } = self.ledger.terms.source {
+        if let Provenance::Logs { settled: false, .. } = self.ledger.terms.source {
             return Err("logs do not show that the cluster had come to rest".to_owned());
         }
         self.network_is_bearable()

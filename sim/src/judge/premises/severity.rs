@@ -6,7 +6,7 @@ use quorate_core::{FrameKind, Ratio, Timing};
 
 use super::spans::Span;
 use crate::Time;
-use crate::judge::Terms;
+use crate::judge::RunTerms;
 use crate::judge::ledger::Fired;
 use crate::scenario::Action;
 
@@ -36,7 +36,7 @@ pub(super) fn shortest_harmful(timing: &Timing) -> Duration {
 }
 
 /// One for each step.
-pub(super) fn grade(steps: &[Fired], terms: &Terms) -> Vec<Severity> {
+pub(super) fn grade(steps: &[Fired], terms: &RunTerms) -> Vec<Severity> {
     let timing = &terms.capabilities.timing;
     let mut noise: Vec<(&Fired, u32, Duration)> = Vec::new();
     let mut grades = Vec::with_capacity(steps.len());
