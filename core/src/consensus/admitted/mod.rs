@@ -89,7 +89,9 @@ impl<A: Address> Admitted<A> {
                 || now.since(self.replica.work.lease.renewed_at()) >= local.config.timing.unreachable_after);
         if is_stranded && !matches!(self.role, Role::Departed(_)) {
             view.wait = Some(self.enquiry.wait(local, &self.replica, now));
-        } else if !view.states.is_empty() && view.states.iter().all(|&state| state == ItemState::Waiting) {
+        } else if view.states.contains(&ItemState::Waiting)
+            && view.states.iter().all(|state| matches!(state, ItemState::Waiting | ItemState::Moving))
+        {
             view.wait = Some(Wait::OldLeases);
         }
         view

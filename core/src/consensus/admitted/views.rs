@@ -85,6 +85,7 @@ impl<A: Address> Admitted<A> {
             return;
         }
         if !view.members.quorum.is_possible() {
+            cx.send(view, view.leader, Body::Goodbye);
             return self.give_up_cluster(cx);
         }
         match &mut self.role {

@@ -26,8 +26,8 @@ pub(super) struct Follower<A> {
     last_round: Option<(u64, u64)>,
     /// The member that passed that round on, if one did.
     via: Option<A>,
-    /// Since when the leader has answered no joiner through this member.
-    join_unanswered_since: Option<Instant>,
+    /// The first and the latest of the joins that it has passed on without an answer from the leader.
+    unanswered_joins: Option<(Instant, Instant)>,
     /// Set while it has no leader.
     candidate: Option<Box<Candidate<A>>>,
 }
@@ -41,7 +41,7 @@ impl<A: Address> Follower<A> {
             silent: None,
             last_round: None,
             via: None,
-            join_unanswered_since: None,
+            unanswered_joins: None,
             candidate: None,
         }
     }
@@ -244,13 +244,19 @@ impl<A: Address> Follower<A> {
 
     /// It is passing `body` on, to or from the leader. If joiners get no answer even this way, it offers to lead.
     pub(super) fn on_relayed(&mut self, cx: &mut Context<A>, replica: &Replica<A>, from: A, body: &Body<A>) {
-        if body.kind() != FrameKind::Join {
+        // A joiner that is a member already is answered with the view.
+        let is_answer = from == replica.view.leader.address;
+        if body.kind() != FrameKind::Join && !(is_answer && matches!(body, Body::Update(_))) {
             return;
         }
-        if from == replica.view.leader.address {
-            self.join_unanswered_since = None;
-        } else if cx.now.since(*self.join_unanswered_since.get_or_insert(cx.now)) >= cx.timing().down_after {
-            self.join_unanswered_since = None;
+        // A joiner that has stopped asking got its answer some other way, or has died.
+        let goes_on = |&(_, latest): &(Instant, Instant)| cx.now.since(latest) < cx.timing().unreachable_after;
+        let first = self.unanswered_joins.take().filter(goes_on).map_or(cx.now, |(first, _)| first);
+        if is_answer {
+            // The count starts afresh.
+        } else if cx.now.since(first) < cx.timing().down_after {
+            self.unanswered_joins = Some((first, cx.now));
+        } else {
             cx.send_via(&replica.view, replica.view.leader, self.via, Body::Volunteer);
         }
     }

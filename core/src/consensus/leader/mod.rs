@@ -5,6 +5,7 @@ mod agenda;
 mod balance;
 mod draft;
 mod farewells;
+mod link;
 mod peers;
 mod placement;
 mod proposer;
@@ -58,7 +59,8 @@ impl<A: Address> Leader<A> {
     pub(super) fn new(cx: &Context<A>, replica: &Replica<A>, horizon: Instant, witnessed: &[Suspicion<A>]) -> Self {
         let (view, timing) = (&replica.view, cx.timing());
         let handover = replica.last_delta.as_ref().and_then(|delta| delta.handover.as_ref());
-        let mut peers = Peers::new(cx, replica, horizon);
+        let rounds = Rounds::new(cx.now);
+        let mut peers = Peers::new(cx, replica, &rounds, horizon);
         let witnessed = witnessed.iter().map(|&suspicion| (suspicion, Duration::ZERO));
         for (suspicion, stamp_age) in handover.iter().flat_map(|it| &it.suspicions).copied().chain(witnessed) {
             if let Some(peer) = peers.get_mut(suspicion.member) {
@@ -74,7 +76,7 @@ impl<A: Address> Leader<A> {
             forming_until: if view.epoch() == 1 { cx.now + idle.max(timing.unreachable_after) } else { Instant::ZERO },
             review: Review::new(cx.now, handover.map_or(0, |handover| handover.gave_way)),
             peers,
-            rounds: Rounds::new(cx.now),
+            rounds,
             agenda: Agenda::new(),
             proposal: None,
             farewells: Farewells::new(),
@@ -183,7 +185,7 @@ impl<A: Address> Leader<A> {
             };
             let peer = &self.peers.all[index];
             cx.send_via(&replica.view, peer.id, peer.via, self.round_for(peer, update));
-            if peer.via.is_some() {
+            if peer.via.is_some() || (!peer.is_voter && peer.link.is_too_slow(cx.timing())) {
                 // The link may have been repaired.
                 cx.send_via(&replica.view, peer.id, None, Body::Ping(cx.now));
             }
@@ -226,6 +228,9 @@ impl<A: Address> Leader<A> {
         };
         peer.heard(cx, &mut self.rounds);
         peer.service.on_answer(&answer, cx.now);
+        if !peer.is_voter {
+            peer.link.on_answer(round, round == peer.service.repeated, cx.now);
+        }
         // An answer to a round of an earlier view shows only how the sender fares.
         if version != replica.view.version {
             return Next::Stay;

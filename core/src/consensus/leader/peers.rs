@@ -6,6 +6,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::link::Link;
 use super::rounds::Rounds;
 use super::service::Service;
 use super::silence::Silence;
@@ -37,6 +38,7 @@ pub(super) struct Peer<A> {
     /// The latest round that it answered, and when the answer came.
     pub(super) answered: u64,
     pub(super) answered_at: Instant,
+    pub(super) link: Link,
     /// The latest view that it is known to have.
     pub(super) epoch: u64,
     /// Its answer to the latest round is still expected.
@@ -55,18 +57,19 @@ pub(super) struct Peer<A> {
 }
 
 impl<A: Address> Peer<A> {
-    fn new(cx: &Context<A>, entry: &Entry<A>, quorum_time: Duration, horizon: Instant) -> Self {
+    fn new(cx: &Context<A>, entry: &Entry<A>, rounds: &Rounds, horizon: Instant) -> Self {
         Self {
             id: entry.id,
             is_voter: entry.is_voter(),
             answered: 0,
             epoch: 0,
             answered_at: Instant::ZERO,
+            link: Link::new(cx.now, rounds.upcoming()),
             awaited: false,
             is_new: false,
             via: None,
             last_relay: 0,
-            silence: Silence::new(cx, quorum_time),
+            silence: Silence::new(cx, rounds.quorum_time()),
             stamps: Stamps::new(horizon),
             service: Service::new(cx.now),
             must_release: false,
@@ -107,6 +110,7 @@ impl<A: Address> Peer<A> {
 
     /// A relayed pong from a late peer begins a detour, and a direct one that comes in good time ends it.
     pub(super) fn follow_pong(&mut self, cx: &mut Context<A>, pinged: Instant) {
+        self.link.on_pong(cx.now.since(pinged));
         match cx.way_to(self.id.address) {
             None if cx.now.since(pinged) <= cx.timing().heartbeat => self.via = None,
             Some(via) if self.silence.is_late(cx) => {
@@ -119,9 +123,9 @@ impl<A: Address> Peer<A> {
 }
 
 impl<A: Address> Peers<A> {
-    pub(super) fn new(cx: &Context<A>, replica: &Replica<A>, horizon: Instant) -> Self {
+    pub(super) fn new(cx: &Context<A>, replica: &Replica<A>, rounds: &Rounds, horizon: Instant) -> Self {
         let peer = |entry: &Entry<A>| {
-            let mut peer = Peer::new(cx, entry, Duration::ZERO, horizon);
+            let mut peer = Peer::new(cx, entry, rounds, horizon);
             peer.silence.is_silent = replica.reporter.is_unreachable(entry.id);
             peer
         };
@@ -142,11 +146,7 @@ impl<A: Address> Peers<A> {
             while known.next_if(|peer| peer.id < entry.id).is_some() {}
             self.all.push(match known.next_if(|peer| peer.id == entry.id) {
                 Some(peer) => Peer { is_voter: entry.is_voter(), ..peer },
-                None => Peer {
-                    is_new: true,
-                    via: via(entry.id.address),
-                    ..Peer::new(cx, entry, rounds.quorum_time(), cx.now)
-                },
+                None => Peer { is_new: true, via: via(entry.id.address), ..Peer::new(cx, entry, rounds, cx.now) },
             });
         }
         self.late.clear();

@@ -72,7 +72,7 @@ impl<A: Address> Proposer<'_, A> {
                 && peer.epoch >= entry.since
                 && is_wanted
             {
-                draft.promote(entry, self.answers(cx, peer.id));
+                draft.promote(entry, self.answers(cx, peer.id) && peer.link.is_dependable(cx.timing()));
             }
         }
     }

@@ -76,6 +76,14 @@ mod tests {
     }
 
     #[test]
+    fn a_joiner_may_stop_only_if_every_member_is_leaving() {
+        let joins = |history: History| history.at(2.0).start(3).sees(1, 3, Joining).sees(3, 1, Up).at(3.0).stop(3);
+        joins(History::formed(2).at(1.0).leave(2)).breaks("healthy-stay", "n3 stopped");
+        let (verdict, _) = joins(History::formed(2).at(1.0).leave(1).leave(2)).judge("healthy-stay");
+        assert_ne!(verdict.name(), "violated");
+    }
+
+    #[test]
     fn losing_a_healthy_member_breaks_it() {
         History::formed(3).sees(1, 3, Down).breaks("healthy-stay", "n1 reported n3 down");
         History::formed(3).stop(3).breaks("healthy-stay", "n3 stopped");

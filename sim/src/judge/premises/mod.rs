@@ -170,7 +170,11 @@ impl<'a> Premises<'a> {
         let window = (at - self.grace, at + ahead);
         let was_silent =
             !health.suspect.length_within(window).is_zero() && health.touched.length_within(window) >= patience;
+        // A joiner has nowhere to stay if every member has been told to leave.
+        let is_sound_member =
+            |it: Pid| self.ledger[it].member_of() == record.home() && self.sound[it.index()].contains(at - TICK);
         record.started.is_some()
+            && (record.up_since.is_some() || self.ledger.all().any(is_sound_member))
             && !(was_told_to_go || was_killed || was_silent)
             && record.home().is_some_and(|cluster| self.had_majority(cluster, at - TICK))
     }
