@@ -51,6 +51,13 @@ impl Reach {
         }
     }
 
+    /// Whether it touches the frames from `node` to anyone, or from anyone to `node`.
+    pub(crate) fn covers_all_links_of(&self, node: Node) -> bool {
+        let Self::Between { from, to, .. } = self else { return false };
+        let names = |end: &[Node]| end.is_empty() || end.binary_search(&node).is_ok();
+        (to.is_empty() && names(from)) || (from.is_empty() && names(to))
+    }
+
     #[inline]
     pub(crate) fn kind(&self) -> Option<FrameKind> {
         match self {

@@ -75,14 +75,19 @@ impl<A: Address> Electorate<A> {
         allowed
     }
 
-    fn try_set(&mut self, key: (u64, A), voter: Option<Voter>) -> bool {
-        let before = self.set(key, voter);
+    /// Whether those who answer are a quorum.
+    pub(crate) fn can_go_on(&self) -> bool {
         let tally = Tally {
             votes: self.answering,
             with_oldest: self.voters.values().next().is_some_and(|oldest| oldest.answers),
             with_anchor: !self.is_anchored || self.answering_seeds > 0,
         };
-        let can_go_on = tally.is_quorum_of(self.voters.len());
+        tally.is_quorum_of(self.voters.len())
+    }
+
+    fn try_set(&mut self, key: (u64, A), voter: Option<Voter>) -> bool {
+        let before = self.set(key, voter);
+        let can_go_on = self.can_go_on();
         if !can_go_on {
             self.set(key, before);
         }

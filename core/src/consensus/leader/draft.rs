@@ -46,8 +46,12 @@ impl<'a, A: Address> Draft<'a, A> {
         allowed
     }
 
+    pub(super) fn promoted(&self, entry: &Entry<A>) -> Entry<A> {
+        Entry { since: self.delta.version.epoch, ..entry.with_status(Status::Up) }
+    }
+
     pub(super) fn promote(&mut self, entry: &Entry<A>, answers: bool) {
-        self.try_put(Entry { since: self.delta.version.epoch, ..entry.with_status(Status::Up) }, answers);
+        self.try_put(self.promoted(entry), answers);
     }
 
     /// Changes a member in a way that may change what a quorum takes.

@@ -1,12 +1,12 @@
-//! Whether a joiner's link is good enough for a quorum to depend on its vote.
+//! Whether a member's link is good enough for a quorum to depend on its vote.
 //!
-//! A seed that is slow or loses frames would otherwise promote such joiners, lose its quorum, and found again for ever.
+//! A seed that is slow or loses frames would otherwise promote joiners until it needed one, lose its quorum, and found again for ever.
 
 use std::time::Duration;
 
 use crate::{Instant, Timing};
 
-/// A joiner that has missed a round must answer this many in a row.
+/// A member that has missed a round must answer this many in a row.
 const STREAK: u8 = 4;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

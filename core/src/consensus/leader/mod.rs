@@ -185,7 +185,7 @@ impl<A: Address> Leader<A> {
             };
             let peer = &self.peers.all[index];
             cx.send_via(&replica.view, peer.id, peer.via, self.round_for(peer, update));
-            if peer.via.is_some() || (!peer.is_voter && peer.link.is_too_slow(cx.timing())) {
+            if peer.via.is_some() || peer.link.is_too_slow(cx.timing()) {
                 // The link may have been repaired.
                 cx.send_via(&replica.view, peer.id, None, Body::Ping(cx.now));
             }
@@ -228,9 +228,7 @@ impl<A: Address> Leader<A> {
         };
         peer.heard(cx, &mut self.rounds);
         peer.service.on_answer(&answer, cx.now);
-        if !peer.is_voter {
-            peer.link.on_answer(round, round == peer.service.repeated, cx.now);
-        }
+        peer.link.on_answer(round, round == peer.service.repeated, cx.now);
         // An answer to a round of an earlier view shows only how the sender fares.
         if version != replica.view.version {
             return Next::Stay;

@@ -9,7 +9,7 @@ use super::peers::Peers;
 use super::rounds::Rounds;
 use super::staffing::Staffing;
 use crate::consensus::context::Context;
-use crate::consensus::frames::{AgreedView, Amendment, Delta, Entry, Exit, Seat};
+use crate::consensus::frames::{AgreedView, Amendment, Delta, Electorate, Entry, Exit, Seat};
 use crate::consensus::marks;
 use crate::consensus::replica::lease::Failovers;
 use crate::{Address, Item, MemberId, Status};
@@ -64,6 +64,14 @@ impl<A: Address> Proposer<'_, A> {
 
     /// A joiner becomes a voter only once it has acknowledged a view that lists it.
     fn draft_promotions(&self, cx: &Context<A>, draft: &mut Draft<A>) {
+        if self.peers.all.iter().all(|peer| peer.is_voter) {
+            return;
+        }
+        // If dependable links make a quorum now, they must still do so afterwards. If not, there is nothing to lose.
+        let is_dependable = |member| {
+            self.answers(cx, member) && self.peers.get(member).is_none_or(|peer| peer.link.is_dependable(cx.timing()))
+        };
+        let mut dependable = Some(Electorate::new(&self.view.members, is_dependable)).filter(Electorate::can_go_on);
         for peer in self.peers.all.iter().filter(|peer| !peer.is_voter && !peer.silence.is_silent) {
             let is_wanted = !self.agenda.leaving.contains(&peer.id)
                 && !self.agenda.downed.contains(&peer.id)
@@ -71,8 +79,9 @@ impl<A: Address> Proposer<'_, A> {
             if let Some(entry) = self.view.members.get(peer.id)
                 && peer.epoch >= entry.since
                 && is_wanted
+                && dependable.as_mut().is_none_or(|it| it.try_put(&draft.promoted(entry), is_dependable(peer.id)))
             {
-                draft.promote(entry, self.answers(cx, peer.id) && peer.link.is_dependable(cx.timing()));
+                draft.promote(entry, self.answers(cx, peer.id));
             }
         }
     }

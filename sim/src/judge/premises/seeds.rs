@@ -51,8 +51,12 @@ pub(super) fn assess(ledger: &Ledger, grades: &[Severity], grace: Duration) -> V
 }
 
 /// The grades, without the network faults that leave the `seeds` connected to each other.
+///
+/// A fault on all of a seed's own frames is a fault of that seed, also where it is the only one.
 fn among(seeds: &BTreeSet<Node>, ledger: &Ledger, grades: &[Severity]) -> Vec<Severity> {
-    let parts = |reach: &Reach| seeds.iter().any(|&from| seeds.iter().any(|&to| reach.links(from, to)));
+    let parts = |reach: &Reach| {
+        seeds.iter().any(|&from| reach.covers_all_links_of(from) || seeds.iter().any(|&to| reach.links(from, to)))
+    };
     let steps = ledger.history.steps.iter().zip(grades);
     steps.map(|(step, &grade)| if step.reach.as_ref().is_none_or(parts) { grade } else { Severity::None }).collect()
 }

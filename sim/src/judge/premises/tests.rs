@@ -202,6 +202,17 @@ fn the_seeds_need_to_reach_only_each_other() {
     assert_eq!(seeded(&[1, 2]).step(split).crash(2).judge("work-available").0.name(), "not-judged");
 }
 
+/// One of two seeds with this fault is not healthy, so the only seed with it is not either.
+#[test]
+fn a_seed_that_loses_most_of_its_own_frames_is_not_healthy() {
+    let lossy = |node: &str| format!(r#""do": "drop", "from": "{node}", "rate": 0.7"#);
+    for seeds in [&[1][..], &[1, 2]] {
+        let (verdict, _) = seeded(seeds).step(&lossy("n1")).crash(2).judge("work-available");
+        assert_eq!(verdict.name(), "not-judged");
+    }
+    seeded(&[1]).step(&lossy("n3")).crash(2).breaks("work-available", "to the end");
+}
+
 #[test]
 fn seeds_are_not_enough_while_a_cluster_that_needs_none_may_be_alive() {
     let restarted = || History::formed(3).acquire(1, 1).crash(1).crash(2).seed(1, &[1, 2]).seed(2, &[1, 2]);
