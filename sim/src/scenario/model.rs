@@ -85,7 +85,8 @@ impl Scenario {
     /// Its `settle`, or else long enough for a design with these `capabilities` to finish a leave and come to rest.
     pub fn settle_for(&self, capabilities: &Capabilities) -> Duration {
         let needed = || capabilities.grace().saturating_add(capabilities.timing.leave_deadline);
-        self.settle.unwrap_or_else(|| needed().clamp(Self::DEFAULT_SETTLE, limits::SIMULATED))
+        // The steps need room within the limit too.
+        self.settle.unwrap_or_else(|| needed().clamp(Self::DEFAULT_SETTLE, limits::SIMULATED / 2))
     }
 
     /// The nodes that form the cluster.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use quorate_core::{Refusal, Status, StopReason};
 use quorate_sim::scenario::{Action, Frames};
-use quorate_sim::{Ending, Fact, Node, NodeState, Scenario, Time, WorkAction};
+use quorate_sim::{Ending, Fact, Node, NodeState, Observation, Scenario, Time, WorkAction};
 
 use super::{Run, SECOND, five, runs, runs_of};
 
@@ -60,7 +60,10 @@ fn a_slow_leader_lets_no_lease_lapse() {
 #[test]
 fn five_percent_loss_raises_no_alarm() {
     for run in runs_of("steady-loss", 200) {
-        assert_eq!(run.observations, [], "seed {}", run.outcome.seed);
+        // The last view of the forming may still be on its way at time zero.
+        let is_forming =
+            |seen: &&Observation| matches!(seen.fact, Fact::View { .. }) && seen.at < Time::ZERO + 2 * SECOND;
+        assert_eq!(run.observations.iter().find(|seen| !is_forming(seen)), None, "seed {}", run.outcome.seed);
     }
 }
 

@@ -15,12 +15,9 @@ fn a_dead_seed_holds_a_cold_start_up_until_it_is_back() {
 }
 
 #[test]
-fn seeds_that_all_restart_found_a_second_cluster_unless_they_may_only_join() {
-    for run in runs_of("seeds-restart-and-found-again", 20) {
-        assert_eq!((run.members_of(1), run.members_of(4)), (vec![1, 2], vec![3, 4, 5]));
-    }
-    for run in runs_of("seeds-restart-join-only", 20) {
-        assert!(run.reports(Node(2), Status::Up).all(|(at, _)| at > Time::ZERO + 60 * SECOND));
-        assert_eq!(run.members_of(2), [1, 2, 3, 4, 5]);
+fn seeds_that_all_restart_find_their_way_back_to_a_cluster_that_needs_none_of_them() {
+    for run in runs_of("seeds-restart-and-found-again", 20).chain(runs_of("seeds-restart-join-only", 20)) {
+        assert!(run.reports(Node(2), Status::Up).any(|(at, by)| by == Node(4) && at < Time::ZERO + 15 * SECOND));
+        assert_eq!((run.members_of(1), run.members_of(4)), (vec![1, 2, 3, 4, 5], vec![1, 2, 3, 4, 5]));
     }
 }
