@@ -109,10 +109,11 @@ impl<A: Address> Enquiry<A> {
             _ => return false,
         };
         // An old answer says nothing about this spell without a quorum.
-        if asked < replica.work.lease.renewed_at() || !cx.local.seeds.contains(sender) {
+        if asked < replica.work.lease.renewed_at() {
             return false;
         }
-        if seat == Seat::Seed && state.is_none_or(|state| !state.has_quorum) {
+        let is_own_seed = cx.local.seeds.contains(sender);
+        if is_own_seed && seat == Seat::Seed && state.is_none_or(|state| !state.has_quorum) {
             self.stranded_seeds.entry(sender).or_insert(Spell::at(cx.now)).extend(cx.now, cx.timing());
         } else {
             self.stranded_seeds.remove(&sender);
@@ -122,8 +123,13 @@ impl<A: Address> Enquiry<A> {
         // two that were each founded outright are meant to live side by side.
         let is_stranded = self.asking.is_long(cx.now, cx.timing());
         let must_yield = |state: ClusterState| view.members.quorum.is_anchored() || (state.is_anchored && is_stranded);
-        let is_superseded =
-            cluster != view.cluster && state.is_some_and(|state| must_yield(state) && state.outranks(view.generation));
+        // The seeds may be out of reach, so the word of any member of a live, later cluster will do in the end.
+        let is_successor =
+            |state: ClusterState| state.is_anchored && state.has_quorum && state.generation > view.generation;
+        let is_believed =
+            |state| is_own_seed || (is_stranded && view.members.quorum.is_anchored() && is_successor(state));
+        let ends_this = |state| is_believed(state) && must_yield(state) && state.outranks(view.generation);
+        let is_superseded = cluster != view.cluster && state.is_some_and(ends_this);
         if is_superseded {
             cx.out.mark(marks::SUCCESSOR_FOUND);
         }

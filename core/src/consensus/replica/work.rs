@@ -9,7 +9,7 @@ use crate::consensus::context::{Context, Local, earliest};
 use crate::consensus::frames::{AgreedView, Grant, Release};
 use crate::consensus::marks;
 use crate::parts::holdings::{Hold, Holdings};
-use crate::{Address, Fence, Instant, Item, ItemState, Ratio, WorkPlan};
+use crate::{Address, Fence, Instant, Item, ItemState, Ratio, Status, WorkPlan};
 
 /// Its items are positions in this process's own plan, as the application knows them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -105,6 +105,7 @@ impl Work {
         let has_lease = is_ample(self.lease.expiry(), cx.now, cx.timing());
         self.awaits_lease = false;
         let mut gives_up = false;
+        let takes_work_at = takes_work_at(cx, view);
         for (item, _, grant) in self.own_grants(cx.local, view) {
             let inherit_at = cx.now + self.failovers.wait_left(grant, cx.now, cx.config());
             let start_at = inherit_at.max(self.failures.retry_at(item));
@@ -112,8 +113,10 @@ impl Work {
                 gives_up = true;
             } else if cx.now < start_at {
                 self.wake_at = earliest(self.wake_at, Some(start_at));
-            } else if cx.is_leaving() || self.holdings.get(item).is_some() {
+            } else if takes_work_at.is_none() || self.holdings.get(item).is_some() {
                 // There is nothing to start.
+            } else if takes_work_at > Some(cx.now) {
+                self.wake_at = earliest(self.wake_at, takes_work_at);
             } else if !has_lease {
                 self.awaits_lease = true;
             } else {
@@ -226,4 +229,11 @@ impl Work {
         (self.lease, self.failovers, self.failures) = (Lease::new(cx.now), Failovers::default(), Failures::default());
         self.wake_at = None;
     }
+}
+
+/// A leaver starts nothing, unless its leave goes unheard: the leader then counts on it, and gives its work to nobody else.
+fn takes_work_at<A: Address>(cx: &Context<A>, view: &AgreedView<A>) -> Option<Instant> {
+    let Some(departure) = cx.local.departure else { return Some(cx.now) };
+    let is_unheard = view.members.at(cx.local.id.address).is_some_and(|entry| entry.status == Status::Up);
+    (is_unheard && cx.now < departure.revoke_at).then(|| departure.began_at + cx.timing().unreachable_after)
 }
