@@ -1,6 +1,8 @@
+import { Clock } from "./clock.js";
+import { EventLoop } from "./event-loop.js";
 import type { At, Start } from "./lines.js";
-import { seededRandom } from "./random.js";
-import { type Timer, Timers } from "./timers.js";
+import { Random } from "./random.js";
+import { Timeout } from "./timers.js";
 import type { Address, Host, Kind, Member, Refusal, Status, StopReason, Work } from "./types.js";
 
 /** The process whose step is running. Only one runs at a time, which is how the globals know whose they are. */
@@ -13,12 +15,14 @@ export class VirtualHost<Message, Settings> implements Host<Message, Settings> {
   readonly roles: readonly string[];
   readonly work: Work;
   readonly generation: number;
-  readonly random: () => number;
-  readonly timers: Timers = new Timers();
+  readonly random = (): number => this.generator.next();
+  readonly clock: Clock;
+  readonly loop: EventLoop;
   /** Why the process failed, if it did. */
   panic: string | undefined;
   stopped: boolean = false;
-  private wallUs: number = 0;
+  hasExited: boolean = false;
+  private readonly generator: Random;
   private leaseRequests: number = 0;
   /** As JSON, so that later changes to a message cannot reach it. */
   private effects: string[] = [];
@@ -26,6 +30,7 @@ export class VirtualHost<Message, Settings> implements Host<Message, Settings> {
   constructor(
     start: Start,
     readonly settings: Settings,
+    private readonly isWatched: boolean,
   ) {
     this.self = { address: start.node, incarnation: start.incarnation };
     this.seeds = start.seeds;
@@ -33,27 +38,52 @@ export class VirtualHost<Message, Settings> implements Host<Message, Settings> {
     this.roles = start.roles;
     this.work = start.work;
     this.generation = start.generation;
-    this.random = seededRandom(start.random_seed);
+    this.generator = new Random(start.random_seed);
+    this.clock = new Clock(start);
+    this.loop = new EventLoop(this.clock);
   }
 
   beginStep(at: At): void {
-    this.timers.nowUs = at.now_us;
-    this.wallUs = at.wall_us;
+    this.clock.set(at);
     current = this;
   }
 
   /** The answer to the request `id`. */
   endStep(id: number): string {
     current = undefined;
-    if (this.panic !== undefined) return JSON.stringify({ id, panic: this.panic });
     const effects = this.effects.join();
     this.effects = [];
-    return `{"id":${id},"effects":[${effects}],"next_tick_us":${this.timers.nextDueUs() ?? null}}`;
+    if (this.panic !== undefined) return `{"id":${id},"effects":[${effects}],"panic":${jsonText(this.panic)}}`;
+    return `{"id":${id},"effects":[${effects}],"next_tick_us":${this.loop.nextTickUs()}}`;
+  }
+
+  /** An exit is a failure, unless the process has said why it stops. */
+  exit(how: string): void {
+    if (!this.stopped) this.panic ??= how;
+    this.hasExited = true;
+  }
+
+  /** Runs `print` only in a run that someone watches. It may call the protocol's `toString`s, so it leaves no mark. */
+  watch(print: () => void): void {
+    if (!this.isWatched) return;
+    const [generator, clock] = [{ ...this.generator }, { ...this.clock }];
+    try {
+      print();
+    } catch (error) {
+      this.log(() => `(this line could not be formatted: ${error instanceof Error ? error.message : "it threw"})`);
+    }
+    Object.assign(this.generator, generator);
+    Object.assign(this.clock, clock);
+  }
+
+  log(text: () => string): void {
+    if (this.isWatched) this.effects.push(`{"type":"log","text":${jsonText(text().replace(/\n$/, ""))}}`);
   }
 
   private emit(effect: object): void {
     if (current !== this) {
       // Thrown, it would count against whichever process happens to be running.
+      current = undefined;
       console.error(
         new Error(`${this.self.address} acted outside its own step: it waits for real I/O or shares state`),
       );
@@ -63,19 +93,19 @@ export class VirtualHost<Message, Settings> implements Host<Message, Settings> {
   }
 
   now(): number {
-    return this.timers.nowUs / 1000;
+    return (this.clock.readUs() - this.clock.startedUs) / 1000;
   }
 
   wallNow(): number {
-    return Math.floor(this.wallUs / 1000);
+    return Math.floor(this.clock.readWallUs() / 1000);
   }
 
-  setTimeout(callback: () => unknown, ms: number): Timer {
-    return this.timers.after(ms, callback, false);
+  setTimeout(callback: () => unknown, ms: number): Timeout {
+    return new Timeout(this.loop, callback, ms, [], false);
   }
 
-  setInterval(callback: () => unknown, ms: number): Timer {
-    return this.timers.after(ms, callback, true);
+  setInterval(callback: () => unknown, ms: number): Timeout {
+    return new Timeout(this.loop, callback, ms, [], true);
   }
 
   send(to: Address, kind: Kind, message: Message): void {
@@ -137,4 +167,9 @@ export class VirtualHost<Message, Settings> implements Host<Message, Settings> {
     this.emit({ type: "stop", reason, detail });
     this.stopped = true;
   }
+}
+
+/** Half of a surrogate pair, as `slice` can leave, has no UTF-8, and Quorate would refuse the line. */
+function jsonText(text: string): string {
+  return JSON.stringify(Buffer.from(text).toString());
 }

@@ -1,5 +1,5 @@
-export { installGlobals } from "./globals.js";
+export { installGlobals } from "./globals/index.js";
 export { serve } from "./serve.js";
 export * as setting from "./setting.js";
-export type { Timer } from "./timers.js";
+export type { Timeout as Timer } from "./timers.js";
 export type * from "./types.js";

@@ -40,7 +40,7 @@ export type Step = At &
 export type Request = { id: number } & (
   | { type: "hello" }
   | { type: "configure"; settings: Values }
-  | { type: "reset" }
+  | { type: "reset"; logs?: boolean }
   | Start
   | Step
 );

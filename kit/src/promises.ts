@@ -1,8 +1,12 @@
 /** Drains the callbacks that a piece of code left waiting, with a turn of the event loop only if there are any. */
 
+import { AsyncResource } from "node:async_hooks";
 import { promiseHooks } from "node:v8";
 
 const realSetImmediate: typeof setImmediate = setImmediate;
+const realNextTick: typeof process.nextTick = process.nextTick;
+/** Made before any protocol ran, so it holds no store of an `AsyncLocalStorage`. */
+const blank: AsyncResource = new AsyncResource("Step");
 const resolved: Promise<void> = Promise.resolve();
 let touched: boolean = false;
 
@@ -13,7 +17,7 @@ function touch(promise?: Promise<unknown>): void {
   touched ||= promise === undefined || promise !== ownCheck;
 }
 
-/** Notes each way to queue a callback: making a promise, settling one, and asking outright. */
+/** Notes each way to queue a microtask: making a promise, settling one, and asking outright. */
 export function watchPromises(): void {
   promiseHooks.createHook({ init: touch, settled: touch });
   const noting: ProxyHandler<never> = {
@@ -22,7 +26,6 @@ export function watchPromises(): void {
       return Reflect.apply(real, self, args);
     },
   };
-  process.nextTick = new Proxy(process.nextTick, noting);
   globalThis.queueMicrotask = new Proxy(queueMicrotask, noting);
 }
 
@@ -33,16 +36,24 @@ export function watchPromises(): void {
  */
 export function runAndDrain(code: () => void, next: () => void): void {
   touched = false;
-  code();
+  // A context of its own, or `enterWith` would reach the next step, which may be another node's.
+  blank.runInAsyncScope(() => new AsyncResource("Step").runInAsyncScope(code));
   if (touched) {
     realSetImmediate(next);
     return;
   }
-  // Resolving one promise with another shows only a microtask later.
+  // The `nextTick`s come before this check. Resolving one promise with another shows only a microtask later.
   const check: Promise<void> = resolved.then(() => {
     ownCheck = check;
     if (touched) realSetImmediate(next);
-    else next();
+    // In a microtask, the next piece of code would see its promises run before its `nextTick`s.
+    else realNextTick(next);
   });
   touched = false;
+}
+
+/** After an uncaught error, Node leaves the remaining callbacks to its next turn, so there has to be one. */
+export function drainAfterError(): void {
+  touch();
+  realSetImmediate(() => {});
 }

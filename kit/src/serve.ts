@@ -1,11 +1,11 @@
-import { installGlobals } from "./globals.js";
+import type { Job } from "./event-loop.js";
+import { installGlobals } from "./globals/index.js";
+import { stderr } from "./globals/output.js";
 import { current, VirtualHost } from "./host.js";
 import { type Request, readRequest, type Start, type Step, type Values, VERSION, writeLine } from "./lines.js";
-import { runAndDrain } from "./promises.js";
+import { drainAfterError, runAndDrain } from "./promises.js";
 import type { Setting } from "./setting.js";
 import type { Address, Handlers, Protocol } from "./types.js";
-
-type Job = () => unknown;
 
 /** Serves `protocol` to `quorate --protocol exec:…` on standard input and output, and exits when the input ends. */
 export function serve<Message, Settings = object>(protocol: Protocol<Message, Settings>): void {
@@ -22,7 +22,9 @@ export function serve<Message, Settings = object>(protocol: Protocol<Message, Se
 
 /** An error in a step is a finding about the protocol. Any other ends the program. */
 function fail(error: unknown): void {
-  console.error(error);
+  drainAfterError();
+  if (current?.hasExited) return;
+  stderr.error(error);
   if (!current) process.exit(1);
   // Only the file's name, since Quorate's output holds no paths.
   const place = error instanceof Error ? /^\s+at .*?([^/\\(\s]+:\d+):\d+\)?$/m.exec(error.stack ?? "")?.[1] : undefined;
@@ -32,6 +34,7 @@ function fail(error: unknown): void {
 class Server<Message, Settings> {
   private readonly processes: Map<Address, [VirtualHost<Message, Settings>, Handlers<Message>]> = new Map();
   private readonly settings: [string, Setting<unknown>][];
+  private isWatched: boolean = false;
 
   constructor(
     private readonly protocol: Protocol<Message, Settings>,
@@ -55,6 +58,7 @@ class Server<Message, Settings> {
         break;
       case "reset":
         this.processes.clear();
+        this.isWatched = request.logs ?? false;
         this.protocol.reset?.();
         reply({});
         break;
@@ -81,9 +85,10 @@ class Server<Message, Settings> {
   }
 
   private start(id: number, start: Start): void {
-    const host = new VirtualHost<Message, Settings>(start, this.read(start.settings));
+    const host = new VirtualHost<Message, Settings>(start, this.read(start.settings), this.isWatched);
     host.beginStep(start);
-    this.run(id, host, () => this.processes.set(start.node, [host, this.protocol.start(host)]));
+    const begin: Job = () => this.processes.set(start.node, [host, this.protocol.start(host)]);
+    this.run(id, host, host.loop.jobs(begin));
   }
 
   private step(id: number, step: Step): void {
@@ -91,24 +96,23 @@ class Server<Message, Settings> {
     if (!found) throw new Error(`${step.node} has not started`);
     const [host, handlers] = found;
     host.beginStep(step);
-    if (step.type === "tick") {
-      const due = host.timers.takeDue();
-      this.run(id, host, () => due.next().value?.(), due);
-    } else {
-      this.run(id, host, () => deliver(step, handlers, () => host.refuse("unsupported")));
-    }
+    const input: Job = () => deliver(step, handlers, () => host.refuse("unsupported"));
+    this.run(id, host, host.loop.jobs(step.type === "tick" ? undefined : input));
   }
 
   /** Runs each job with all its promises. What a job returns is not awaited, since it may wait for a later step. */
-  private run(id: number, host: VirtualHost<Message, Settings>, job: Job, more?: Iterator<Job, undefined>): void {
-    runAndDrain(
-      () => attempt(job),
-      () => {
-        const next = host.stopped || host.panic !== undefined ? undefined : more?.next().value;
-        if (next) this.run(id, host, next, more);
-        else this.answer(host.endStep(id));
-      },
-    );
+  private run(id: number, host: VirtualHost<Message, Settings>, jobs: Iterator<Job, undefined>): void {
+    const take = (): Job | undefined => (host.stopped || host.panic !== undefined ? undefined : jobs.next().value);
+    const runFrom = (job: Job | undefined): void =>
+      runAndDrain(
+        () => job && attempt(job),
+        () => {
+          const next = take();
+          if (next) runFrom(next);
+          else this.answer(host.endStep(id));
+        },
+      );
+    runFrom(take());
   }
 }
 

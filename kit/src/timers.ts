@@ -1,89 +1,123 @@
-/** A virtual timer, with the methods that code written for Node's own expects. */
-export class Timer {
-  dueUs: number = 0;
+/** Virtual timers, with the methods and the habits of Node's own. */
 
-  constructor(
-    private readonly timers: Timers,
-    readonly id: number,
-    readonly callback: () => unknown,
-    readonly delayUs: number,
-    readonly repeats: boolean,
-  ) {}
+import { AsyncResource } from "node:async_hooks";
+import type { EventLoop } from "./event-loop.js";
+
+export type Callback = (...args: unknown[]) => unknown;
+
+const LONGEST_MS: number = 2 ** 31 - 1;
+
+export class Timeout {
+  /** The delay, or -1 once cleared. This and `_destroyed` are Node's names, which libraries read. */
+  _idleTimeout: number;
+  _destroyed: boolean = false;
+  readonly #loop: EventLoop;
+  readonly #id: number;
+  readonly #callback: Callback;
+  readonly #args: unknown[];
+  readonly #repeats: boolean;
+  /** It carries the stores of `AsyncLocalStorage` to the callback. */
+  #context: AsyncResource = new AsyncResource("Timeout");
+  #hasRef: boolean = true;
+
+  constructor(loop: EventLoop, callback: Callback, ms: unknown, args: unknown[], repeats: boolean) {
+    const delay = (ms as number) * 1;
+    if (delay > LONGEST_MS) {
+      process.emitWarning(`A delay of ${delay} ms is too long, and becomes 1 ms.`, "TimeoutOverflowWarning");
+    }
+    this._idleTimeout = delay >= 1 && delay <= LONGEST_MS ? delay : 1;
+    this.#loop = loop;
+    this.#id = loop.nextId();
+    this.#callback = callback;
+    this.#args = args;
+    this.#repeats = repeats;
+    this.refresh();
+  }
+
+  /** The loop has taken it out of its queue. */
+  static fire(timer: Timeout, nowUs: number): void {
+    try {
+      timer.#context.runInAsyncScope(timer.#callback, timer, ...timer.#args);
+    } finally {
+      if (timer.#repeats && !timer._destroyed) timer.#loop.arm(timer, nowUs);
+      else if (!timer.#loop.isArmed(timer)) timer._destroyed = true;
+    }
+  }
 
   close(): this {
-    this.timers.cancel(this.id);
+    this._idleTimeout = -1;
+    this._destroyed = true;
+    this.#loop.disarm(this);
     return this;
   }
 
+  /** It revives a timer that has fired, but none that was cleared. */
   refresh(): this {
-    this.timers.arm(this.close());
+    if (this._idleTimeout < 0) return this;
+    if (this._destroyed) this.#context = new AsyncResource("Timeout");
+    this._destroyed = false;
+    this.#loop.arm(this);
     return this;
   }
 
   ref(): this {
+    this.#hasRef = true;
     return this;
   }
 
+  /** It still fires, since a node's sockets would keep it alive. */
   unref(): this {
+    this.#hasRef = false;
     return this;
   }
 
   hasRef(): boolean {
-    return true;
+    return this.#hasRef;
   }
 
   [Symbol.toPrimitive](): number {
-    return this.id;
+    return this.#id;
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
   }
 }
 
-/** One process's timers. Those due at the same time fire in the order that they were set. */
-export class Timers {
-  nowUs: number = 0;
-  /** The next to fire is last. */
-  private readonly queue: Timer[] = [];
-  private created: number = 0;
+export class Immediate {
+  _destroyed: boolean = false;
+  readonly #callback: Callback;
+  readonly #args: unknown[];
+  readonly #context: AsyncResource = new AsyncResource("Immediate");
+  #hasRef: boolean = true;
 
-  /** As in Node, a delay that is out of range or no number is 1 ms. */
-  after(ms: number | undefined, callback: () => unknown, repeats: boolean): Timer {
-    const delay = Number(ms);
-    return this.add(callback, Math.ceil((delay >= 1 && delay < 2 ** 31 ? delay : 1) * 1000), repeats);
+  constructor(loop: EventLoop, callback: Callback, args: unknown[]) {
+    this.#callback = callback;
+    this.#args = args;
+    loop.enqueue(this);
   }
 
-  immediately(callback: () => unknown): Timer {
-    return this.add(callback, 0, false);
+  static fire(immediate: Immediate): void {
+    immediate._destroyed = true;
+    immediate.#context.runInAsyncScope(immediate.#callback, immediate, ...immediate.#args);
   }
 
-  private add(callback: () => unknown, delayUs: number, repeats: boolean): Timer {
-    return this.arm(new Timer(this, ++this.created, callback, delayUs, repeats));
+  ref(): this {
+    this.#hasRef = true;
+    return this;
   }
 
-  arm(timer: Timer): Timer {
-    timer.dueUs = this.nowUs + timer.delayUs;
-    this.queue.splice(this.queue.findLastIndex((other) => other.dueUs > timer.dueUs) + 1, 0, timer);
-    return timer;
+  /** It then waits until something else wakes the process. */
+  unref(): this {
+    this.#hasRef = false;
+    return this;
   }
 
-  cancel(id: number): void {
-    const index = this.queue.findLastIndex((timer) => timer.id === id);
-    if (index >= 0) this.queue.splice(index, 1);
+  hasRef(): boolean {
+    return this.#hasRef && !this._destroyed;
   }
 
-  nextDueUs(): number | undefined {
-    return this.queue.at(-1)?.dueUs;
-  }
-
-  /** Those set meanwhile wait for the next tick, so an endless chain of them shows as a spin and not as a hang. */
-  *takeDue(): Generator<() => unknown, undefined> {
-    const newest = this.created;
-    for (
-      let next = this.queue.at(-1);
-      next && next.dueUs <= this.nowUs && next.id <= newest;
-      next = this.queue.at(-1)
-    ) {
-      this.queue.pop();
-      if (next.repeats) this.arm(next);
-      yield next.callback;
-    }
+  [Symbol.dispose](): void {
+    this._destroyed = true;
   }
 }

@@ -1,5 +1,5 @@
 import type { Setting } from "./setting.js";
-import type { Timer } from "./timers.js";
+import type { Timeout as Timer } from "./timers.js";
 
 /** A node's name, such as `n3`. */
 export type Address = string;
@@ -59,7 +59,7 @@ export interface Host<Message, Settings> {
   readonly generation: number;
   readonly settings: Settings;
 
-  /** The monotonic clock, which `performance.now` also reads. */
+  /** The time since the process started, which `performance.now` also reads. */
   now(): number;
   /** The wall clock, which `Date` also reads. It may jump. */
   wallNow(): number;

@@ -4,7 +4,7 @@ import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 
 interface Answer {
-  effects?: { body?: unknown }[];
+  effects?: { body?: unknown; text?: string }[];
   next_tick_us?: number | null;
   panic?: string;
   [field: string]: unknown;
@@ -95,6 +95,33 @@ test("a throw and a rejection are panics of their own step", () => {
   assert.match(thrown?.panic ?? "", /^RangeError: at once \(probe\.js:\d+\)$/);
   assert.match(rejected?.panic ?? "", /later/);
   assert.equal(sound?.panic, undefined);
+});
+
+test("a throw in a tick and an exit end only their own process, and its last words are kept", () => {
+  const watched = { type: "reset", logs: true };
+  const [, , thrown, , exited, , sound] = ask(
+    ...[watched, start(), probe("throwsInATick"), start(), probe("exits"), start(), tick(1)],
+  );
+  assert.match(thrown?.panic ?? "", /in a tick/);
+  assert.deepEqual(exited, {
+    id: 4,
+    effects: [{ type: "log", text: "giving up" }],
+    panic: "it called process.exit(7)",
+  });
+  assert.equal(sound?.panic, undefined);
+});
+
+test("a log line is formatted only in a watched run, and changes nothing in it", () => {
+  const run = (logs: boolean): object[] => [{ type: "reset", logs }, start(), probe("logs")];
+  const [, , quiet, , , watched] = ask(...run(false), ...run(true));
+  const [[wasFormatted, draw]] = said(quiet) as [[boolean, number]];
+  assert.deepEqual([wasFormatted, said(watched)[2]], [false, [true, draw]]);
+  assert.equal(watched?.effects?.[0]?.text, "\uFFFD");
+  assert.match(watched?.effects?.[1]?.text ?? "", /could not be formatted: .*BigInt/);
+});
+
+test("a store that one step enters does not reach the next", () => {
+  assert.deepEqual(said(ask(start(), start("n2"), probe("enters"), probe("store", "n2"))[3]), [null]);
 });
 
 test("a node that acts in another's step ends the program", () => {

@@ -1,11 +1,14 @@
 /** A program for the tests: a message names a piece of ordinary code to run, which sends back what it sees. */
 
+import assert from "node:assert";
+import { AsyncLocalStorage } from "node:async_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Host, serve, setting } from "../src/index.js";
 
 type Say = (seen: unknown) => void;
 type Settings = { gossipEvery: number };
 
+const storage: AsyncLocalStorage<string> = new AsyncLocalStorage();
 let wakeAnother: (() => void) | undefined;
 
 const probes: Record<string, (say: Say, host: Host<unknown, Settings>) => unknown> = {
@@ -48,6 +51,27 @@ const probes: Record<string, (say: Say, host: Host<unknown, Settings>) => unknow
     await null;
     throw new RangeError("later");
   },
+  throwsInATick(say) {
+    process.nextTick(() => assert.fail("in a tick"));
+    process.nextTick(() => Promise.resolve().then(say));
+  },
+  exits(say) {
+    console.error("giving up");
+    process.exit(7);
+    say("went on");
+  },
+  logs(say) {
+    let isFormatted = false;
+    const describe = (): string => {
+      isFormatted = Math.random() >= 0;
+      return "😀".slice(0, 1);
+    };
+    console.log("%s", { toString: describe });
+    console.log("%j", 1n);
+    say([isFormatted, Math.random()]);
+  },
+  enters: () => storage.enterWith("n1's"),
+  store: (say) => say(storage.getStore()),
   waits: (say) => new Promise<void>((resolve) => (wakeAnother = resolve)).then(say),
   wakes: () => wakeAnother?.(),
 };
