@@ -19,6 +19,9 @@ pub trait Protocol: Sized {
     /// The names of all rare paths that [`Effect::Mark`](crate::Effect::Mark) can report.
     const MARKS: &'static [&'static str] = &[];
 
+    /// Every name that [`message_type`](Self::message_type) gives, in lower case with hyphens.
+    const MESSAGE_TYPES: &'static [&'static str] = FrameKind::NAMES;
+
     /// A process that has done nothing yet. Its first step is a tick, at once.
     fn new(config: Self::Config, start: Start<Self::Address>, now: Now) -> Result<Self, ConfigError>;
 
@@ -38,6 +41,11 @@ pub trait Protocol: Sized {
 
     /// What `message` is for.
     fn kind(message: &Self::Message) -> FrameKind;
+
+    /// The protocol's own name for `message`, such as `prepare`, at which scenarios and hunts can aim a fault.
+    fn message_type(message: &Self::Message) -> &'static str {
+        Self::kind(message).name()
+    }
 
     /// The bytes that `message` takes on the wire, for pricing. Zero if the protocol has no encoding.
     fn size(_message: &Self::Message) -> usize {

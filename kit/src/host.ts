@@ -108,8 +108,8 @@ export class VirtualHost<Message, Settings> implements Host<Message, Settings> {
     return new Timeout(this.loop, callback, ms, [], true);
   }
 
-  send(to: Address, kind: Kind, message: Message): void {
-    this.emit({ type: "send", to, kind, body: message ?? null });
+  send(to: Address, kind: Kind, message: Message, messageType?: string): void {
+    this.emit({ type: "send", to, kind, message_type: messageType, body: message ?? null });
   }
 
   reportMember({ address, incarnation }: Member, status: Status): void {

@@ -48,9 +48,9 @@ class Server<Message, Settings> {
       void setImmediate(this.answer, JSON.stringify({ id: request.id, ...fields }));
     switch (request.type) {
       case "hello": {
-        const { name, about, marks } = this.protocol;
+        const { name, about, marks, messageTypes } = this.protocol;
         const settings = this.settings.map(([key, { declaration }]) => ({ name: hyphenate(key), ...declaration }));
-        reply({ version: VERSION, name, about, settings, marks });
+        reply({ version: VERSION, name, about, settings, marks, message_types: messageTypes });
         break;
       }
       case "configure":

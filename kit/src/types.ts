@@ -68,8 +68,8 @@ export interface Host<Message, Settings> {
   setTimeout(callback: () => unknown, ms: number): Timer;
   setInterval(callback: () => unknown, ms: number): Timer;
 
-  /** `message` becomes JSON at once. It may be lost, repeated, late or overtaken. */
-  send(to: Address, kind: Kind, message: Message): void;
+  /** `message` becomes JSON at once. It may be lost, repeated, late or overtaken. `messageType` is one of `messageTypes`. */
+  send(to: Address, kind: Kind, message: Message, messageType?: string): void;
 
   /** The checkers know a view only from these reports, so report every change, the process's own status included. */
   reportMember(member: Member, status: Status): void;
@@ -108,6 +108,8 @@ export interface Protocol<Message, Settings> {
   /** The key `downAfter` is `down-after` in files and for `--set`. */
   settings?: { [Key in keyof Settings]: Setting<Settings[Key]> };
   marks?: string[];
+  /** Its own names for its messages, at which scenarios and hunts can aim a fault. */
+  messageTypes?: string[];
   /** Why these settings do not go together, if they do not. */
   validate?(settings: Settings): { setting: keyof Settings & string; reason: string } | undefined;
   capabilities(settings: Settings): Capabilities;

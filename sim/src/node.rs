@@ -18,10 +18,12 @@ impl Node {
     pub const LEASE: Self = Self(u32::MAX);
     /// `leader`, which in a step stands for the node that most running nodes follow when the step fires.
     pub const LEADER: Self = Self(u32::MAX - 1);
+    /// `actor`, which in a step with a `when` stands for the node that did what the step waited for.
+    pub const ACTOR: Self = Self(u32::MAX - 2);
 
-    /// Whether this is a machine, rather than [`LEASE`](Self::LEASE) or [`LEADER`](Self::LEADER).
+    /// Whether this is a machine, rather than one of the names above.
     pub fn is_machine(self) -> bool {
-        self < Self::LEADER
+        self < Self::ACTOR
     }
 
     #[inline]
@@ -35,6 +37,7 @@ impl Display for Node {
         match *self {
             Self::LEASE => f.pad("lease"),
             Self::LEADER => f.pad("leader"),
+            Self::ACTOR => f.pad("actor"),
             Self(number) => f.pad(&format!("n{number}")),
         }
     }
@@ -56,6 +59,7 @@ impl FromStr for Node {
         match (name.as_str(), digits) {
             ("lease", _) => Ok(Self::LEASE),
             ("leader", _) => Ok(Self::LEADER),
+            ("actor", _) => Ok(Self::ACTOR),
             (_, None) => Err(ReadError(format!("{text:?} is not a node name such as n1"))),
             (_, Some(digits)) => match digits.parse() {
                 Ok(number) if number <= Self::MAX_NUMBER => Ok(Self(number)),

@@ -63,7 +63,7 @@ pub enum Fact {
     Stop { by: Process, ending: Ending },
     /// A frame was sent, and its fate decided: it `arrives` then, or is dropped. Only for observers that want frames.
     #[non_exhaustive]
-    Frame { from: Node, to: Node, kind: FrameKind, bytes: usize, arrives: Option<Time> },
+    Frame { from: Node, to: Node, kind: FrameKind, message_type: &'static str, bytes: usize, arrives: Option<Time> },
 }
 
 impl Fact {

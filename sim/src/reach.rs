@@ -10,16 +10,17 @@ pub(crate) enum Reach {
     /// Each named node with the number of its group, by node.
     Across(Vec<(Node, usize)>),
     /// Sorted ends. An empty one is every machine.
-    Between { from: Vec<Node>, to: Vec<Node>, kind: Option<FrameKind> },
+    Between { from: Vec<Node>, to: Vec<Node>, kind: Option<FrameKind>, message_type: Option<String> },
 }
 
 impl Reach {
     /// `None` unless `action` is a partition, cut, drop or delay.
     pub(crate) fn of(action: &Action) -> Option<Self> {
-        let between = |from: &[Node], to: &[Node], kind| Self::Between {
+        let between = |from: &[Node], to: &[Node], kind, message_type| Self::Between {
             from: sorted(from.to_vec()),
             to: sorted(to.to_vec()),
             kind,
+            message_type,
         };
         match action {
             Action::Partition { groups, .. } => {
@@ -27,16 +28,30 @@ impl Reach {
                     groups.iter().enumerate().flat_map(|(number, group)| group.iter().map(move |&node| (node, number)));
                 Some(Self::Across(sorted(numbered.collect())))
             }
-            Action::Cut { from, to, .. } => Some(between(from, to, None)),
-            Action::Drop { frames: Frames { kind, from, to }, .. }
-            | Action::Delay { frames: Frames { kind, from, to }, .. } => Some(between(from, to, *kind)),
+            Action::Cut { from, to, .. } => Some(between(from, to, None, None)),
+            Action::Drop { frames: Frames { kind, message_type, from, to }, .. }
+            | Action::Delay { frames: Frames { kind, message_type, from, to }, .. } => {
+                Some(between(from, to, *kind, message_type.clone()))
+            }
             _ => None,
         }
     }
 
     #[inline]
-    pub(crate) fn covers(&self, from: Node, to: Node, kind: FrameKind) -> bool {
-        self.kind().is_none_or(|only| only == kind) && self.links(from, to)
+    pub(crate) fn covers(&self, from: Node, to: Node, (kind, message_type): (FrameKind, &str)) -> bool {
+        self.kind().is_none_or(|only| only == kind)
+            && self.message_type().is_none_or(|only| only == message_type)
+            && self.links(from, to)
+    }
+
+    /// Whether it singles out frames that may be of this kind. Only the protocol knows the kind of a message type.
+    pub(crate) fn may_single_out(&self, kind: FrameKind) -> bool {
+        self.kind().map_or(self.message_type().is_some(), |only| only == kind)
+    }
+
+    #[inline]
+    fn message_type(&self) -> Option<&str> {
+        if let Self::Between { message_type, .. } = self { message_type.as_deref() } else { None }
     }
 
     /// Whether it touches any frames from `sender` to `receiver`.

@@ -48,8 +48,9 @@ impl Simulation {
     pub const DEFAULT_MAX_EVENTS: u64 = 1_000_000_000;
 
     /// Validates `scenario` and its settings. Its `protocol` field is not consulted.
-    pub fn new(scenario: Scenario, design: &Design) -> Result<Self, SetupError> {
+    pub fn new(mut scenario: Scenario, design: &Design) -> Result<Self, SetupError> {
         scenario.validate()?;
+        scenario.resolve_names(design)?;
         if let Some(name) = design.misnamed_invariant() {
             return Err(SetupError::Invariant { name });
         }
@@ -135,6 +136,7 @@ impl Simulation {
             scenario,
             steps,
             capabilities,
+            acts: self.design.shared_acts(),
             seed,
             max_events,
             max_forming_observations: MAX_FORMING_OBSERVATIONS,

@@ -90,6 +90,12 @@ fn print_design(design: &Design, context: &Context) {
         "Settings",
         design.settings().iter().map(|info| (info.name, format!("{} ({})", info.about, values(info)))),
     );
+    for (title, names) in [("Message types", design.message_types()), ("Marks", design.marks())] {
+        if !names.is_empty() {
+            print_paragraph(&format!("{title}: {}.", names.join(", ")));
+            say!();
+        }
+    }
     if let Ok(capabilities) = design.check(&Settings::new()) {
         print_paragraph(&format!("With these defaults, its grace is {}.", format_duration(capabilities.grace())));
         say!();

@@ -48,7 +48,8 @@ pub(super) fn builtin_json(builtin: &Builtin) -> Value {
 
 pub(super) fn design_json(design: &Design, context: &Context) -> Value {
     let settings: Vec<_> = design.settings().iter().map(|info| use_json("name", info.name, info)).collect();
-    json!({"name": design.name(), "about": design.about(), "default": is_default(design, context), "settings": settings})
+    json!({"name": design.name(), "about": design.about(), "default": is_default(design, context), "settings": settings,
+        "message_types": design.message_types(), "marks": design.marks()})
 }
 
 pub(super) fn invariant_json(invariant: &InvariantInfo) -> Value {

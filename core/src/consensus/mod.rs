@@ -11,6 +11,7 @@ mod config;
 mod context;
 mod frames;
 mod marks;
+mod message_types;
 mod seeds;
 
 // What a member keeps whatever its role: its view, its vote, its lease and its work.

@@ -76,6 +76,7 @@ impl<A: Address> Protocol for Consensus<A> {
     type Message = Message<A>;
 
     const MARKS: &'static [&'static str] = marks::ALL;
+    const MESSAGE_TYPES: &'static [&'static str] = super::message_types::ALL;
 
     fn new(config: Config, start: Start<A>, now: Now) -> Result<Self, ConfigError> {
         config.validate()?;
@@ -167,6 +168,11 @@ impl<A: Address> Protocol for Consensus<A> {
     #[inline]
     fn kind(message: &Message<A>) -> FrameKind {
         message.body.kind()
+    }
+
+    #[inline]
+    fn message_type(message: &Message<A>) -> &'static str {
+        super::message_types::of(&message.body)
     }
 
     fn size(message: &Message<A>) -> usize {

@@ -7,6 +7,7 @@ mod config;
 pub(crate) mod gate;
 mod marks;
 mod message;
+mod message_types;
 pub(crate) mod node;
 pub(crate) mod record;
 mod rules;
@@ -35,6 +36,7 @@ impl<A: Address> Protocol for Lww<A> {
     type Message = Message<A>;
 
     const MARKS: &'static [&'static str] = marks::ALL;
+    const MESSAGE_TYPES: &'static [&'static str] = message_types::ALL;
 
     fn new(config: Config<A>, start: Start<A>, now: Now) -> Result<Self, ConfigError> {
         config.validate()?;
@@ -58,6 +60,11 @@ impl<A: Address> Protocol for Lww<A> {
     #[inline]
     fn kind(message: &Message<A>) -> FrameKind {
         message.kind()
+    }
+
+    #[inline]
+    fn message_type(message: &Message<A>) -> &'static str {
+        message_types::of(message)
     }
 
     fn size(message: &Message<A>) -> usize {

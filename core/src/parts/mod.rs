@@ -6,5 +6,6 @@ pub(crate) mod detector;
 pub(crate) mod downing;
 pub(crate) mod holdings;
 pub(crate) mod marks;
+pub(crate) mod message_types;
 pub(crate) mod placement;
 pub(crate) mod stable_hash;

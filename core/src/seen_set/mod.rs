@@ -26,6 +26,7 @@ impl<A: Address> Protocol for SeenSet<A> {
     type Message = Message<A>;
 
     const MARKS: &'static [&'static str] = Lww::<A>::MARKS;
+    const MESSAGE_TYPES: &'static [&'static str] = Lww::<A>::MESSAGE_TYPES;
 
     fn new(config: Config<A>, start: Start<A>, now: Now) -> Result<Self, ConfigError> {
         config.validate()?;
@@ -49,6 +50,11 @@ impl<A: Address> Protocol for SeenSet<A> {
     #[inline]
     fn kind(message: &Message<A>) -> FrameKind {
         message.kind()
+    }
+
+    #[inline]
+    fn message_type(message: &Message<A>) -> &'static str {
+        Lww::message_type(message)
     }
 
     fn size(message: &Message<A>) -> usize {

@@ -31,6 +31,7 @@ mod leave;
 mod marks;
 mod membership;
 mod message;
+mod message_types;
 mod process;
 mod receive;
 mod resolver;

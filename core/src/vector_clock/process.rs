@@ -79,6 +79,7 @@ impl<A: Address> Protocol for VectorClock<A> {
     type Message = Message<A>;
 
     const MARKS: &'static [&'static str] = marks::ALL;
+    const MESSAGE_TYPES: &'static [&'static str] = super::message_types::ALL;
 
     fn new(config: Config<A>, start: Start<A>, now: Now) -> Result<Self, ConfigError> {
         config.validate()?;
@@ -130,6 +131,11 @@ impl<A: Address> Protocol for VectorClock<A> {
     #[inline]
     fn kind(message: &Message<A>) -> FrameKind {
         message.kind()
+    }
+
+    #[inline]
+    fn message_type(message: &Message<A>) -> &'static str {
+        super::message_types::of(message)
     }
 
     fn size(message: &Message<A>) -> usize {

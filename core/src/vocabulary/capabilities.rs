@@ -80,16 +80,12 @@ impl FrameKind {
     /// Every kind.
     pub const ALL: &[Self] = &[Self::Join, Self::Leave, Self::LeaveAck, Self::Work, Self::Gossip, Self::Heartbeat];
 
+    /// Their names, in the same order.
+    pub const NAMES: &[&str] = &["join", "leave", "leave-ack", "work", "gossip", "heartbeat"];
+
     /// The name used in files and output.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Join => "join",
-            Self::Leave => "leave",
-            Self::LeaveAck => "leave-ack",
-            Self::Work => "work",
-            Self::Gossip => "gossip",
-            Self::Heartbeat => "heartbeat",
-        }
+        Self::NAMES[self as usize]
     }
 }
 

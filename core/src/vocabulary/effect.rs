@@ -40,7 +40,7 @@ pub enum Effect<A, M> {
         /// How the joiner differs from the cluster, in the words of its [`StopReason::Refused`].
         reason: String,
     },
-    /// A rare path ran. It is one of [`Protocol::MARKS`](crate::Protocol::MARKS), and only coverage counts care.
+    /// A rare path ran. It is one of [`Protocol::MARKS`](crate::Protocol::MARKS), which hunts count and aim at.
     Mark(&'static str),
     /// The process is finished, and must not be stepped again.
     Stop(StopReason),

@@ -115,6 +115,7 @@ impl<P: Protocol<Address = Node, Config: Configure, Message: Wire>> Host<'_, P> 
             about: self.design.about().to_owned(),
             settings: self.design.settings().into_iter().map(setting).collect(),
             marks: owned(self.design.marks()),
+            message_types: owned(self.design.message_types()),
         }
     }
 
@@ -144,7 +145,7 @@ impl<P: Protocol<Address = Node, Config: Configure, Message: Wire>> Host<'_, P> 
         let send = |to, message: P::Message| {
             let mut bytes = Vec::new();
             message.encode(&mut bytes);
-            SendLine::new(to, P::kind(&message), hex::encode(bytes), P::size(&message))
+            SendLine::new(to, P::kind(&message), P::message_type(&message), hex::encode(bytes), P::size(&message))
         };
         let effects = effects.drain().map(|effect| EffectLine::of(effect, send)).collect::<Option<_>>();
         let effects = effects.ok_or("the protocol had an effect that the bridge cannot carry")?;

@@ -10,7 +10,7 @@ use quorate_core::settings::{Configure, normalize_name};
 use quorate_core::{Capabilities, ConfigError, Protocol};
 
 use crate::judge::{self, Invariant, InvariantInfo, MakeInvariant};
-use crate::scenario::Settings;
+use crate::scenario::{Act, Settings};
 use crate::world::{AnyWorld, Binding, Cloner, Setup, World};
 use crate::{Node, RunError};
 
@@ -20,6 +20,7 @@ pub struct Design {
     name: Arc<str>,
     about: Arc<str>,
     driver: Arc<dyn Driver>,
+    acts: Arc<[Act]>,
     extra_invariants: Vec<MakeInvariant>,
 }
 
@@ -41,6 +42,7 @@ pub struct SettingInfo {
 pub(crate) trait Driver: Send + Sync {
     fn settings(&self) -> Vec<SettingInfo>;
     fn marks(&self) -> &[&'static str];
+    fn message_types(&self) -> &[&'static str];
     fn check(&self, settings: &Settings) -> Result<Capabilities, ConfigError>;
     fn start(&self, setup: Setup) -> Result<Box<dyn AnyWorld>, RunError>;
 }
@@ -64,7 +66,11 @@ impl Design {
     }
 
     pub(crate) fn with_driver(name: &str, about: &str, driver: impl Driver + 'static) -> Self {
-        Self { name: name.into(), about: about.into(), driver: Arc::new(driver), extra_invariants: Vec::new() }
+        let fits = |name: &&str| name.len() <= Act::LONGEST_NAME;
+        let sent = driver.message_types().iter().copied().filter(fits).map(Act::sent);
+        let marks = driver.marks().iter().copied().filter(fits).map(Act::mark);
+        let acts = sent.chain(Act::common()).chain(marks).collect();
+        Self { name: name.into(), about: about.into(), driver: Arc::new(driver), acts, extra_invariants: Vec::new() }
     }
 
     /// This design, judged by one more invariant. `make` gives a fresh one for each run, and to ask its name.
@@ -91,6 +97,20 @@ impl Design {
     /// The rare paths that it can report.
     pub fn marks(&self) -> &[&'static str] {
         self.driver.marks()
+    }
+
+    /// Its names for its messages, or else the kinds of frame.
+    pub fn message_types(&self) -> &[&'static str] {
+        self.driver.message_types()
+    }
+
+    /// All that its processes do and that a step can wait for.
+    pub fn acts(&self) -> &[Act] {
+        &self.acts
+    }
+
+    pub(crate) fn shared_acts(&self) -> Arc<[Act]> {
+        self.acts.clone()
     }
 
     /// The invariants that judge it: the built-in ones, then those that were added.
@@ -141,6 +161,10 @@ impl<P: Protocol<Address = Node, Config: Configure> + 'static> Driver for InProc
 
     fn marks(&self) -> &[&'static str] {
         P::MARKS
+    }
+
+    fn message_types(&self) -> &[&'static str] {
+        P::MESSAGE_TYPES
     }
 
     fn check(&self, settings: &Settings) -> Result<Capabilities, ConfigError> {

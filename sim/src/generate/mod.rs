@@ -17,7 +17,7 @@ use self::fault_budget::FaultBudget;
 use self::script::{Bounds, Script};
 use self::world::Temper;
 use crate::Scenario;
-use crate::scenario::{Chaos, Step, StepKind, Trigger, edit, limits};
+use crate::scenario::{Chaos, Step, StepKind, edit, limits};
 
 const SHORTEST_RUN: Duration = Duration::from_secs(100);
 
@@ -67,10 +67,7 @@ fn quiet_spell(capabilities: &Capabilities) -> Duration {
 
 /// Long enough for the end checks to be judged, in whole seconds.
 fn settle(steps: &[Step], capabilities: &Capabilities) -> Duration {
-    let ends = steps.iter().filter_map(|step| match step.trigger {
-        Trigger::At(at) => Some(at),
-        Trigger::When { .. } => None,
-    });
+    let ends = steps.iter().filter_map(|step| step.trigger.time());
     let rest = SHORTEST_RUN.saturating_sub(ends.max().unwrap_or_default());
     Duration::from_secs(
         rest.max(quiet_spell(capabilities) + capabilities.timing.leave_deadline).as_millis().div_ceil(1000) as u64,

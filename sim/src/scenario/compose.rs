@@ -5,7 +5,7 @@ use std::time::Duration;
 use quorate_core::settings::normalize_name;
 use quorate_core::{Founding, FrameKind, Ratio, Status};
 
-use super::{Action, Frames, Launch, Repeat, Scenario, Step, Trigger, WorkFault};
+use super::{Action, Cue, Frames, Launch, Repeat, Scenario, Step, Trigger, WorkFault};
 use crate::Node;
 
 impl Scenario {
@@ -66,6 +66,11 @@ impl Step {
     /// Does `action` once, `after` any node first reports `node` with the status `is`.
     pub fn when(node: Node, is: Status, after: Duration, action: Action) -> Self {
         Self { trigger: Trigger::When { node, is, after }, repeat: None, action }
+    }
+
+    /// Does `action` once, `after` the `cue`. In it, [`Node::ACTOR`] is the node that gave the cue.
+    pub fn on(cue: Cue, after: Duration, action: Action) -> Self {
+        Self { trigger: Trigger::On { cue, after }, repeat: None, action }
     }
 
     /// Fires `times` times in all, `every` apart.
@@ -200,6 +205,11 @@ impl Frames {
     /// The frames of one kind.
     pub fn of(kind: FrameKind) -> Self {
         Self { kind: Some(kind), ..Self::all() }
+    }
+
+    /// The frames with one of the protocol's own types of message.
+    pub fn of_type(message_type: impl Into<String>) -> Self {
+        Self { message_type: Some(message_type.into()), ..Self::all() }
     }
 
     /// Only those that `nodes` send.

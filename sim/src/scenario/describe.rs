@@ -6,7 +6,7 @@ use std::time::Duration;
 use quorate_core::settings::format_duration;
 use quorate_core::{Founding, Ratio};
 
-use super::{Action, Frames, Launch, NodeList, Step, Trigger, WorkFault};
+use super::{Act, ActKind, Action, Cue, Frames, Launch, NodeList, Step, Trigger, WorkFault};
 
 /// A clause such as `at 1s, n3 is asked to leave`.
 impl Display for Step {
@@ -15,12 +15,36 @@ impl Display for Step {
             Trigger::At(time) => write!(f, "at {}", format_duration(time))?,
             Trigger::When { node, is, after: Duration::ZERO } => write!(f, "when {node} is {is}")?,
             Trigger::When { node, is, after } => write!(f, "{} after {node} is {is}", format_duration(after))?,
+            Trigger::On { ref cue, after: Duration::ZERO } => write!(f, "when {cue}")?,
+            Trigger::On { ref cue, after } => write!(f, "{} after {cue}", format_duration(after))?,
         }
         write!(f, ", {}", self.action)?;
         match self.repeat {
             Some(repeat) => write!(f, " ({} times, {} apart)", repeat.times, format_duration(repeat.every)),
             None => Ok(()),
         }
+    }
+}
+
+/// A clause such as ``n3 sends `prepare` for the 2nd time``.
+impl Display for Cue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (kind, name) = (self.act.kind, self.act.name());
+        let who = self.by.map_or_else(|| "a node".to_owned(), |node| node.to_string());
+        match (kind, name) {
+            (ActKind::Sent, _) => write!(f, "{who} sends `{name}`"),
+            (ActKind::Mark, _) => write!(f, "{who} reaches `{name}`"),
+            (ActKind::Reports, Act::ACQUIRE | Act::RELEASE | Act::REVOKE) => write!(f, "{who} {name}s an item"),
+            (ActKind::Reports, _) => write!(f, "{who} reports a member {name}"),
+            (ActKind::Leader, _) => write!(f, "{who} takes the lead"),
+        }?;
+        let ending = match (self.nth % 100, self.nth % 10) {
+            (11..=13, _) | (_, 0 | 4..) => "th",
+            (_, 1) => "st",
+            (_, 2) => "nd",
+            (_, 3) => "rd",
+        };
+        if self.nth == 1 { Ok(()) } else { write!(f, " for the {}{ending} time", self.nth) }
     }
 }
 
@@ -111,7 +135,9 @@ fn write_drop(f: &mut fmt::Formatter<'_>, frames: &Frames, count: Option<u32>, r
 }
 
 fn phrase(frames: &Frames, noun: &str) -> String {
-    let mut phrase = frames.kind.map_or_else(|| noun.to_owned(), |kind| format!("{kind} {noun}"));
+    let kind = frames.kind.map(|kind| format!("{kind} "));
+    let message_type = frames.message_type.as_ref().map(|name| format!("`{name}` "));
+    let mut phrase = kind.unwrap_or_default() + &message_type.unwrap_or_default() + noun;
     for (preposition, nodes) in [("from", &frames.from), ("to", &frames.to)] {
         if !nodes.is_empty() {
             phrase += &format!(" {preposition} {}", NodeList::of(nodes));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::scenario::{Action, Frames, Step, Trigger};
+use crate::scenario::{Action, Frames, Step};
 use crate::{Node, Scenario};
 
 /// The lists of nodes in a network fault.
@@ -51,10 +51,7 @@ pub(crate) fn remove_node(scenario: &mut Scenario, node: Node) {
 /// Gives each machine the name that `new` returns for it.
 pub(crate) fn rename(scenario: &mut Scenario, new: &dyn Fn(Node) -> Node) {
     for step in &mut scenario.steps {
-        let watched = match &mut step.trigger {
-            Trigger::When { node, .. } => Some(node),
-            Trigger::At(_) => None,
-        };
+        let watched = step.trigger.node_mut();
         for node in step.action.nodes_mut().into_iter().chain(watched).filter(|node| node.is_machine()) {
             *node = new(*node);
         }
@@ -74,7 +71,7 @@ fn keep_nodes(scenario: &mut Scenario, keep: &dyn Fn(Node) -> bool) {
 
 /// Narrows `step` to the nodes to `keep`, and says whether anything is left of it.
 fn narrow(step: &mut Step, keep: &dyn Fn(&Node) -> bool) -> bool {
-    if matches!(&step.trigger, Trigger::When { node, .. } if !keep(node)) {
+    if step.trigger.node_mut().is_some_and(|node| !keep(node)) {
         return false;
     }
     match &mut step.action {

@@ -19,6 +19,7 @@
 
 mod builtin;
 mod compose;
+mod cue;
 mod describe;
 pub(crate) mod edit;
 mod file;
@@ -32,6 +33,7 @@ mod validate;
 mod work;
 
 pub use builtin::{Builtin, SCHEMA};
+pub use cue::{Act, ActKind, Cue};
 pub use file::{ParseError, ScenarioText};
 pub use model::{Amount, Bounds, Chaos, Expectation, Network, Scenario, Settings, Work};
 pub(crate) use node_list::NodeList;

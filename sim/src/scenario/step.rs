@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use quorate_core::{Founding, FrameKind, Ratio, Status};
 
-use super::{OwnWork, Settings, WorkFault};
+use super::{Cue, OwnWork, Settings, WorkFault};
 use crate::Node;
 
 /// One line of a scenario: what is done, and when.
@@ -33,6 +33,41 @@ pub enum Trigger {
         /// The wait between the report and the step.
         after: Duration,
     },
+    /// Once, at a cue. With no wait, the step comes before the frames that the process sends from the cue on.
+    #[non_exhaustive]
+    On {
+        /// What it waits for.
+        cue: Cue,
+        /// The wait between the cue and the step.
+        after: Duration,
+    },
+}
+
+impl Trigger {
+    /// The time, unless it depends on the run.
+    pub fn time(&self) -> Option<Duration> {
+        if let Self::At(time) = *self { Some(time) } else { None }
+    }
+
+    /// The wait from time zero, or from what it waits for.
+    pub(crate) fn wait(&self) -> Duration {
+        let (Self::At(wait) | Self::When { after: wait, .. } | Self::On { after: wait, .. }) = *self;
+        wait
+    }
+
+    pub(crate) fn wait_mut(&mut self) -> &mut Duration {
+        let (Self::At(wait) | Self::When { after: wait, .. } | Self::On { after: wait, .. }) = self;
+        wait
+    }
+
+    /// The node that it names.
+    pub(crate) fn node_mut(&mut self) -> Option<&mut Node> {
+        match self {
+            Self::At(_) => None,
+            Self::When { node, .. } => Some(node),
+            Self::On { cue, .. } => cue.by.as_mut(),
+        }
+    }
 }
 
 /// A step's repeats.
@@ -132,6 +167,8 @@ impl Launch {
 pub struct Frames {
     /// Their kind, or any.
     pub kind: Option<FrameKind>,
+    /// One of the protocol's own [message types](quorate_core::Protocol::MESSAGE_TYPES), or any.
+    pub message_type: Option<String>,
     /// Their senders. Empty means every machine, but not the lease store.
     pub from: Vec<Node>,
     /// Their receivers. Empty means every machine, but not the lease store.
@@ -201,6 +238,17 @@ impl Action {
             | Self::RaiseGeneration { node } => Some(*node),
             _ => self.work_fault()?.node,
         }
+    }
+
+    /// Replaces `alias`, such as `leader`, by `node`, which then leaves any other group of a partition.
+    pub(crate) fn resolve(&mut self, alias: Node, node: Node) {
+        if let Self::Partition { groups, .. } = self
+            && groups.iter().flatten().any(|&named| named == alias)
+        {
+            groups.iter_mut().for_each(|group| group.retain(|&named| named != node));
+            groups.retain(|group| !group.is_empty());
+        }
+        self.nodes_mut().into_iter().filter(|named| **named == alias).for_each(|named| *named = node);
     }
 
     /// Every node that it names.

@@ -81,6 +81,7 @@ pub enum Content<A> {
         from: A,
         to: A,
         kind: FrameKind,
+        message_type: &'static str,
         bytes: usize,
         fate: &'static str,
         arrives_ms: Option<f64>,

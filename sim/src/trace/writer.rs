@@ -69,9 +69,17 @@ impl<W: Write> Writer<W> {
                 }
                 _ => Content::Stop { reason: ending.name(), detail: None },
             },
-            Fact::Frame { from, to, kind, bytes, arrives } => {
+            Fact::Frame { from, to, kind, message_type, bytes, arrives } => {
                 let fate = if arrives.is_some() { "delivered" } else { "dropped" };
-                Content::Frame { from, to, kind, bytes, fate, arrives_ms: arrives.map(|at| at.as_millis_f64()) }
+                Content::Frame {
+                    from,
+                    to,
+                    kind,
+                    message_type,
+                    bytes,
+                    fate,
+                    arrives_ms: arrives.map(|at| at.as_millis_f64()),
+                }
             }
         }
     }

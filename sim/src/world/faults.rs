@@ -74,11 +74,11 @@ impl Faults {
     }
 
     /// The extra latency of a frame sent now, or `None` if it is dropped.
-    pub(super) fn fate(&mut self, now: Micros, from: Node, to: Node, kind: FrameKind) -> Option<Micros> {
+    pub(super) fn fate(&mut self, now: Micros, from: Node, to: Node, sort: (FrameKind, &str)) -> Option<Micros> {
         let (mut delay, mut over) = (Some(0), false);
         for fault in &mut self.active {
             over |= now >= fault.until;
-            if now >= fault.until || !fault.reach.covers(from, to, kind) {
+            if now >= fault.until || !fault.reach.covers(from, to, sort) {
                 continue;
             }
             while let Some((step, until)) = fault.unmatched.pop() {

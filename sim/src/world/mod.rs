@@ -7,6 +7,7 @@ mod application;
 mod attribution;
 mod clock;
 mod cluster_state;
+mod cues;
 mod digest;
 mod faults;
 mod host;
@@ -34,6 +35,8 @@ use quorate_core::{Capabilities, ConfigError, Effects, Protocol, WorkPlan};
 use self::application::WorkFaults;
 use self::attribution::Attribution;
 use self::cluster_state::ClusterState;
+use self::cues::Cues;
+pub(crate) use self::cues::Moment;
 use self::host::Host;
 use self::journal::Journal;
 use self::lease_store::LeaseStore;
@@ -41,8 +44,8 @@ use self::recorder::Recorder;
 use self::schedule::Schedule;
 use self::streams::Stream;
 use self::tasks::{Task, TaskQueue};
-use self::transit::Transit;
-use crate::scenario::{Declared, Settings, Step};
+use self::transit::{Payload, Transit};
+use crate::scenario::{Act, Declared, Settings, Step};
 use crate::{Node, RunError, Scenario, Stats, Time};
 
 /// True time, in microseconds since the world began. Time zero comes later.
@@ -64,6 +67,7 @@ pub(crate) struct Setup {
     /// The scenario's steps, and those that `chaos` added.
     pub(crate) steps: Rc<[Step]>,
     pub(crate) capabilities: Capabilities,
+    pub(crate) acts: Arc<[Act]>,
     pub(crate) seed: u64,
     pub(crate) max_events: u64,
     pub(crate) max_forming_observations: usize,
@@ -89,6 +93,10 @@ pub(crate) trait AnyWorld {
     /// Handles what is due by `until`. True if it stopped because it had handled that many `events`.
     fn advance(&mut self, until: Time, events: u64) -> Result<bool, RunError>;
     fn journal(&mut self) -> &mut Journal;
+    fn cues(&mut self) -> &mut Cues;
+    /// Goes on as if its scenario had always been `scenario`, which has more steps at the end. They wait for cues that
+    /// have not come, in a run that is watched, and start nothing on a new machine.
+    fn extend(&mut self, scenario: Arc<Scenario>);
     fn try_clone(&self) -> Option<Box<dyn AnyWorld>>;
     /// Called once, when nothing is left to handle. It may add to the journal.
     fn end(&mut self) -> End;
@@ -127,6 +135,9 @@ pub(crate) struct World<P: Protocol<Address = Node>> {
     ticks: BinaryHeap<Reverse<(Micros, Node)>>,
     tasks: TaskQueue,
     schedule: Schedule,
+    cues: Cues,
+    /// Frames that wait for the steps at a cue to fire first, each with its sender and receiver.
+    held: Option<Vec<(Node, Node, Payload<P::Message>)>>,
     transit: Transit<P::Message>,
     lease_store: LeaseStore,
     /// Only for a protocol that knows no incarnations.
@@ -162,6 +173,8 @@ impl<P: Protocol<Address = Node> + 'static> World<P> {
             ticks: BinaryHeap::new(),
             tasks: TaskQueue::default(),
             schedule: Schedule::new(steps.clone()),
+            cues: Cues::new(setup.acts.clone()),
+            held: None,
             transit: Transit::new(&scenario.network, seed),
             lease_store: LeaseStore::new(seed),
             attribution: (!capabilities.incarnations).then(Attribution::default),
@@ -249,6 +262,9 @@ impl<P: Protocol<Address = Node>> World<P> {
         match self.tasks.pop() {
             Some(Task::Boot(node)) => self.boot(node),
             Some(Task::Step { index, repeats_left }) => self.fire(index, repeats_left),
+            Some(Task::SendHeld) => {
+                self.held.take().into_iter().flatten().for_each(|(from, to, payload)| self.send(from, to, payload))
+            }
             Some(Task::Resume(process)) => self.resume(process),
             Some(Task::Relaunch(process)) => self.relaunch(process),
             Some(Task::Supervise(process)) => self.supervise(process),
@@ -279,6 +295,16 @@ impl<P: Protocol<Address = Node> + 'static> AnyWorld for World<P> {
         &mut self.recorder.journal
     }
 
+    fn cues(&mut self) -> &mut Cues {
+        &mut self.cues
+    }
+
+    fn extend(&mut self, scenario: Arc<Scenario>) {
+        let known = self.setup.steps.len();
+        (self.setup.steps, self.setup.scenario) = (scenario.steps.as_slice().into(), scenario);
+        self.await_steps(known);
+    }
+
     fn try_clone(&self) -> Option<Box<dyn AnyWorld>> {
         Some(Box::new(self.binding.clone?(self)))
     }
@@ -289,7 +315,7 @@ impl<P: Protocol<Address = Node> + 'static> AnyWorld for World<P> {
             formed: self.formed,
             digest: self.recorder.digest.finish(self.now),
             unmatched_faults: self.schedule.fired_but(|index| self.transit.faults().has_matched(index)),
-            unfired_steps: self.schedule.unfired(),
+            unfired_steps: self.schedule.unfired(self.cues.waiting_steps()),
             marks: std::mem::take(&mut self.marks),
             stats: Stats { simulated: Duration::from_micros(self.now), ..self.stats },
         }

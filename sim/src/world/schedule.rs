@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
-use std::time::Duration;
 
 use quorate_core::{Command, Input, Protocol, Status};
 
@@ -15,8 +14,10 @@ use crate::{Ending, Fact, Node};
 #[derive(Clone)]
 pub(super) struct Schedule {
     steps: Rc<[Step]>,
-    /// The steps that wait for a report, with the wait after it.
-    waiting: BTreeMap<(Node, Status), Vec<(usize, Duration)>>,
+    /// The steps that wait for a report.
+    waiting: BTreeMap<(Node, Status), Vec<usize>>,
+    /// For each step that has stopped waiting, the node that did what it waited for.
+    actors: BTreeMap<usize, Node>,
     fired: BTreeSet<usize>,
     /// Where the steps alone would end the run. The supervisor rests after that, or a run might never end.
     planned_end: Micros,
@@ -24,7 +25,7 @@ pub(super) struct Schedule {
 
 impl Schedule {
     pub(super) fn new(steps: Rc<[Step]>) -> Self {
-        Self { steps, waiting: BTreeMap::new(), fired: BTreeSet::new(), planned_end: NEVER }
+        Self { steps, waiting: BTreeMap::new(), actors: BTreeMap::new(), fired: BTreeSet::new(), planned_end: NEVER }
     }
 
     pub(super) fn supervises_at(&self, now: Micros) -> bool {
@@ -37,8 +38,8 @@ impl Schedule {
         unmatched.filter(|step| Reach::of(&step.action).is_some()).cloned().collect()
     }
 
-    pub(super) fn unfired(&self) -> Vec<Step> {
-        let indexes: BTreeSet<usize> = self.waiting.values().flatten().map(|&(index, _)| index).collect();
+    pub(super) fn unfired(&self, uncued: impl Iterator<Item = usize>) -> Vec<Step> {
+        let indexes: BTreeSet<usize> = self.waiting.values().flatten().copied().chain(uncued).collect();
         indexes.into_iter().map(|index| self.steps[index].clone()).collect()
     }
 }
@@ -48,31 +49,48 @@ impl<P: Protocol<Address = Node>> World<P> {
     pub(super) fn schedule_steps(&mut self) {
         self.end = self.now.saturating_add(micros(self.setup.scenario.settle_for(&self.setup.capabilities)));
         self.schedule.planned_end = self.end;
-        for (index, step) in self.schedule.steps.clone().iter().enumerate() {
+        self.await_steps(0);
+    }
+
+    /// Takes on the steps of the setup, from the one at `first`.
+    pub(super) fn await_steps(&mut self, first: usize) {
+        self.schedule.steps = self.setup.steps.clone();
+        for (index, step) in self.setup.steps.clone().iter().enumerate().skip(first) {
             match step.trigger {
-                Trigger::At(after) => self.schedule(index, after),
-                Trigger::When { node, is, after } => {
-                    self.schedule.waiting.entry((node, is)).or_default().push((index, after))
-                }
+                Trigger::At(_) => self.schedule(index),
+                Trigger::When { node, is, .. } => self.schedule.waiting.entry((node, is)).or_default().push(index),
+                Trigger::On { ref cue, .. } => self.cues.wait_for(cue, index),
             }
         }
     }
 
+    /// `actor` has reported `node` with `status`.
     #[inline]
-    pub(super) fn trigger_steps(&mut self, node: Node, status: Status) {
+    pub(super) fn trigger_steps(&mut self, actor: Node, node: Node, status: Status) {
         if self.schedule.waiting.is_empty() {
             return;
         }
-        for (index, after) in self.schedule.waiting.remove(&(node, status)).unwrap_or_default() {
-            self.schedule(index, after);
+        for index in self.schedule.waiting.remove(&(node, status)).unwrap_or_default() {
+            self.schedule.actors.insert(index, actor);
+            self.schedule(index);
         }
     }
 
-    fn schedule(&mut self, index: usize, after: Duration) {
+    /// `actor` has given the cue of a step. If that fires at once, it catches what `actor` is about to send.
+    pub(super) fn cue_step(&mut self, index: usize, actor: Node) {
+        self.schedule.actors.insert(index, actor);
+        self.schedule(index);
+        if self.schedule.steps[index].trigger.wait().is_zero() && self.held.is_none() {
+            self.held = Some(Vec::new());
+            self.tasks.add(self.now, Task::SendHeld);
+        }
+    }
+
+    fn schedule(&mut self, index: usize) {
         let step = &self.schedule.steps[index];
         let (every, repeats_left) =
             step.repeat.map_or((0, 0), |repeat| (micros(repeat.every), repeat.times.saturating_sub(1)));
-        let first = self.now.saturating_add(micros(after));
+        let first = self.now.saturating_add(micros(step.trigger.wait()));
         let tail = micros(
             step.action.lasting().unwrap_or_default() + self.setup.scenario.settle_for(&self.setup.capabilities),
         );
@@ -88,7 +106,9 @@ impl<P: Protocol<Address = Node>> World<P> {
             self.tasks.add(self.now + micros(repeat.every), Task::Step { index, repeats_left });
         }
         self.schedule.fired.insert(index);
-        self.perform(Some(index), step.action.clone());
+        let mut action = step.action.clone();
+        self.schedule.actors.get(&index).into_iter().for_each(|&actor| action.resolve(Node::ACTOR, actor));
+        self.perform(Some(index), action);
     }
 
     /// `index` is the step's place in the scenario, unless the supervisor made it up.
@@ -141,17 +161,11 @@ impl<P: Protocol<Address = Node>> World<P> {
         self.recorder.end_step();
     }
 
-    /// Replaces `leader` by the node that leads now, which then leaves any other group of a partition.
     fn aim_at_leader(&self, action: &mut Action) -> Result<(), &'static str> {
-        if !action.nodes_mut().into_iter().any(|node| *node == Node::LEADER) {
-            return Ok(());
+        if action.nodes_mut().into_iter().any(|node| *node == Node::LEADER) {
+            let leader = self.recorder.cluster.leader().ok_or("no running node is followed as leader")?;
+            action.resolve(Node::LEADER, leader);
         }
-        let leader = self.recorder.cluster.leader().ok_or("no running node is followed as leader")?;
-        if let Action::Partition { groups, .. } = action {
-            groups.iter_mut().for_each(|group| group.retain(|&node| node != leader));
-            groups.retain(|group| !group.is_empty());
-        }
-        action.nodes_mut().into_iter().filter(|node| **node == Node::LEADER).for_each(|node| *node = leader);
         Ok(())
     }
 

@@ -96,8 +96,11 @@ impl<P: Protocol<Address = Node>> World<P> {
     fn carry_out_effects(&mut self, by: Process) {
         let mut effects = std::mem::take(&mut self.effects);
         for effect in effects.drain() {
+            if self.cues.are_counted() {
+                self.count_effect(by, &effect);
+            }
             match effect {
-                Effect::Send { to, message } if self.attribution.is_none() => {
+                Effect::Send { to, message } if self.attribution.is_none() && self.held.is_none() => {
                     self.send(by.address, to, Payload::Message(message))
                 }
                 Effect::Stop(reason) => {
@@ -114,12 +117,14 @@ impl<P: Protocol<Address = Node>> World<P> {
     fn carry_out(&mut self, by: Process, effect: Effect<Node, P::Message>) {
         match effect {
             Effect::Send { to, message } => {
-                let known_starts = self.attribution.as_ref().map(|attribution| attribution.known_to(by.address));
-                self.send(
-                    by.address,
-                    to,
-                    Rare::MessageWithKnownStarts(message, known_starts.unwrap_or_default()).into(),
-                );
+                let payload = match &self.attribution {
+                    Some(attribution) => Rare::MessageWithKnownStarts(message, attribution.known_to(by.address)).into(),
+                    None => Payload::Message(message),
+                };
+                match &mut self.held {
+                    Some(held) => held.push((by.address, to, payload)),
+                    None => self.send(by.address, to, payload),
+                }
             }
             Effect::Event(event) => match &mut self.attribution {
                 Some(attribution) => {
@@ -140,7 +145,7 @@ impl<P: Protocol<Address = Node>> World<P> {
     pub(super) fn report(&mut self, by: Process, event: Event<Node>) {
         let fact = match event {
             Event::Member { member, status } => {
-                self.trigger_steps(member.address, status);
+                self.trigger_steps(by.address, member.address, status);
                 Fact::Member { by, member, status }
             }
             Event::Reachability { member, reachable } => Fact::Reachability { by, member, reachable },

@@ -13,6 +13,8 @@ pub(super) enum Task {
         index: usize,
         repeats_left: u32,
     },
+    /// The frames that waited for the steps at a cue go on their way.
+    SendHeld,
     Resume(Process),
     /// The launcher follows this process with another.
     Relaunch(Process),

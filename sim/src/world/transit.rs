@@ -14,6 +14,7 @@ use crate::{Fact, Node, Process};
 
 /// About what a request to a lease store and its answer each take, without HTTP and TLS around them.
 const LEASE_FRAME_BYTES: usize = 48;
+const LEASE_MESSAGE_TYPE: &str = "lease-store";
 
 #[derive(Clone)]
 pub(super) enum Payload<M> {
@@ -128,6 +129,7 @@ impl<P: Protocol<Address = Node>> World<P> {
         let transit = &mut self.transit;
         let rng = if from == Node::LEASE { &mut self.lease_store.rng } else { &mut *self.hosts[from.index()].rng };
         let kind = payload.message().map_or(FrameKind::Work, P::kind);
+        let message_type = payload.message().map_or(LEASE_MESSAGE_TYPE, P::message_type);
         // The latency is drawn even for a dropped frame, so that a fault shifts no other frame's.
         let latency = transit.latency(rng);
         let lost = transit.loss != Ratio::ZERO && rng.chance(transit.loss);
@@ -135,13 +137,13 @@ impl<P: Protocol<Address = Node>> World<P> {
         let departs = if lost {
             None
         } else {
-            transit.faults.fate(self.now, from, to, kind).map(|delay| self.now.saturating_add(delay))
+            transit.faults.fate(self.now, from, to, (kind, message_type)).map(|delay| self.now.saturating_add(delay))
         };
         let arrives = departs.map(|at| at.saturating_add(latency));
         if self.recorder.wants_frames {
             let bytes = payload.message().map_or(LEASE_FRAME_BYTES, P::size);
             let arrives = arrives.map(|at| self.recorder.time(at));
-            self.recorder.show(self.now, Fact::Frame { from, to, kind, bytes, arrives });
+            self.recorder.show(self.now, Fact::Frame { from, to, kind, message_type, bytes, arrives });
         }
         if let Some((departs, latency)) = departs.zip(echo) {
             transit.queue.push(self.now, departs.saturating_add(latency), Frame { from, to, payload: payload.clone() });

@@ -84,6 +84,10 @@ impl Driver for Bridged {
         &self.declaration.marks
     }
 
+    fn message_types(&self) -> &[&'static str] {
+        &self.declaration.message_types
+    }
+
     fn check(&self, settings: &Settings) -> Checked {
         self.configure(settings).unwrap_or_else(|failure| {
             self.failure.get_or_init(|| failure);
@@ -93,7 +97,7 @@ impl Driver for Bridged {
 
     fn start(&self, setup: Setup) -> Result<Box<dyn AnyWorld>, RunError> {
         let connection = self.connection().map_err(|error| RunError::Driver(error.0))?;
-        let session = Session::begin(connection, self.idle.clone(), &setup, self.marks());
+        let session = Session::begin(connection, self.idle.clone(), &setup, self.declaration.clone());
         let (watched, declaration) = (Rc::clone(&session), self.declaration.clone());
         let configure = move |settings: &Settings| Ok(session.config(declaration.values(settings)?));
         let health = Box::new(move || watched.health());

@@ -2,13 +2,14 @@
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use quorate_core::{Capabilities, ConfigError, Effect, Effects, FrameKind, Input, Instant, Now, Protocol, Start};
 use serde_json::value::RawValue;
 
-use super::ProgramError;
 use super::connection::Connection;
 use super::driver::{Pool, lock};
+use super::{Declaration, ProgramError};
 use crate::bridge::lines::{self, At, Bounds, EffectLine, Request, SendLine, StartLine, Stepped, Values, WorkLine};
 use crate::world::Setup;
 use crate::{Node, RunError};
@@ -23,7 +24,7 @@ pub(super) struct Session {
     pool: Pool,
     work: WorkLine,
     incarnations: bool,
-    marks: Vec<&'static str>,
+    declaration: Arc<Declaration>,
     bytes_in_flight: Rc<Cell<usize>>,
 }
 
@@ -36,6 +37,7 @@ pub(super) struct Config {
 /// A message, whose body is kept exactly as the program wrote it.
 pub(super) struct Frame {
     line: SendLine<Box<RawValue>>,
+    message_type: &'static str,
     bytes_in_flight: Rc<Cell<usize>>,
 }
 
@@ -49,14 +51,14 @@ pub(super) struct Remote {
 }
 
 impl Session {
-    pub(super) fn begin(connection: Connection, pool: Pool, setup: &Setup, marks: &[&'static str]) -> Rc<Self> {
+    pub(super) fn begin(connection: Connection, pool: Pool, setup: &Setup, declaration: Arc<Declaration>) -> Rc<Self> {
         let work = &setup.scenario.work;
         let session = Self {
             connection: RefCell::new(Ok(connection)),
             pool,
             work: WorkLine { singletons: work.singletons, shards: work.shards, role: work.role.clone() },
             incarnations: setup.capabilities.incarnations,
-            marks: marks.to_vec(),
+            declaration,
             bytes_in_flight: Rc::default(),
         };
         session.ask(Request::Reset, |stepped| stepped.panic.map_or(Ok(()), |panic| Err(format!("it failed: {panic}"))));
@@ -83,10 +85,11 @@ impl Session {
 
     fn effect(&self, text: &RawValue) -> Result<Effect<Node, Rc<Frame>>, String> {
         let items = self.work.singletons + self.work.shards;
-        let bounds = Bounds { incarnations: self.incarnations, items, marks: &self.marks };
-        let effect = EffectLine::read(text)?.into_effect(&bounds, |line| {
+        let Declaration { marks, message_types, .. } = self.declaration.as_ref();
+        let bounds = Bounds { incarnations: self.incarnations, items, marks, message_types };
+        let effect = EffectLine::read(text)?.into_effect(&bounds, |line, message_type| {
             self.bytes_in_flight.update(|bytes| bytes + line.body.get().len());
-            Rc::new(Frame { line, bytes_in_flight: self.bytes_in_flight.clone() })
+            Rc::new(Frame { line, message_type, bytes_in_flight: self.bytes_in_flight.clone() })
         })?;
         if self.bytes_in_flight.get() > BYTES_IN_FLIGHT {
             return Err(format!("it floods the network: more than {} MiB are on their way", BYTES_IN_FLIGHT >> 20));
@@ -158,6 +161,10 @@ impl Protocol for Remote {
 
     fn kind(frame: &Rc<Frame>) -> FrameKind {
         frame.line.kind
+    }
+
+    fn message_type(frame: &Rc<Frame>) -> &'static str {
+        frame.message_type
     }
 
     fn size(frame: &Rc<Frame>) -> usize {

@@ -21,6 +21,8 @@ pub(in crate::bridge) struct Hello {
     pub(in crate::bridge) settings: Vec<SettingLine>,
     #[serde(default)]
     pub(in crate::bridge) marks: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(in crate::bridge) message_types: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -51,6 +51,8 @@ pub(in crate::bridge) struct SendLine<B> {
     _type: serde::de::IgnoredAny,
     pub(in crate::bridge) to: Node,
     pub(in crate::bridge) kind: FrameKind,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(in crate::bridge) message_type: Option<String>,
     pub(in crate::bridge) body: B,
     pub(in crate::bridge) bytes: Option<u32>,
 }
@@ -60,11 +62,13 @@ pub(in crate::bridge) struct Bounds<'a> {
     pub(in crate::bridge) incarnations: bool,
     pub(in crate::bridge) items: u32,
     pub(in crate::bridge) marks: &'a [&'static str],
+    pub(in crate::bridge) message_types: &'a [&'static str],
 }
 
 impl<B> SendLine<B> {
-    pub(in crate::bridge) fn new(to: Node, kind: FrameKind, body: B, bytes: usize) -> Self {
-        Self { _type: serde::de::IgnoredAny, to, kind, body, bytes: u32::try_from(bytes).ok() }
+    pub(in crate::bridge) fn new(to: Node, kind: FrameKind, message_type: &str, body: B, bytes: usize) -> Self {
+        let message_type = (message_type != kind.name()).then(|| message_type.to_owned());
+        Self { _type: serde::de::IgnoredAny, to, kind, message_type, body, bytes: u32::try_from(bytes).ok() }
     }
 }
 
@@ -129,14 +133,20 @@ impl<B> EffectLine<B> {
     pub(in crate::bridge) fn into_effect<M>(
         self,
         bounds: &Bounds<'_>,
-        message: impl FnOnce(SendLine<B>) -> M,
+        message: impl FnOnce(SendLine<B>, &'static str) -> M,
     ) -> Result<Effect<Node, M>, String> {
         let lease = |id, item: Option<Item>, operation| -> Result<_, String> {
             let name = lease_name(item.map(|item| bounds.item(item)).transpose()?);
             Ok(Effect::Lease(LeaseRequest { id, name, operation }))
         };
         Ok(match self {
-            Self::Send(send) => Effect::Send { to: machine(send.to)?, message: message(send) },
+            Self::Send(send) => {
+                let message_type = match &send.message_type {
+                    Some(name) => declared(bounds.message_types, "message type", name)?,
+                    None => send.kind.name(),
+                };
+                Effect::Send { to: machine(send.to)?, message: message(send, message_type) }
+            }
             Self::Member { member, incarnation, status } => {
                 Effect::Event(Event::Member { member: bounds.process(member, incarnation)?, status })
             }
@@ -160,10 +170,7 @@ impl<B> EffectLine<B> {
             }
             Self::ReleaseLease { request, item } => lease(request, item, LeaseOperation::Release)?,
             Self::Refused { reason } => Effect::Refused(named("reason", &reason, REFUSALS)?),
-            Self::Mark { name } => match bounds.marks.iter().find(|mark| **mark == name) {
-                Some(mark) => Effect::Mark(mark),
-                None => return Err(format!("the answer to `hello` did not declare the mark {name:?}")),
-            },
+            Self::Mark { name } => Effect::Mark(declared(bounds.marks, "mark", &name)?),
             Self::Stop { reason, detail } => {
                 use StopReason::{Downed, LeaveDeadline, Left, Refused, Removed};
                 let reasons = [Left, LeaveDeadline, Removed, Downed, Refused(detail.unwrap_or_default())];
@@ -187,6 +194,11 @@ impl Bounds<'_> {
         }
         Err(format!("there is no item {}: they count from 0, and the scenario has {}", item.0, self.items))
     }
+}
+
+fn declared(names: &[&'static str], what: &str, name: &str) -> Result<&'static str, String> {
+    let found = names.iter().copied().find(|declared| *declared == name);
+    found.ok_or_else(|| format!("the answer to `hello` did not declare the {what} {name:?}"))
 }
 
 fn machine(node: Node) -> Result<Node, String> {

@@ -7,7 +7,7 @@ use crate::Node;
 
 /// A conversation in version 1 with every request and effect. It must never be edited.
 const V1: &str = include_str!("v1.txt");
-const BOUNDS: Bounds<'_> = Bounds { incarnations: true, items: 3, marks: &["rare"] };
+const BOUNDS: Bounds<'_> = Bounds { incarnations: true, items: 3, marks: &["rare"], message_types: &[] };
 
 fn side(prefix: &'static str) -> impl Iterator<Item = &'static str> {
     V1.lines().filter_map(move |line| line.strip_prefix(prefix))
@@ -18,7 +18,7 @@ fn json(value: &impl Serialize) -> String {
 }
 
 fn effect(text: &str) -> Result<EffectLine<Box<RawValue>>, String> {
-    let effect = EffectLine::read(serde_json::from_str(text).unwrap())?.into_effect(&BOUNDS, |send| send)?;
+    let effect = EffectLine::read(serde_json::from_str(text).unwrap())?.into_effect(&BOUNDS, |send, _| send)?;
     Ok(EffectLine::of(effect, |_, send| send).unwrap())
 }
 

@@ -41,19 +41,13 @@ pub(super) fn round(search: &mut Search) {
     for index in 0..search.scenario().steps.len() {
         search.attempt(|scenario| scenario.steps.get_mut(index).into_iter().for_each(round_skew));
     }
-    search.attempt(|scenario| scenario.steps.sort_by_key(|step| fixed_time(step).unwrap_or(Duration::MAX)));
-}
-
-fn fixed_time(step: &Step) -> Option<Duration> {
-    match step.trigger {
-        Trigger::At(at) => Some(at),
-        Trigger::When { .. } => None,
-    }
+    search.attempt(|scenario| scenario.steps.sort_by_key(|step| step.trigger.time().unwrap_or(Duration::MAX)));
 }
 
 /// Moves all steps together, so that the first is at one second.
 fn start_early(scenario: &mut Scenario) {
-    let lead = scenario.steps.iter().filter_map(fixed_time).min().unwrap_or_default().saturating_sub(SECOND);
+    let lead =
+        scenario.steps.iter().filter_map(|step| step.trigger.time()).min().unwrap_or_default().saturating_sub(SECOND);
     for step in &mut scenario.steps {
         if let Trigger::At(at) = &mut step.trigger {
             *at -= lead;
@@ -89,8 +83,7 @@ fn durations(scenario: &mut Scenario) -> Vec<&mut Duration> {
     let mut all = vec![&mut scenario.work.handoff];
     all.extend(&mut scenario.supervise);
     for step in &mut scenario.steps {
-        let (Trigger::At(wait) | Trigger::When { after: wait, .. }) = &mut step.trigger;
-        all.push(wait);
+        all.push(step.trigger.wait_mut());
         all.extend(step.repeat.as_mut().map(|repeat| &mut repeat.every));
         match &mut step.action {
             Action::Pause { lasting, .. } => all.push(lasting),

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Subject;
 use super::plan::{Plan, Shard};
 use super::tally::{BadEndings, Tally, Totals};
-use crate::scenario::{Settings, Step, Trigger};
+use crate::scenario::{Settings, Step};
 use crate::{Outcome, ReadError, Verdict};
 
 const VERSION: u32 = 1;
@@ -118,8 +118,8 @@ impl Summary {
         }
         let never_fired = |step| {
             format!(
-                "A step fired in no run: {step}. No node reports that status after time zero under {}, \
-                 so wait for another or use `at`.",
+                "A step fired in no run: {step}. That never happens after time zero under {}, \
+                 so wait for something else or use `at`.",
                 self.protocol()
             )
         };
@@ -185,7 +185,7 @@ impl Summary {
             Subject::Scenario(simulation) => simulation.scenario().steps.as_slice(),
             Subject::Hunt(_) => &[],
         };
-        let waiting = steps.iter().filter(|step| matches!(step.trigger, Trigger::When { .. }));
+        let waiting = steps.iter().filter(|step| step.trigger.time().is_none());
         Self(Document {
             version: VERSION,
             plan,

@@ -107,7 +107,7 @@ pub(super) fn ghost(script: &mut Script) {
     let Some(node) = arrivals::join_anywhere(script).filter(|&node| script.budget.harm(node)) else { return };
     let (start, by) = (MILLISECOND + script.dice.moment(), script.dice.length());
     let lasting = script.dice.near(script.dice.timing.heartbeat);
-    let frames = Frames { kind: None, from: vec![node], to: Vec::new() };
+    let frames = Frames::all().sent_by([node]);
     script.after(start, Action::Delay { frames, by, lasting: Some(lasting) });
     let end = start + lasting + script.dice.up_to(by);
     let fate = if script.dice.percent(60) { Action::Restart(Launch::new(node)) } else { Action::Leave { node } };

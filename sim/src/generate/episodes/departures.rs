@@ -23,9 +23,9 @@ pub(super) fn unheard_leave(script: &mut Script) {
     let peer = script.dice.pick(&script.budget.all_but(&[node])).filter(|_| script.dice.percent(40));
     let peers: Vec<Node> = peer.into_iter().collect();
     let frames = if script.dice.percent(65) {
-        Frames { kind: Some(FrameKind::Leave), from: vec![node], to: peers }
+        Frames::of(FrameKind::Leave).sent_by([node]).sent_to(peers)
     } else {
-        Frames { kind: Some(FrameKind::LeaveAck), from: peers, to: vec![node] }
+        Frames::of(FrameKind::LeaveAck).sent_by(peers).sent_to([node])
     };
     let (count, rate) = match script.dice.number(0..=4) {
         0 if script.temper > Temper::Calm => (None, None),

@@ -14,7 +14,7 @@ fn some_frames(script: &mut Script) -> Frames {
     }
     let node = vec![script.budget.target(&mut script.dice)];
     let (from, to) = if script.dice.percent(50) { (node, Vec::new()) } else { (Vec::new(), node) };
-    Frames { kind, from, to }
+    Frames { kind, from, to, ..Frames::all() }
 }
 
 pub(super) fn lose(script: &mut Script) {
@@ -61,7 +61,7 @@ pub(super) fn lease_outage(script: &mut Script) {
     let (from, to) = if script.dice.percent(50) { (nodes, vec![Node::LEASE]) } else { (vec![Node::LEASE], nodes) };
     let (by, lasting) = (script.dice.length(), Some(script.dice.length()));
     if script.allows(StepKind::Delay) && script.dice.percent(40) {
-        script.add(Action::Delay { frames: Frames { kind: None, from, to }, by, lasting });
+        script.add(Action::Delay { frames: Frames::all().sent_by(from).sent_to(to), by, lasting });
     } else {
         script.add(Action::Cut { from, to, lasting });
     }

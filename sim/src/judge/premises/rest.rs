@@ -139,7 +139,7 @@ impl Premises<'_> {
     /// When `work` frames were being lost or held up, so that a finished release could look like a slow one.
     pub(in crate::judge) fn work_frames_fail(&self) -> super::Spans {
         let steps = self.ledger.history.steps.iter();
-        let on_work = steps.filter(|step| step.reach.as_ref().is_some_and(|it| it.kind() == Some(FrameKind::Work)));
+        let on_work = steps.filter(|step| step.reach.as_ref().is_some_and(|it| it.may_single_out(FrameKind::Work)));
         on_work.map(|step| (step.at, step.until)).collect()
     }
 }

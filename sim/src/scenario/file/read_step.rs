@@ -5,7 +5,7 @@ use super::fields::{Fields, settings};
 use super::json::Json;
 use super::scalar::Read;
 use crate::Node;
-use crate::scenario::{Action, Frames, Launch, OwnWork, Repeat, Step, StepKind, Trigger, WorkFault};
+use crate::scenario::{Act, ActKind, Action, Cue, Frames, Launch, OwnWork, Repeat, Step, StepKind, Trigger, WorkFault};
 
 const TIMING: &[&str] = &["at", "when", "after", "every", "times"];
 
@@ -19,8 +19,8 @@ fn fields_of(kind: StepKind) -> &'static [&'static str] {
         StepKind::Down | StepKind::Skew => &["node", "by"],
         StepKind::Partition => &["groups", "for"],
         StepKind::Cut => &["from", "to", "for"],
-        StepKind::Drop => &["kind", "from", "to", "count", "rate", "for"],
-        StepKind::Delay => &["kind", "from", "to", "by", "for"],
+        StepKind::Drop => &["kind", "type", "from", "to", "count", "rate", "for"],
+        StepKind::Delay => &["kind", "type", "from", "to", "by", "for"],
         StepKind::Heal => &[],
         StepKind::Drift => &["node", "rate"],
     }
@@ -60,21 +60,41 @@ fn open<'a>(json: Json<'a>, timing: &[&'static str]) -> Read<(StepKind, Fields<'
 fn trigger(step: Json, fields: &Fields) -> Read<Trigger> {
     match (fields.get("at"), fields.get("when"), fields.get("after")) {
         (Some(at), None, None) => Ok(Trigger::At(at.duration()?)),
-        (None, Some(when), beside) => {
-            let when = Fields::of(when, "`when`")?.only(&["node", "is", "after"])?;
-            if let (Some(beside), Some(_)) = (beside, when.get("after")) {
-                return Err(beside.error("`after` is given both here and inside `when`: keep only one"));
-            }
-            Ok(Trigger::When {
-                node: when.required("node", Json::node)?,
-                is: when.required("is", |json| json.choice("status", &Status::ALL, Status::name))?,
-                after: beside.or(when.get("after")).map(Json::duration).transpose()?.unwrap_or_default(),
-            })
-        }
+        (None, Some(json), beside) => when(json, beside),
         (Some(_), Some(when), _) => Err(when.error("a step has either `at` or `when`, not both")),
         (_, None, Some(after)) => Err(after.error("`after` goes with `when`: for a fixed time, use only `at`")),
         (None, None, None) => Err(step.error("this step needs the field `at`, or else `when`")),
     }
+}
+
+fn when(json: Json, beside: Option<Json>) -> Read<Trigger> {
+    let when = Fields::of(json, "`when`")?;
+    let mut acts = ActKind::ALL.iter().filter_map(|&kind| Some((kind, when.get(kind.name())?)));
+    let (act, another) = (acts.next(), acts.next());
+    if let Some((_, extra)) = another.or(act.filter(|_| when.get("is").is_some())) {
+        return Err(extra.error("a `when` waits for one thing: keep only one"));
+    }
+    let after = match (beside, when.get("after")) {
+        (Some(beside), Some(_)) => {
+            return Err(beside.error("`after` is given both here and inside `when`: keep only one"));
+        }
+        (beside, inside) => beside.or(inside).map(Json::duration).transpose()?.unwrap_or_default(),
+    };
+    let Some((kind, name)) = act else {
+        let for_cues = ["by", "nth"].into_iter().filter(|_| when.get("is").is_none());
+        let known = ActKind::ALL.iter().map(|kind| kind.name()).chain(for_cues).chain(["node", "is", "after"]);
+        let known: Vec<_> = known.collect();
+        let when = when.only(&known)?;
+        if when.get("node").or(when.get("is")).is_none() {
+            return Err(json.error("`when` needs `node` and `is`, or one of `sent`, `mark`, `reports` and `leader`"));
+        }
+        let node = when.required("node", Json::node)?;
+        let is = when.required("is", |json| json.choice("status", &Status::ALL, Status::name))?;
+        return Ok(Trigger::When { node, is, after });
+    };
+    let when = when.only(&[kind.name(), "by", "nth", "after"])?;
+    let (by, nth) = (when.optional("by", Json::node)?, when.optional("nth", Json::count)?.unwrap_or(1));
+    Ok(Trigger::On { cue: Cue { act: Act::new(kind, &name.name()?), by, nth }, after })
 }
 
 fn repeat(fields: &Fields) -> Read<Option<Repeat>> {
@@ -186,6 +206,7 @@ fn ends(json: Json) -> Read<Vec<Node>> {
 fn frames(fields: &Fields) -> Read<Frames> {
     Ok(Frames {
         kind: fields.optional("kind", |json| json.choice("frame kind", FrameKind::ALL, FrameKind::name))?,
+        message_type: fields.optional("type", Json::name)?,
         from: fields.or_default("from", ends)?,
         to: fields.or_default("to", ends)?,
     })

@@ -104,7 +104,9 @@ impl<'a> Json<'a> {
             let number = word.trim().trim_start_matches(|c: char| !c.is_ascii_digit());
             match format!("n{number}").parse::<Node>() {
                 Ok(node) => self.error(format!("{word:?} is not a node name: did you mean \"{node}\"?")),
-                Err(_) if number.is_empty() => self.error(unknown_name("node", word, ["n1", "leader", "lease"])),
+                Err(_) if number.is_empty() => {
+                    self.error(unknown_name("node", word, ["n1", "leader", "actor", "lease"]))
+                }
                 Err(_) => self.error(cause),
             }
         })

@@ -102,6 +102,10 @@ fn step(step: &Step) -> Map<String, Value> {
         Trigger::When { node, is, after } => {
             object([("when", json!({"node": node, "is": is})), ("after", unless_zero(after))])
         }
+        Trigger::On { ref cue, after } => {
+            let (act, nth) = ((cue.act.kind.name(), json!(cue.act.name())), json!((cue.nth != 1).then_some(cue.nth)));
+            object([("when", json!(object([act, ("by", json!(cue.by)), ("nth", nth)]))), ("after", unless_zero(after))])
+        }
     };
     fields.extend(step.action.to_json());
     if let Some(repeat) = step.repeat {
@@ -158,7 +162,8 @@ fn bounds(bounds: &Bounds) -> Value {
 }
 
 fn matching(frames: &Frames) -> impl Iterator<Item = (&'static str, Value)> {
-    [("kind", json!(frames.kind)), ("from", ends(&frames.from)), ("to", ends(&frames.to))].into_iter()
+    let Frames { kind, message_type, from, to } = frames;
+    [("kind", json!(kind)), ("type", json!(message_type)), ("from", ends(from)), ("to", ends(to))].into_iter()
 }
 
 fn ends(nodes: &[Node]) -> Value {

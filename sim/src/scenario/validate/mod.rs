@@ -1,5 +1,6 @@
 //! The rules that a scenario must keep, whether it came from a file or from code.
 
+mod names;
 mod size;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -100,7 +101,9 @@ impl StartedNodes {
         for &node in nodes {
             let message = match node {
                 Node::LEASE if naming < Naming::OrLease => "only a network fault can name `lease`".to_owned(),
-                Node::LEADER if naming < Naming::OrLeader => "`leader` has no meaning here: name a node".to_owned(),
+                Node::LEADER | Node::ACTOR if naming < Naming::OrLeader => {
+                    format!("`{node}` has no meaning here: name a node")
+                }
                 _ if !node.is_machine() || self.0.contains(&node) => continue,
                 _ if node.0 > Node::MAX_NUMBER => format!("{node} is beyond the highest name, n{}", Node::MAX_NUMBER),
                 _ if self.0.is_empty() => format!("{node} is never started: raise `nodes`, or add a `join`"),
@@ -152,9 +155,17 @@ fn check_roles(roles: &[String], place: Place) -> Checked {
 }
 
 fn check_timing(step: &Step, started: &StartedNodes, index: usize) -> Checked {
-    if let Trigger::When { node, .. } = step.trigger {
-        started.check(&[node], Naming::Machine, Place::step(index).field("when").field("node"))?;
-    }
+    let when = |name: &str| Place::step(index).field("when").field(name);
+    match &step.trigger {
+        Trigger::At(_) if step.action.nodes().contains(&Node::ACTOR) => refuse(
+            Place::step(index).field("at"),
+            "`actor` is the node that did what a `when` waited for: use `when`, or name a node",
+        ),
+        Trigger::At(_) => Ok(()),
+        Trigger::When { node, .. } => started.check(&[*node], Naming::Machine, when("node")),
+        Trigger::On { cue, .. } if cue.nth == 0 => refuse(when("nth"), "`nth` counts from 1"),
+        Trigger::On { cue, .. } => started.check(cue.by.as_slice(), Naming::Machine, when("by")),
+    }?;
     match step.repeat {
         Some(repeat) if repeat.times == 0 => refuse(Place::step(index).field("times"), "`times` must be at least 1"),
         Some(repeat) if repeat.every.is_zero() => refuse(Place::step(index).field("every"), "`every` must be above 0"),

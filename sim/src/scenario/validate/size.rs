@@ -5,7 +5,7 @@ use std::time::Duration;
 use quorate_core::settings::format_duration;
 
 use super::{Checked, field, refuse};
-use crate::scenario::{Action, Place, Scenario, StepKind, Trigger, limits};
+use crate::scenario::{Action, Place, Scenario, StepKind, limits};
 
 /// All jumps together stay far inside a clock's 64 bits.
 const SKEW_YEARS: u128 = 10_000;
@@ -101,10 +101,7 @@ pub(super) fn check_durations(scenario: &Scenario) -> Checked {
         check_span(chaos.lasting.saturating_add(settle), field("chaos").field("for"))?;
     }
     for (index, step) in scenario.steps.iter().enumerate() {
-        let start = match step.trigger {
-            Trigger::At(time) => ("at", time),
-            Trigger::When { after, .. } => ("when", after),
-        };
+        let start = (if step.trigger.time().is_some() { "at" } else { "when" }, step.trigger.wait());
         let repeats = step.repeat.map(|repeat| repeat.every.saturating_mul(repeat.times.saturating_sub(1)));
         let mut end = settle;
         for (name, part) in

@@ -1,6 +1,7 @@
 //! The world's own rules, seen through a protocol that does nothing but report what reaches it.
 
 mod attribution;
+mod cues;
 mod determinism;
 mod launching;
 mod logs;

@@ -1,0 +1,41 @@
+//! What scenarios and traces call each message.
+
+use super::frames::{Answer, Body, Round};
+use crate::parts::message_types::message_types;
+
+message_types! { body: &Body<A>;
+    Body::Round(Round { attachments: Some(it), .. }) if it.proposal.is_some() => "proposal",
+    Body::Round(Round { attachments: Some(it), .. }) if it.update.is_some() => "decision",
+    Body::Round(_) => "round",
+    Body::Answer(Answer { votes: false, .. }) => "answer",
+    Body::Ping(_) => "ping",
+    Body::Pong(_) => "pong",
+    Body::Canvass => "canvass",
+    Body::Enquiry { .. } => "enquiry",
+    Body::Answer(_) => "vote",
+    Body::Join { .. } => "join",
+    Body::Unaffiliated(_) => "unaffiliated",
+    Body::Affiliated { .. } => "affiliated",
+    Body::Refer(..) => "refer",
+    Body::Support => "support",
+    Body::Hint => "hint",
+    Body::Pull => "pull",
+    Body::Update(_) => "update",
+    Body::Prepare { .. } => "prepare",
+    Body::Promise { .. } => "promise",
+    Body::Propose(_) => "propose",
+    Body::Accepted(_) => "accepted",
+    Body::Outbid(_) => "outbid",
+    Body::Reject(_) => "reject",
+    Body::Challenge(..) => "challenge",
+    Body::Apply(_) => "apply",
+    Body::Leave => "leave",
+    Body::Down(_) => "down",
+    Body::Released(_) => "released",
+    Body::Amend(_) => "amend",
+    Body::Farewell(_) => "farewell",
+    Body::Goodbye => "goodbye",
+    Body::Census => "census",
+    Body::Present { .. } => "present",
+    Body::Volunteer => "volunteer",
+}
