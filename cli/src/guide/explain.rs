@@ -9,7 +9,7 @@ use super::layout::{print_paragraph, print_table, print_title};
 use super::scenario::{print_scenario, subject};
 use super::topic::{self, Setting};
 use crate::exit::{Error, Result, Status};
-use crate::input::{Context, ScenarioFile};
+use crate::input::{Context, ScenarioFile, exec_command};
 use crate::output::{print_json, print_json_text, say};
 
 const TERMS: &str = "A process is healthy while it runs, has not been told to go, and is not paused or cut off for more than \
@@ -18,29 +18,39 @@ const TERMS: &str = "A process is healthy while it runs, has not been told to go
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A name that `list` shows, or a scenario file
-    name: PathBuf,
+    /// A name that `list` shows, a scenario file, or exec:COMMAND
+    #[arg(required_unless_present = "protocol")]
+    name: Option<PathBuf>,
+    /// Look only at this design, or at exec:COMMAND
+    #[arg(long, short, value_name = "NAME")]
+    protocol: Option<String>,
     /// Print it as JSON. For a scenario that is its file, ready to copy and change
     #[arg(long)]
     json: bool,
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Status> {
-    let name = normalize_name(&args.name.to_string_lossy());
+    let program = args.name.as_deref().and_then(Path::to_str).filter(|text| exec_command(text).is_some());
+    let context = &context.narrowed_to(args.protocol.as_deref().or(program))?;
+    let asked = match args.name.as_deref() {
+        Some(asked) if program.is_none() || args.protocol.is_some() => asked,
+        _ => Path::new(context.designs()[0].name()),
+    };
+    let name = normalize_name(&asked.to_string_lossy());
     let (invariants, settings) = (topic::invariants(context), topic::settings(context));
     // One name may have several meanings, as `clean-leave` has.
     let mut meanings = Vec::new();
     meanings.extend(context.design_named(&name).ok().map(Meaning::Design));
     meanings.extend(invariants.iter().find(|it| normalize_name(it.name) == name).map(Meaning::Invariant));
     meanings.extend(settings.iter().find(|it| it.name == name).map(Meaning::Setting));
-    let is_file = args.name.exists() || args.name == Path::new("-");
+    let is_file = asked.exists() || asked == Path::new("-");
     if Builtin::find(&name).is_some() || (is_file && meanings.is_empty()) {
-        meanings.push(Meaning::Scenario(Box::new(ScenarioFile::load(&args.name)?.scenario)));
+        meanings.push(Meaning::Scenario(Box::new(ScenarioFile::load(asked)?.scenario)));
     }
     let Some(first) = meanings.first() else {
         let known = context.designs().iter().map(Design::name).chain(Builtin::all().iter().map(|it| it.name()));
         let known = known.chain(invariants.iter().map(|it| it.name)).chain(settings.iter().map(|it| it.name));
-        let unknown = unknown_name("name", &args.name.to_string_lossy(), known);
+        let unknown = unknown_name("name", &asked.to_string_lossy(), known);
         return Err(Error::usage(format!("{unknown}\n`list` shows the scenarios, designs, invariants and settings.")));
     };
     if args.json {
@@ -86,10 +96,7 @@ fn print_design(design: &Design, context: &Context) {
         if topic::is_default(design, context) { "the default design" } else { "a design" },
         design.about(),
     );
-    print_table(
-        "Settings",
-        design.settings().iter().map(|info| (info.name, format!("{} ({})", info.about, values(info)))),
-    );
+    print_settings(design);
     for (title, names) in [("Message types", design.message_types()), ("Marks", design.marks())] {
         if !names.is_empty() {
             print_paragraph(&format!("{title}: {}.", names.join(", ")));
@@ -107,6 +114,13 @@ fn print_design(design: &Design, context: &Context) {
         (!broken.is_empty()).then(|| (builtin.name(), broken.join(", ")))
     });
     print_table("Built-in scenarios in which it is expected to break an invariant", breaches);
+}
+
+pub(super) fn print_settings(design: &Design) {
+    print_table(
+        "Settings",
+        design.settings().iter().map(|info| (info.name, format!("{} ({})", info.about, values(info)))),
+    );
 }
 
 fn print_invariant(invariant: &InvariantInfo) {

@@ -2,17 +2,21 @@ use clap::ValueEnum;
 use quorate_sim::scenario::Builtin;
 use serde_json::{Value, json};
 
+use super::explain::print_settings;
 use super::layout::print_table;
 use super::topic;
 use crate::exit::{Result, Status};
 use crate::input::Context;
-use crate::output::{print_json, say};
+use crate::output::{plain, print_json, say};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// List only these
     #[arg(ignore_case = true)]
     what: Option<Section>,
+    /// List only what this design has, or exec:COMMAND
+    #[arg(long, short, value_name = "NAME")]
+    protocol: Option<String>,
     /// Print the list as JSON
     #[arg(long)]
     json: bool,
@@ -28,6 +32,7 @@ enum Section {
 }
 
 pub(crate) fn run(args: Args, context: &Context) -> Result<Status> {
+    let context = &context.narrowed_to(args.protocol.as_deref())?;
     let sections = args.what.as_ref().map_or(Section::value_variants(), std::slice::from_ref);
     if args.json {
         let mut lists = json!({"version": 1});
@@ -38,7 +43,8 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Status> {
         print_json(&lists);
     } else {
         sections.iter().for_each(|section| section.print(context));
-        say!("To read about one: {} NAME", context.command("explain"));
+        let explain = args.protocol.iter().fold(context.command("explain"), |it, name| it.flag("--protocol", name));
+        say!("To read about one: {explain} NAME");
     }
     Ok(Status::Sound)
 }
@@ -71,7 +77,11 @@ impl Section {
             Self::Invariants => {
                 print_table("Invariants", topic::invariants(context).iter().map(|it| (it.name, it.about)))
             }
-            Self::Settings => print_table("Settings", topic::settings(context).iter().map(|it| (it.name, it.about))),
+            Self::Settings => match context.designs() {
+                [only] if only.settings().is_empty() => say!("{} has no settings.\n", plain(only.name())),
+                [only] => print_settings(only),
+                _ => print_table("Settings", topic::settings(context).iter().map(|it| (it.name, it.about))),
+            },
         }
     }
 }

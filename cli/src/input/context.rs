@@ -52,6 +52,13 @@ impl Context {
         }
     }
 
+    /// This context with no design but the one that `--protocol` gives, if it does.
+    pub(crate) fn narrowed_to(&self, protocol: Option<&str>) -> Result<Self> {
+        let chosen = protocol.map(|text| self.design_from_flag(text)).transpose()?;
+        let designs = chosen.map_or_else(|| self.designs.clone(), |design| vec![design]);
+        Ok(Self { designs, default: self.default.clone(), program: self.program.clone() })
+    }
+
     pub(crate) fn program_name(&self) -> String {
         self.program.file_stem().unwrap_or_default().to_string_lossy().into_owned()
     }
@@ -63,7 +70,7 @@ impl Context {
 }
 
 /// The command in `exec:COMMAND`.
-pub(super) fn exec_command(protocol: &str) -> Option<&str> {
+pub(crate) fn exec_command(protocol: &str) -> Option<&str> {
     protocol.split_once(':').filter(|(scheme, _)| normalize_name(scheme) == "exec").map(|(_, command)| command.trim())
 }
 

@@ -10,7 +10,7 @@ mod read;
 mod reproduce;
 
 pub(crate) use checks::Checks;
-pub(crate) use context::Context;
+pub(crate) use context::{Context, exec_command};
 pub(crate) use file::ScenarioFile;
 pub(crate) use options::{Options, Setup};
 pub(crate) use overrides::Overrides;

@@ -6,6 +6,7 @@ mod bridge;
 mod compare;
 mod evidence;
 mod explore;
+mod gate;
 mod guide;
 #[cfg(all(unix, feature = "net"))]
 mod node;

@@ -38,6 +38,13 @@ fn the_check_fails_once_a_figure_or_a_chart_is_stale() {
 }
 
 #[test]
+fn a_report_is_the_same_whatever_the_binary_is_called() {
+    let sandbox = sandbox("{{study calm mine.json --protocol lww --seeds 1}}");
+    sandbox.shell("ln -s $Q renamed && ./renamed report choice").exits(0);
+    assert!(sandbox.read("choice.md").contains("\nquorate compare mine.json"));
+}
+
+#[test]
 fn only_a_full_run_repeats_a_slow_study() {
     let sandbox = sandbox(TEMPLATE);
     sandbox.quorate("report choice").exits(0);
@@ -70,6 +77,7 @@ fn a_bad_template_is_refused_with_its_line() {
         ("{{table", "nothing closes"),
         ("{{chart ../out Title | lost:bytes}}", "names a file"),
         ("{{study own quiet --protocol exec:true}}", "never starts a program"),
+        ("{{study own quiet --variant a=EXEC:true,b=c}}", "never starts a program"),
     ] {
         let ran = sandbox(&format!("{TEMPLATE}{directive}")).quorate("report choice");
         ran.exits(2).complains("template.md:7").complains(cause);

@@ -61,6 +61,18 @@ enum Case {
     Hunt(Box<Hunt>),
 }
 
+/// Which run of a [`Comparison`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RunId {
+    /// The index of the scenario or hunt, in the order that they were added.
+    pub scenario: usize,
+    /// The index of the variant.
+    pub variant: usize,
+    /// The seed.
+    pub seed: u64,
+}
+
 /// A run of a [`Comparison`] that could not be made.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -112,16 +124,19 @@ impl Comparison {
     /// For each scenario or hunt in the order that they were added, the measures of each variant.
     ///
     /// `after_run` is called from the working threads.
-    pub fn run(&self, after_run: impl Fn() + Sync) -> Result<Vec<Vec<Measures>>, ComparisonError> {
-        let sum = |case: &Case, variant: usize| {
-            let runs = self.seeds.clone().into_par_iter().map(|seed| self.measure(case, variant, seed));
-            runs.inspect(|_| after_run()).try_reduce(Measures::default, |mut sum, more| {
+    pub fn run(&self, after_run: impl Fn(RunId, &Measures) + Sync) -> Result<Vec<Vec<Measures>>, ComparisonError> {
+        let sum = |scenario: usize, variant: usize| {
+            let runs = self.seeds.clone().into_par_iter().map(|seed| {
+                let measures = self.measure(&self.cases[scenario], variant, seed);
+                measures.inspect(|measures| after_run(RunId { scenario, variant, seed }, measures))
+            });
+            runs.try_reduce(Measures::default, |mut sum, more| {
                 sum.merge(&more);
                 Ok(sum)
             })
         };
         let row = |case| (0..self.variants.len()).into_par_iter().map(|variant| sum(case, variant)).collect();
-        let all = || self.cases.par_iter().map(row).collect();
+        let all = || (0..self.cases.len()).into_par_iter().map(row).collect();
         // If the system has no threads to give for a pool of its own, the shared pool gives the same result.
         match self.jobs.and_then(|jobs| rayon::ThreadPoolBuilder::new().num_threads(jobs.get()).build().ok()) {
             Some(pool) => pool.install(all),

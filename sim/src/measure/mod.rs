@@ -20,13 +20,15 @@ mod measures;
 mod membership;
 mod meter;
 mod ownership;
+mod pairing;
 mod traffic;
 mod views;
 mod waits;
 
 pub use breakage::Breakage;
-pub use comparison::{Comparison, ComparisonError, Variant};
+pub use comparison::{Comparison, ComparisonError, RunId, Variant};
 pub use measures::Measures;
+pub use pairing::{Difference, Pairing};
 pub use traffic::Traffic;
 pub use waits::Waits;
 

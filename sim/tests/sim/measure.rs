@@ -116,7 +116,7 @@ fn a_comparison_is_the_sum_of_its_runs_on_any_number_of_threads() {
         (["lww", "consensus"].map(variant), Hunt::new(&Design::default(), Default::default()).unwrap());
     let mut comparison = Comparison::new(variants.clone(), 3..11);
     comparison.add_hunt(hunt.clone());
-    let on = |threads| comparison.clone().with_jobs(NonZeroUsize::new(threads).unwrap()).run(|| {}).unwrap();
+    let on = |threads| comparison.clone().with_jobs(NonZeroUsize::new(threads).unwrap()).run(|_, _| {}).unwrap();
 
     let sum = |variant: &Variant| {
         let mut sum = Measures::default();

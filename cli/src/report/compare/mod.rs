@@ -1,6 +1,7 @@
 //! `quorate compare`: designs side by side on the same scenarios and seeds.
 
 mod formats;
+mod gate;
 mod lineup;
 mod problems;
 mod reading;
@@ -14,7 +15,7 @@ use quorate_sim::scenario::Builtin;
 
 use crate::exit::{Error, Result, Status};
 use crate::input::Context;
-use crate::output::{OutputFile, diagnostic, print_json};
+use crate::output::{OutputFile, diagnostic, note, plain, print_json};
 
 pub(super) use reading::{Metric, Reading};
 pub(super) use results::{Figures, Results, VERSION};
@@ -27,6 +28,9 @@ const STDOUT: &str = "-";
 pub(crate) struct Args {
     #[command(flatten)]
     plan: Plan,
+    /// Exit with 1 if another variant is significantly worse than this one: a variant's name, or one more variant
+    #[arg(long, value_name = "VARIANT")]
+    baseline: Option<String>,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
@@ -38,13 +42,16 @@ pub(crate) struct Args {
     html: Option<PathBuf>,
 }
 
-pub(crate) fn run(Args { mut plan, json, mut markdown, mut html }: Args, context: &Context) -> Result<Status> {
+pub(crate) fn run(
+    Args { mut plan, baseline, json, mut markdown, mut html }: Args,
+    context: &Context,
+) -> Result<Status> {
     // In `--markdown my.json`, the flag has taken a PATH for its own value.
     for path in [&mut markdown, &mut html].into_iter().flatten().filter(|path| names_scenarios(path)) {
         plan.paths.push(std::mem::replace(path, STDOUT.into()));
     }
     let printed = [&markdown, &html].into_iter().flatten().filter(|path| *path == STDOUT).count() + usize::from(json);
-    let study = plan.study(context)?;
+    let study = plan.study(context, baseline.as_deref())?;
     let markdown = markdown.as_deref().map(OutputFile::reserve).transpose()?;
     let html = html.as_deref().map(OutputFile::reserve).transpose()?;
     if printed > 1 || markdown.as_ref().zip(html.as_ref()).is_some_and(|(markdown, html)| markdown.collides_with(html))
@@ -63,7 +70,11 @@ pub(crate) fn run(Args { mut plan, json, mut markdown, mut html }: Args, context
     html.map(|file| file.write(formats::as_html(&title, &blocks))).transpose()?;
     let missing = results.missing_evidence(&plan.check);
     missing.iter().for_each(|sentence| diagnostic::error(sentence));
-    Ok(Status::broken_if(!missing.is_empty()))
+    let failed = results.gate.as_ref().filter(|gate| !gate.passed);
+    if let Some(gate) = failed.filter(|_| json) {
+        gate.commands(&study, &results).iter().for_each(|(label, command)| note!("{}: {command}", plain(label)));
+    }
+    Ok(Status::broken_if(failed.is_some() || !missing.is_empty()))
 }
 
 fn names_scenarios(path: &Path) -> bool {

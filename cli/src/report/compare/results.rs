@@ -9,6 +9,8 @@ use quorate_sim::measure::{Breakage, Measures, Waits};
 use quorate_sim::scenario::Settings;
 use serde::{Deserialize, Serialize};
 
+use super::gate::Gate;
+
 pub(in crate::report) const VERSION: u32 = 1;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -18,6 +20,8 @@ pub(in crate::report) struct Results {
     pub(super) invariants: Vec<Named>,
     pub(in crate::report) variants: Vec<VariantResults>,
     pub(in crate::report) scenarios: Vec<ScenarioResults>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) gate: Option<Gate>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -100,6 +104,7 @@ impl Results {
         let is_judged = |name: &str| self.variants.iter().any(|variant| variant.figures.share(name).judged > 0);
         let unjudged = asked.iter().filter(|name| !is_judged(name));
         missing.extend(unjudged.map(|name| format!("Asked for by --check, but never judged: {name}.")));
+        missing.extend(self.gate.iter().filter(|_| !asked.is_empty()).flat_map(Gate::uncompared));
         if asked.is_empty() && !self.invariants.iter().any(|invariant| is_judged(&invariant.name)) {
             missing.push("No node ran, so nothing was judged: raise `nodes`, or add a `join`.".to_owned());
         }

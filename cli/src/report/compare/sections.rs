@@ -32,7 +32,10 @@ pub(super) fn title(results: &Results) -> String {
 }
 
 pub(super) fn blocks(study: &Study, results: &Results, introduce: bool) -> Vec<Block> {
-    let variants = results.variants.iter().map(|variant| (variant.name.clone(), variant.description()));
+    let variants = results.variants.iter().enumerate().map(|(index, variant)| {
+        let command = study.program(index).map(|command| format!(" It runs {command}"));
+        (variant.name.clone(), variant.description() + &command.unwrap_or_default())
+    });
     let mut blocks = vec![Block::Glossary(variants.collect())];
     if introduce {
         blocks.extend(problems::blocks(study, results));
@@ -40,6 +43,7 @@ pub(super) fn blocks(study: &Study, results: &Results, introduce: bool) -> Vec<B
     blocks.extend(breakage(results));
     blocks.extend(prices(results));
     blocks.extend(examples(study, results));
+    blocks.extend(results.gate.iter().flat_map(|gate| gate.blocks(study, results)));
     blocks.push(Block::Appendix(appendix(study, results)));
     blocks
 }

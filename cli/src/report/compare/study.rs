@@ -4,19 +4,21 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::ops::{Range, RangeInclusive};
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use quorate_sim::Simulation;
 use quorate_sim::explore::Hunt;
-use quorate_sim::measure::Measures;
 use quorate_sim::measure::{Comparison, ComparisonError};
+use quorate_sim::measure::{Measures, Pairing};
 use quorate_sim::scenario::{Builtin, StepKind, unknown_name};
 
+use super::gate::{self, Gate};
 use super::lineup::{Entrant, Lineup};
 use super::results::{Figures, Named, Results, ScenarioResults, VERSION, VariantResults};
 use crate::exit::{Error, Result};
 use crate::explore::flags;
-use crate::input::{Context, Options, Overrides, ScenarioFile, flag};
+use crate::input::{Context, Options, Overrides, ScenarioFile, exec_command, flag};
 use crate::output::{ShellCommand, warn};
 
 const SEEDS: Range<u64> = 0..50;
@@ -57,6 +59,8 @@ pub(in crate::report) struct Study<'a> {
     context: &'a Context,
     plan: &'a Plan,
     entrants: Vec<Entrant>,
+    /// An index of `entrants`.
+    baseline: Option<usize>,
     invariants: Vec<Named>,
     seeds: Range<u64>,
     /// Each with its simulations, one for each entrant. The hunt comes after them.
@@ -73,20 +77,27 @@ impl Plan {
         self.paths.is_empty() && !self.hunt
     }
 
-    pub(in crate::report) fn study<'a>(&'a self, context: &'a Context) -> Result<Study<'a>> {
-        let entrants = self.lineup.entrants(context)?;
+    pub(in crate::report) fn study<'a>(&'a self, context: &'a Context, baseline: Option<&str>) -> Result<Study<'a>> {
+        let (entrants, baseline) = self.lineup.entrants(context, baseline)?;
         let seeds = self.seeds.clone().unwrap_or(if self.hunt { HUNTED_SEEDS } else { SEEDS });
         if seeds.end == flags::NO_END {
             return Err(Error::usage("--seeds: a comparison needs a range with an end"));
+        }
+        if let Some(fewest) = baseline.map(|_| gate::fewest_seeds(entrants.len()))
+            && seeds.end - seeds.start < fewest
+        {
+            return Err(Error::usage(format!("--baseline needs at least {fewest} seeds, or no variant could fail")));
         }
         let comparison = Comparison::new(entrants.iter().map(|it| it.variant.clone()), seeds.clone());
         let comparison = self.jobs.into_iter().fold(comparison, Comparison::with_jobs);
         let comparison = self.max_events.into_iter().fold(comparison, Comparison::with_max_events);
         let invariants = self.invariants(&entrants)?;
-        let mut study = Study { context, plan: self, entrants, invariants, seeds, files: Vec::new(), comparison };
+        let mut study =
+            Study { context, plan: self, entrants, baseline, invariants, seeds, files: Vec::new(), comparison };
         study.add_files()?;
         if self.hunt {
-            let hunt = Hunt::new(context.default_design(), Default::default()).map_err(Error::usage)?;
+            let design = study.hunted().map_or(context.default_design(), |it| &it.variant.design);
+            let hunt = Hunt::new(design, Default::default()).map_err(Error::usage)?;
             let hunt = hunt.with_nodes(self.nodes.clone().unwrap_or(Hunt::DEFAULT_NODES));
             study.comparison.add_hunt(hunt.with_faults(self.faults.iter().copied()));
         }
@@ -110,6 +121,16 @@ impl Plan {
 }
 
 impl Study<'_> {
+    /// Whom the hunt's scenarios are made for, if not the default design.
+    fn hunted(&self) -> Option<&Entrant> {
+        self.baseline.map(|index| &self.entrants[index])
+    }
+
+    /// The command of a variant that is a program.
+    pub(super) fn program(&self, variant: usize) -> Option<&str> {
+        exec_command(&self.entrants[variant].protocol)
+    }
+
     /// A scenario whose own settings only some variants accept is left out for all, so that the sums stay comparable.
     fn add_files(&mut self) -> Result<()> {
         let files = if self.plan.takes_the_basics() {
@@ -148,7 +169,14 @@ impl Study<'_> {
         let style = ProgressStyle::with_template("{bar:28} {human_pos}/{human_len} runs, {eta} left");
         let bar = ProgressBar::new(self.comparison.runs()).with_style(style.expect("the template is valid"));
         let bar = bar.with_finish(ProgressFinish::AndClear);
-        let measures = self.comparison.run(|| bar.inc(1)).map_err(|error| match &error {
+        let pairing = Mutex::new(Pairing::new(self.seeds.start));
+        let measures = self.comparison.run(|run, measures| {
+            bar.inc(1);
+            if self.baseline.is_some() {
+                pairing.lock().unwrap_or_else(PoisonError::into_inner).add(run, measures);
+            }
+        });
+        let measures = measures.map_err(|error| match &error {
             ComparisonError::Run { error: cause, .. } => Error::unfinished_run(&error, cause),
             _ => Error::tool(error),
         })?;
@@ -166,13 +194,17 @@ impl Study<'_> {
                 ScenarioResults { name, about, variants, unfired_steps: self.unfired_steps(index, row) }
             },
         );
-        Ok(Results {
+        let results = Results {
             version: VERSION,
             seeds: self.seeds.clone(),
             invariants: self.invariants.clone(),
             variants: totals.collect(),
             scenarios: scenarios.collect(),
-        })
+            gate: None,
+        };
+        let pairing = pairing.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let gate = self.baseline.map(|baseline| Gate::judge(&results, &pairing, baseline, &self.plan.check));
+        Ok(Results { gate, ..results })
     }
 
     /// Generated steps differ from seed to seed, so only a file's own count.
@@ -206,12 +238,15 @@ impl Study<'_> {
     }
 
     pub(super) fn command(&self, scenario: usize, variant: usize, seed: u64) -> ShellCommand {
-        let Entrant { variant: chosen, protocol } = &self.entrants[variant];
+        let Entrant { variant: chosen, protocol, .. } = &self.entrants[variant];
         if let Some((file, simulations)) = self.files.get(scenario) {
             let options = Options { protocol: Some(protocol.clone()), ..Options::default() };
             return self.context.run_command(file, &simulations[variant], &options, seed);
         }
         let mut emit = self.context.command("hunt").flag("--emit", seed);
+        if let Some(hunted) = self.hunted() {
+            emit = emit.flag("--protocol", &hunted.protocol);
+        }
         if let Some(nodes) = &self.plan.nodes {
             emit = emit.flag("--nodes", format_args!("{}..{}", nodes.start(), nodes.end()));
         }

@@ -10,7 +10,6 @@ use crate::report::table::{Cell, Table};
 
 pub(super) struct Filler<'a> {
     pub(super) studies: &'a Studies,
-    pub(super) program: String,
     /// The folder of the charts, from the document's.
     pub(super) folder: &'a str,
     /// File names, and their SVG.
@@ -29,7 +28,7 @@ struct Column {
 impl Filler<'_> {
     pub(super) fn fill(&mut self, Directive { line, verb, rest }: Directive) -> Result<String, String> {
         match verb {
-            "study" | "slow-study" => Ok(self.command(rest)),
+            "study" | "slow-study" => Ok(Self::command(rest)),
             "claim" => {
                 self.contradictions.extend(claim::contradictions(rest, self.studies)?.into_iter().map(|it| (line, it)));
                 Ok(String::new())
@@ -46,11 +45,11 @@ impl Filler<'_> {
     }
 
     /// With the declaration's line breaks.
-    fn command(&self, declared: &str) -> String {
+    fn command(declared: &str) -> String {
         let (name, arguments) = declared.split_once(char::is_whitespace).unwrap_or((declared, ""));
         let quoted = |line: &str| line.split_whitespace().map(|word| format!(" {}", ShellCommand::new(word))).collect();
         let lines: Vec<String> = arguments.lines().map(quoted).collect();
-        format!("# {name}\n{} compare{}", self.program, lines.join(" \\\n "))
+        format!("# {name}\nquorate compare{}", lines.join(" \\\n "))
     }
 
     /// The rows are the variants of the first column's study.

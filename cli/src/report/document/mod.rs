@@ -50,8 +50,7 @@ pub(crate) fn run(args: &Args, context: &Context) -> Result<Status> {
     let pieces = template::parse(&template).map_err(|line| args.error_at(line, "nothing closes this `{{`"))?;
     let studies = args.studies(&pieces, context)?;
 
-    let program = context.program_name();
-    let mut filler = Filler { studies: &studies, program, folder: &name, charts: vec![], contradictions: vec![] };
+    let mut filler = Filler { studies: &studies, folder: &name, charts: vec![], contradictions: vec![] };
     let mut text = String::new();
     for piece in pieces {
         match piece {
@@ -103,7 +102,7 @@ impl Args {
             }
             declared.push((directive, study));
         }
-        let ready = declared.iter().map(|(_, it)| it.plan.study(context)).collect::<Result<Vec<_>>>()?;
+        let ready = declared.iter().map(|(_, it)| it.plan.study(context, None)).collect::<Result<Vec<_>>>()?;
         let (mut studies, mut store) = (Studies::default(), Store { version: VERSION, ..Store::default() });
         for ((directive, Declared { name, .. }), study) in declared.iter().zip(ready) {
             let declared = directive.rest.split_whitespace().collect::<Vec<_>>().join(" ");
