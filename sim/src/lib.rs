@@ -27,7 +27,7 @@
 //! | price a design | [`measure::Measures`] |
 //! | run a protocol in another process | [`bridge`] |
 //!
-//! The default feature `proptest` adds `explore::Hunt::strategy`, for proptest 1.
+//! The default feature `proptest` adds `testing::Test::cases` and `explore::Hunt::strategy`, for proptest 1.
 //!
 //! # Compatibility
 //!
@@ -45,6 +45,7 @@ pub mod measure;
 mod node;
 mod observation;
 mod outcome;
+mod panics;
 mod reach;
 mod run;
 pub mod scenario;

@@ -1,5 +1,7 @@
 //! Hunted scenarios as a proptest strategy.
 
+use std::ops::RangeInclusive;
+
 use proptest::prelude::*;
 
 use super::Hunt;
@@ -15,6 +17,7 @@ impl Hunt {
     ///
     /// Proptest shrinks a failing one by dropping steps, noise and work. Its choice of seeds may change with its
     /// version, so keep the scenario that it prints rather than its regression file.
+    /// [`Test::cases`](crate::testing::Test::cases) also tells the story of a failure, and shrinks it further.
     ///
     /// ```
     /// use proptest::prelude::*;
@@ -28,10 +31,14 @@ impl Hunt {
     /// });
     /// ```
     pub fn strategy(&self) -> impl Strategy<Value = (Scenario, u64)> + use<> {
+        self.strategy_of(0..=limits::SEED)
+    }
+
+    pub(crate) fn strategy_of(&self, seeds: RangeInclusive<u64>) -> impl Strategy<Value = (Scenario, u64)> + use<> {
         // Always true at first, and false once shrunk.
         let keep = || proptest::bool::weighted(1.0);
         let hunt = self.clone();
-        let parts = ((0..=limits::SEED).no_shrink(), proptest::collection::vec(keep(), STEPS), keep(), keep());
+        let parts = (seeds.no_shrink(), proptest::collection::vec(keep(), STEPS), keep(), keep());
         parts.prop_map(move |(seed, steps, noise, work)| {
             let mut scenario = hunt.scenario(seed);
             let mut steps = steps.into_iter();

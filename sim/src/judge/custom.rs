@@ -1,11 +1,12 @@
 use std::sync::Arc;
 
 use super::breaches::Breaches;
-use crate::{Observation, Time};
+use crate::{Observation, Time, panics};
 
 /// An invariant of your own, over one run's observations.
 ///
-/// An `Err` is a violation: say what happened in a sentence. The run goes on.
+/// An `Err` is a violation: say what happened in a sentence. The run goes on. A panic is a violation too, after which
+/// the invariant is asked nothing more.
 ///
 /// ```
 /// use std::collections::BTreeSet;
@@ -59,27 +60,40 @@ pub(crate) type MakeInvariant = Arc<dyn Fn() -> Box<dyn Invariant> + Send + Sync
 
 /// A user's invariant in one run.
 pub(super) struct Custom {
-    invariant: Box<dyn Invariant>,
+    /// Until it panics.
+    invariant: Option<Box<dyn Invariant>>,
     breaches: Breaches,
 }
 
 impl Custom {
     pub(super) fn new(make: &MakeInvariant) -> Self {
+        panics::install_hook();
         let invariant = make();
-        Self { breaches: Breaches::new(invariant.name()), invariant }
+        Self { breaches: Breaches::new(invariant.name()), invariant: Some(invariant) }
     }
 
     pub(super) fn observe(&mut self, observation: &Observation) {
-        if let Err(message) = self.invariant.observe(observation) {
+        if let Err(message) = self.ask(|invariant| invariant.observe(observation)) {
             let nodes = observation.fact.by().map(|process| process.address).into_iter().collect();
             self.breaches.add_at_any_time(observation.at, nodes, message);
         }
     }
 
     pub(super) fn finish(mut self, at: Time) -> (Breaches, Result<(), String>) {
-        if let Err(message) = self.invariant.finish(at) {
+        let not_judged = self.ask(|invariant| invariant.finish(at).map(|()| invariant.not_judged()));
+        let not_judged = not_judged.unwrap_or_else(|message| {
             self.breaches.add_at_any_time(at, Vec::new(), message);
-        }
-        (self.breaches, self.invariant.not_judged().map_or(Ok(()), Err))
+            None
+        });
+        (self.breaches, not_judged.map_or(Ok(()), Err))
+    }
+
+    fn ask<T: Default>(&mut self, question: impl FnOnce(&mut dyn Invariant) -> Result<T, String>) -> Result<T, String> {
+        let Some(invariant) = &mut self.invariant else { return Ok(T::default()) };
+        panics::catch(|| question(invariant.as_mut())).unwrap_or_else(|panic| {
+            // It may panic again as it is dropped.
+            let _ = panics::catch(|| drop(self.invariant.take()));
+            Err(format!("The invariant itself {panic}"))
+        })
     }
 }

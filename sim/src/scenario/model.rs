@@ -13,7 +13,7 @@ use crate::Node;
 pub type Settings = BTreeMap<String, String>;
 
 /// A cluster, and the faults and commands that it goes through. A saved failure also has a seed and a digest.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Scenario {
     /// What output calls it.
@@ -92,6 +92,13 @@ impl Scenario {
     /// The nodes that form the cluster.
     pub fn initial_nodes(&self) -> impl Iterator<Item = Node> + use<> {
         (1..=self.nodes).map(Node)
+    }
+}
+
+/// Its file, so that what a failing assertion or property prints can be run.
+impl fmt::Debug for Scenario {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.to_json().trim_end())
     }
 }
 

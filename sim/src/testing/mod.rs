@@ -12,6 +12,8 @@
 //! A failure panics with the story of the run, the shrunk scenario and the seed. With `QUORATE_SEED=N` in the
 //! environment, sweeps and hunts run that seed alone.
 
+#[cfg(feature = "proptest")]
+mod case;
 mod failure;
 mod source;
 
@@ -21,11 +23,13 @@ use std::ops::{ControlFlow, Range, RangeInclusive};
 use quorate_core::Protocol;
 use quorate_core::settings::{Configure, normalize_name};
 
+#[cfg(feature = "proptest")]
+pub use self::case::Case;
 pub use self::failure::Failure;
 pub use self::source::ScenarioSource;
 use crate::explore::{Hunt, Shrinker, Subject, Summary, Sweep};
 use crate::scenario::{Settings, StepKind, limits, parse_whole, unknown_name};
-use crate::{Design, Node, Simulation};
+use crate::{Design, Node, Outcome, Simulation, Violation};
 
 /// The environment variable that replays one seed.
 const SEED_VARIABLE: &str = "QUORATE_SEED";
@@ -40,13 +44,15 @@ pub struct Test {
     nodes: RangeInclusive<u32>,
     faults: Vec<StepKind>,
     shrink_budget: u32,
+    checks_determinism: bool,
 }
 
 impl Test {
     /// Tests `design`, which may have invariants of its own or be in another process.
     pub fn new(design: Design) -> Self {
         let (settings, checks, faults) = Default::default();
-        Self { design, settings, checks, nodes: Hunt::DEFAULT_NODES, faults, shrink_budget: Shrinker::DEFAULT_BUDGET }
+        let (nodes, shrink_budget) = (Hunt::DEFAULT_NODES, Shrinker::DEFAULT_BUDGET);
+        Self { design, settings, checks, nodes, faults, shrink_budget, checks_determinism: false }
     }
 
     /// Tests the protocol `P`, under the name of its type.
@@ -81,6 +87,11 @@ impl Test {
         Self { shrink_budget: runs, ..self }
     }
 
+    /// Runs each seed twice, and fails with the first event that differs.
+    pub fn with_determinism_check(self) -> Self {
+        Self { checks_determinism: true, ..self }
+    }
+
     /// Runs one seed of `scenario`, whatever the environment says. Panics with the [`Failure`].
     #[track_caller]
     pub fn run(&self, scenario: impl Into<ScenarioSource>, seed: u64) -> Summary {
@@ -111,9 +122,12 @@ impl Test {
 
     /// [`hunt`](Self::hunt), for a test that expects a failure.
     pub fn try_hunt(&self, seeds: Range<u64>) -> Result<Summary, Failure> {
+        self.judge(self.hunter()?.into(), seeds, seed_to_replay()?)
+    }
+
+    fn hunter(&self) -> Result<Hunt, Failure> {
         let hunt = Hunt::new(&self.design, self.settings.clone()).map_err(Failure::other)?;
-        let hunt = hunt.with_nodes(self.nodes.clone()).with_faults(self.faults.iter().copied());
-        self.judge(hunt.into(), seeds, seed_to_replay()?)
+        Ok(hunt.with_nodes(self.nodes.clone()).with_faults(self.faults.iter().copied()))
     }
 
     fn simulation(&self, source: ScenarioSource) -> Result<Simulation, Failure> {
@@ -122,25 +136,34 @@ impl Test {
         Simulation::new(scenario, &self.design).map_err(Failure::other)
     }
 
-    fn judge(&self, subject: Subject, seeds: Range<u64>, replay: Option<u64>) -> Result<Summary, Failure> {
+    fn validate_checks(&self) -> Result<(), Failure> {
         let known: Vec<&str> = self.design.invariants().iter().map(|invariant| invariant.name).collect();
-        if let Some(name) = self.checks.iter().find(|name| !known.contains(&name.as_str())) {
-            return Err(Failure::other(unknown_name("invariant", name, known)));
-        }
+        let unknown = self.checks.iter().find(|name| !known.contains(&name.as_str()));
+        unknown.map_or(Ok(()), |name| Err(Failure::other(unknown_name("invariant", name, known))))
+    }
+
+    /// The first violation that fails this test.
+    fn breach<'a>(&self, outcome: &'a Outcome) -> Option<&'a Violation> {
+        let decides = |name| self.checks.is_empty() || self.checks.iter().any(|check| check == name);
+        outcome.violations.iter().find(|violation| decides(violation.invariant))
+    }
+
+    fn judge(&self, subject: Subject, seeds: Range<u64>, replay: Option<u64>) -> Result<Summary, Failure> {
+        self.validate_checks()?;
         if seeds.is_empty() || seeds.end - 1 > limits::SEED {
             return Err(Failure::other(format!("the seeds {seeds:?} must be at least one, and all below 2^53")));
         }
         let sweep = Sweep::new(subject, replay.map_or(seeds, |seed| seed..seed + 1)).with_checks(&self.checks);
+        let sweep = if self.checks_determinism { sweep.with_determinism_check() } else { sweep };
         let mut broken = None;
-        let summary = sweep.watch(|outcome, summary| {
-            broken =
-                outcome.violations.iter().find(|it| summary.decides(it.invariant)).map(|it| (it.clone(), outcome.seed));
+        let summary = sweep.watch(|outcome, _| {
+            broken = self.breach(outcome).map(|violation| (violation.clone(), outcome.clone()));
             if broken.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
-        let summary = summary.map_err(Failure::other)?;
-        if let Some((violation, seed)) = broken {
-            let simulation = sweep.subject().simulation(seed).map_err(Failure::other)?;
-            return Err(Failure::broken(&simulation, seed, &violation, self.shrink_budget));
+        let summary = summary.map_err(|error| Failure::unfinished(error.seed, error.cause))?;
+        if let Some((violation, outcome)) = broken {
+            let simulation = sweep.subject().simulation(outcome.seed).map_err(Failure::other)?;
+            return Err(Failure::broken(&simulation, &outcome, &violation, self.shrink_budget));
         }
         // One seed out of many need not judge everything, or fire every step.
         if replay.is_some() {
@@ -164,9 +187,9 @@ fn seed_to_replay() -> Result<Option<u64>, Failure> {
 }
 
 #[track_caller]
-fn or_panic(result: Result<Summary, Failure>) -> Summary {
+fn or_panic<T>(result: Result<T, Failure>) -> T {
     match result {
-        Ok(summary) => summary,
+        Ok(value) => value,
         Err(failure) => panic!("{failure}"),
     }
 }

@@ -15,7 +15,6 @@ mod journal;
 mod launching;
 mod lease_store;
 mod lifecycle;
-mod panics;
 mod queue;
 mod recorder;
 mod schedule;
@@ -46,7 +45,7 @@ use self::streams::Stream;
 use self::tasks::{Task, TaskQueue};
 use self::transit::{Payload, Transit};
 use crate::scenario::{Act, Declared, Settings, Step};
-use crate::{Node, RunError, Scenario, Stats, Time};
+use crate::{Node, RunError, Scenario, Stats, Time, panics};
 
 /// True time, in microseconds since the world began. Time zero comes later.
 type Micros = u64;

@@ -1,12 +1,15 @@
 //! The one-line tests, with `lww` as the protocol that has a bug.
 
 use std::process::Command;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
 use quorate_core::lww::Lww;
-use quorate_sim::scenario::Action;
-use quorate_sim::testing::Test;
-use quorate_sim::{Design, Invariant, Node, Observation, Scenario, Simulation, Time};
+use quorate_sim::scenario::{Action, StepKind};
+use quorate_sim::testing::{Case, Test};
+use quorate_sim::{Design, Fact, Invariant, Node, Observation, Scenario, Simulation, Time};
 
 fn lww() -> Test {
     Test::of::<Lww<Node>>().with_checks(["clean-leave"]).with_shrink_budget(60)
@@ -103,4 +106,92 @@ fn the_environment_picks_the_seed() {
     let seed = beyond.seed().unwrap();
     assert!(replay(seed.to_string()).contains(&format!("with seed {seed},")));
     assert!(replay("soon".to_owned()).contains("QUORATE_SEED is \"soon\""));
+}
+
+/// What proptest prints when `property` fails, and the saved failure in it, once that has been replayed.
+fn refute(test: &Test, property: impl Fn(Case) -> Result<(), TestCaseError>) -> (String, Scenario) {
+    let config = Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+    let report = TestRunner::new(config).run(&test.cases(), property).unwrap_err().to_string();
+    let file = &report[report.find("\n{\n").unwrap()..report.rfind("\n}").unwrap() + 2];
+    let saved = Scenario::parse(file.as_bytes()).unwrap();
+    let again = Simulation::new(saved.clone(), &Design::builtin("lww").unwrap()).unwrap().run(saved.seed.unwrap());
+    assert_eq!(Some(again.unwrap().digest), saved.digest);
+    assert!(report.contains("At the end") && report.contains("QUORATE_SEED="), "{report}");
+    (report, saved)
+}
+
+#[test]
+fn a_proptest_failure_has_the_story_and_a_shrunk_file_that_replays() {
+    let test = lww().with_nodes(3..=4).with_faults([StepKind::Leave, StepKind::Drop]);
+    let (report, saved) = refute(&test, |case| case.run().map(drop));
+    assert!(report.contains("lww breaks clean-leave") && saved.about.starts_with("Shrunk to break"), "{report}");
+
+    let (report, saved) = refute(&test.with_checks(["no-panic"]), |case| {
+        prop_assert_eq!(case.run()?.verdict("clean-leave").unwrap().name(), "not-judged");
+        Ok(())
+    });
+    assert!(saved.steps.iter().map(|step| step.action.kind()).eq([StepKind::Leave]), "{report}");
+}
+
+/// Panics when a process ends.
+struct Brittle;
+
+impl Invariant for Brittle {
+    fn name(&self) -> &'static str {
+        "brittle"
+    }
+
+    fn observe(&mut self, observation: &Observation) -> Result<(), String> {
+        assert!(!matches!(observation.fact, Fact::Stop { .. }), "nobody ever stops");
+        Ok(())
+    }
+}
+
+#[test]
+fn a_panic_in_an_invariant_has_a_seed_and_is_shrunk() {
+    let test = Test::new(Design::default().with_invariant(|| Brittle)).with_checks(["brittle"]).with_nodes(3..=3);
+    let failure =
+        test.with_faults([StepKind::Crash, StepKind::Pause]).with_shrink_budget(60).try_hunt(0..20).unwrap_err();
+    let report = failure.to_string();
+    assert!(report.contains("The invariant itself panicked at testing.rs:"), "{report}");
+    assert!(report.contains("nobody ever stops") && failure.seed().is_some(), "{report}");
+    assert_eq!(failure.shrunk().unwrap().steps.len(), 1, "{report}");
+}
+
+/// Broken in the runs for which `is_broken` says so, given how many have ended before.
+struct Moody(&'static AtomicU32, fn(u32) -> bool);
+
+impl Invariant for Moody {
+    fn name(&self) -> &'static str {
+        "moody"
+    }
+
+    fn observe(&mut self, _: &Observation) -> Result<(), String> {
+        Ok(())
+    }
+
+    fn finish(&mut self, _: Time) -> Result<(), String> {
+        if self.1(self.0.fetch_add(1, Ordering::Relaxed)) { Err("Not today.".to_owned()) } else { Ok(()) }
+    }
+}
+
+fn moody(is_broken: fn(u32) -> bool) -> Test {
+    let runs = &*Box::leak(Box::default());
+    Test::new(Design::default().with_invariant(move || Moody(runs, is_broken))).with_shrink_budget(0)
+}
+
+#[test]
+fn a_failure_that_does_not_reproduce_says_so() {
+    let report = |is_broken| moody(is_broken).try_run(Scenario::new(1), 0).unwrap_err().to_string();
+    assert!(report(|run| run == 0).contains("This failure does not reproduce"));
+    assert!(report(|run| run < 3).contains("The shrunk scenario does not reproduce"));
+    assert!(!report(|_| true).contains("does not reproduce"));
+}
+
+#[test]
+fn a_test_can_check_determinism() {
+    moody(|run| run == 1).run(Scenario::new(1), 5);
+    moody(|_| false).with_determinism_check().run(Scenario::new(1), 5);
+    let failure = moody(|run| run == 1).with_determinism_check().try_run(Scenario::new(1), 5).unwrap_err();
+    assert!(failure.seed() == Some(5) && failure.to_string().contains("two runs are not the same"), "{failure}");
 }

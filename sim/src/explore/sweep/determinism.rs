@@ -2,7 +2,8 @@
 
 use std::fmt::{self, Display};
 
-use crate::{Fact, Observation, Observer, Outcome, RunError, Simulation, Time, trace};
+use super::recording::{BLOCK, Recording};
+use crate::{Outcome, RunError, Simulation};
 
 const SUSPECTS: &str = "The usual suspects:
   - iterating over a hash map or set whose order is random
@@ -23,11 +24,16 @@ pub struct Divergence {
     pub first: Option<String>,
     /// The line in the second run, unless its trace had ended.
     pub second: Option<String>,
+    /// False if only the block of lines that begins at `line` is known.
+    is_exact: bool,
 }
 
 impl Display for Divergence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.first == self.second {
+        if !self.is_exact {
+            let line = self.line;
+            writeln!(f, "two runs are not the same: they first differ within {BLOCK} events from event {line}")?;
+        } else if self.first == self.second {
             writeln!(f, "two runs are not the same: their traces match, but their digests or outcomes do not")?;
         } else {
             writeln!(f, "two runs are not the same: they first differ at event {}", self.line)?;
@@ -41,62 +47,37 @@ impl Display for Divergence {
 
 impl std::error::Error for Divergence {}
 
-/// A third run might differ in another place or not at all, so both are recorded as they go.
-#[derive(Default, PartialEq)]
-struct Recording(Vec<Observation>);
-
-impl Observer for Recording {
-    fn observe(&mut self, observation: &Observation) {
-        self.0.push(observation.clone());
-    }
-
-    fn wants_frames(&self) -> bool {
-        true
-    }
-}
-
-impl Recording {
-    /// Times count from when the cluster had formed. If that differs, so does every time before the runs parted.
-    fn align_with(&mut self, other: &Self) {
-        let Some((ours, theirs)) = self.0.first().zip(other.0.first()) else { return };
-        let offset = theirs.at.as_micros() - ours.at.as_micros();
-        let shift = |time: &mut Time| *time = Time::from_micros(time.as_micros().saturating_add(offset));
-        for observation in &mut self.0 {
-            shift(&mut observation.at);
-            if let Fact::Frame { arrives: Some(arrives), .. } = &mut observation.fact {
-                shift(arrives);
-            }
-        }
-    }
-
-    fn trace(&self, simulation: &Simulation) -> String {
-        let mut bytes = Vec::new();
-        let mut writer = trace::Writer::new(&mut bytes, simulation.scenario(), true);
-        self.0.iter().for_each(|observation| writer.observe(observation));
-        writer.finish().expect("writing to memory cannot fail");
-        String::from_utf8_lossy(&bytes).into_owned()
-    }
-}
-
 /// Runs `seed` twice, and gives the first difference if there is one.
 pub fn check_determinism(simulation: &Simulation, seed: u64) -> Result<Option<Divergence>, RunError> {
     run_twice(simulation, seed).map(Result::err)
 }
 
 pub(super) fn run_twice(simulation: &Simulation, seed: u64) -> Result<Result<Outcome, Divergence>, RunError> {
-    let (mut first, mut second) = (Recording::default(), Recording::default());
-    let outcome = simulation.observe(seed, &mut first)?;
-    if outcome == simulation.observe(seed, &mut second)? && first == second {
-        return Ok(Ok(outcome));
+    let (outcome, first) = Recording::of(simulation, seed, 0)?;
+    let (again, second) = Recording::of(simulation, seed, 0)?;
+    let Some(block) = first.parting_block(&second) else {
+        let divergence = Divergence { line: first.len() + 1, shared: None, first: None, second: None, is_exact: true };
+        return Ok(if outcome == again { Ok(outcome) } else { Err(divergence) });
+    };
+    if let Some(divergence) = locate(simulation, &first, &second) {
+        return Ok(Err(divergence));
     }
-    second.align_with(&first);
-    let (first, second) = (first.trace(simulation), second.trace(simulation));
-    let same = first.lines().zip(second.lines()).take_while(|(ours, theirs)| ours == theirs).count();
-    let line = |trace: &str, index| trace.lines().nth(index).map(str::to_owned);
-    Ok(Err(Divergence {
-        line: same + 1,
-        shared: same.checked_sub(1).and_then(|index| line(&first, index)),
-        first: line(&first, same),
-        second: line(&second, same),
-    }))
+    // They part later than what was kept. Two more runs keep that place, though they may not part there again.
+    let from = block.saturating_sub(1);
+    let ((_, third), (_, fourth)) = (Recording::of(simulation, seed, from)?, Recording::of(simulation, seed, from)?);
+    let rough = Divergence { line: block + 1, shared: None, first: None, second: None, is_exact: false };
+    Ok(Err(locate(simulation, &third, &fourth).unwrap_or(rough)))
+}
+
+/// Where two runs part, if that is among the lines that they kept.
+fn locate(simulation: &Simulation, first: &Recording, second: &Recording) -> Option<Divergence> {
+    let index = first.parting_line(second)?;
+    let line = |run: &Recording, index| run.line(simulation.scenario(), index, first);
+    Some(Divergence {
+        line: index + 1,
+        shared: index.checked_sub(1).and_then(|index| line(first, index)),
+        first: line(first, index),
+        second: line(second, index),
+        is_exact: true,
+    })
 }

@@ -4,6 +4,7 @@ mod determinism;
 mod in_order;
 mod merge;
 mod plan;
+mod recording;
 mod summary;
 mod tally;
 

@@ -3,7 +3,9 @@ use std::ops::{ControlFlow, Range};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use quorate_core::lww::Lww;
-use quorate_core::{Capabilities, ConfigError, Effects, FrameKind, Input, Instant, Now, Protocol, Start};
+use quorate_core::{
+    Capabilities, ConfigError, Effects, Event, FrameKind, Input, Instant, Now, Protocol, Start, Status,
+};
 use quorate_sim::explore::{Cause, MergeError, Shard, Summary, Sweep};
 use quorate_sim::{Design, Node, Scenario, Simulation};
 
@@ -174,4 +176,63 @@ fn the_determinism_check_shows_the_first_event_that_differs() {
     let Cause::Diverged(divergence) = &error.cause else { panic!("{error}") };
     assert!(divergence.line > 1 && divergence.shared.is_some() && divergence.first != divergence.second);
     assert!(error.to_string().contains(divergence.second.as_ref().unwrap()) && error.to_string().contains("a global"));
+}
+
+/// Sends a frame each millisecond. From the tick that `TURNS` gives for its run, they are of another kind.
+struct Late {
+    turn: u64,
+    ticks: u64,
+    next: Instant,
+    me: quorate_sim::Process,
+}
+
+thread_local! {
+    static TURNS: std::cell::RefCell<Vec<u64>> = const { std::cell::RefCell::new(Vec::new()) };
+}
+
+impl Protocol for Late {
+    type Address = Node;
+    type Config = ();
+    type Message = FrameKind;
+
+    fn new((): (), start: Start<Node>, now: Now) -> Result<Self, ConfigError> {
+        Ok(Self { turn: TURNS.with_borrow_mut(|turns| turns.remove(0)), ticks: 0, next: now.monotonic, me: start.id })
+    }
+
+    fn step(&mut self, now: Now, input: Input<Node, FrameKind>, out: &mut Effects<Node, FrameKind>) {
+        if matches!(input, Input::Tick) {
+            if self.ticks == 0 {
+                out.event(Event::Member { member: self.me, status: Status::Up });
+            }
+            (self.ticks, self.next) = (self.ticks + 1, now.monotonic + std::time::Duration::from_millis(1));
+            out.send(Node(2), if self.ticks < self.turn { FrameKind::Heartbeat } else { FrameKind::Gossip });
+        }
+    }
+
+    fn next_tick(&self) -> Option<Instant> {
+        Some(self.next)
+    }
+
+    fn capabilities((): &()) -> Capabilities {
+        Capabilities::default()
+    }
+
+    fn kind(message: &FrameKind) -> FrameKind {
+        *message
+    }
+}
+
+#[test]
+fn the_determinism_check_finds_a_difference_beyond_the_events_that_it_keeps() {
+    let check = |turns: &[u64]| {
+        TURNS.set(turns.to_vec());
+        let late = Simulation::new(Scenario::new(1), &Design::of::<Late>("late", "")).unwrap();
+        quorate_sim::explore::check_determinism(&late, 0).unwrap().unwrap()
+    };
+    let exact = check(&[80_000, 80_001, 80_000, 80_001]);
+    assert!((80_000..80_010).contains(&exact.line) && exact.shared.is_some(), "{exact}");
+    assert!(exact.first.unwrap().contains("gossip") && exact.second.unwrap().contains("heartbeat"));
+
+    let rough = check(&[80_000, 80_001, 80_000, 80_000]).to_string();
+    assert!(rough.contains("within 4096 events from event 77825"), "{rough}");
 }

@@ -1,4 +1,4 @@
-//! A panic in a protocol under test is a finding, so it is caught and kept off standard error.
+//! A panic in a protocol under test, or in a user's invariant, is a finding, so it is caught and kept off standard error.
 
 use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe};
@@ -10,7 +10,7 @@ thread_local! {
 }
 
 /// Panics anywhere else still reach the hook that was there before.
-pub(super) fn install_hook() {
+pub(crate) fn install_hook() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
         let previous = panic::take_hook();
@@ -27,9 +27,9 @@ pub(super) fn install_hook() {
 }
 
 #[inline(always)]
-pub(super) fn catch<T>(protocol_code: impl FnOnce() -> T) -> Result<T, String> {
+pub(crate) fn catch<T>(users_code: impl FnOnce() -> T) -> Result<T, String> {
     CATCHING.set(true);
-    let result = panic::catch_unwind(AssertUnwindSafe(protocol_code));
+    let result = panic::catch_unwind(AssertUnwindSafe(users_code));
     CATCHING.set(false);
     // `resume_unwind` skips the hook, and the bridge uses it to pass on the words of a program.
     result.map_err(|payload| {
