@@ -48,7 +48,10 @@ spec:
               # Kubernetes counts from 0, and shards from 1.
               shard=`expr "$JOB_COMPLETION_INDEX" + 1`
               quorate hunt --protocol "$PROTOCOL" --seeds "$SEEDS" --shard "$shard/$SHARDS" --jobs 2 \
-                --out "/results/shard-$shard" --json >"/results/part-$shard.json"
+                --out "/results/shard-$shard" --json >"/results/part-$shard.json" &
+              # An eviction signals only this shell. The shard keeps its failures, and runs again.
+              trap 'kill $!; wait $!; exit 143' TERM
+              wait $!
               status=$?
               # Status 1 is a finding, which the merge reports.
               [ "$status" -eq 1 ] || exit "$status"

@@ -25,10 +25,10 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - run: rustup toolchain install 1.95 --profile minimal
       - run: cargo +1.95 build --release --locked
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: quorate
           path: target/release/quorate
@@ -45,7 +45,7 @@ jobs:
       INDEX: ${{ matrix.shard }}
       COUNT: ${{ strategy.job-total }}
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           name: quorate
       - name: Hunt
@@ -53,12 +53,16 @@ jobs:
           chmod +x quorate
           mkdir found
           first=$(((GITHUB_RUN_NUMBER - 1) * 1000000))
-          # Status 1 is a finding, which the merge reports. Anything higher is a failure of this shard.
+          # It stops before the job is killed, so that a slow shard keeps what it has found.
           ./quorate hunt --protocol "$PROTOCOL" --seeds "${SEEDS:-$first..$((first + 1000000))}" \
-            --shard "$INDEX/$COUNT" --out found --junit "found/junit-$INDEX.xml" --json \
-            >"found/part-$INDEX.json" || [ $? -eq 1 ]
-      - uses: actions/upload-artifact@v4
-        if: ${{ !cancelled() }}
+            --shard "$INDEX/$COUNT" --for 110m --out found --junit "found/junit-$INDEX.xml" --json \
+            >"found/part-$INDEX.json" &
+          # A cancellation signals only this shell.
+          trap 'kill $!; wait $! || true; exit 143' INT TERM
+          # Status 1 is a finding, which the merge reports. Anything higher is a failure of this shard.
+          wait $! || [ $? -eq 1 ]
+      - uses: actions/upload-artifact@v6
+        if: ${{ always() }}
         with:
           name: shard-${{ matrix.shard }}
           path: found
@@ -69,7 +73,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 5
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
       - name: Merge
         run: |
           chmod +x quorate/quorate

@@ -17,8 +17,8 @@ pub(crate) enum Status {
     Sound,
     /// Exit status 1: an invariant or an expectation is broken.
     Broken,
-    /// Exit status 130: Ctrl-C came before anything was found broken.
-    Interrupted,
+    /// This exit status: Ctrl-C (130) or SIGTERM (143) came before anything was found broken.
+    Interrupted(u8),
 }
 
 impl Status {
@@ -78,7 +78,7 @@ pub(crate) fn conclude(result: Result<Status>) -> ExitCode {
     ExitCode::from(match result.inspect_err(Error::print) {
         Ok(Status::Sound) => 0,
         Ok(Status::Broken) => 1,
-        Ok(Status::Interrupted) => 130,
+        Ok(Status::Interrupted(status)) => status,
         Err(Error::Usage(_) | Error::Arguments(_) | Error::InFile { .. }) => 2,
         Err(Error::Tool(_)) => 3,
     })

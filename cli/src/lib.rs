@@ -12,6 +12,7 @@ mod net;
 mod output;
 mod report;
 mod run;
+mod watchdog;
 
 use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
@@ -27,7 +28,7 @@ use crate::input::Context;
 /// `designs` join the built-in ones, and the first of them becomes the default. One with a built-in design's name takes
 /// its place.
 ///
-/// Call it once, as the whole of your `main`: it uses the standard streams, and may take over Ctrl-C.
+/// Call it once, as the whole of your `main`: it uses the standard streams, and may take over Ctrl-C and SIGTERM.
 ///
 /// ```no_run
 /// # type MyProtocol = quorate_core::lww::Lww<quorate_sim::Node>;

@@ -29,6 +29,13 @@ pub enum RunError {
         /// The limit.
         limit: u64,
     },
+    /// The design's [monitor](crate::Design::with_monitor) stopped it.
+    #[error("the run was stopped with {progress}")]
+    #[non_exhaustive]
+    Stopped {
+        /// How far it had come.
+        progress: crate::Progress,
+    },
     /// A process could not be started, or a bridged program failed.
     #[error("{0}")]
     Driver(String),

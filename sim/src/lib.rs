@@ -46,6 +46,7 @@ mod node;
 mod observation;
 mod outcome;
 mod panics;
+mod progress;
 mod reach;
 mod run;
 pub mod scenario;
@@ -62,6 +63,7 @@ pub use judge::{Invariant, InvariantInfo};
 pub use node::Node;
 pub use observation::{Ending, Fact, Observation, Observer, Process, WorkAction};
 pub use outcome::{Availability, FinalView, NodeState, Outcome, Stats, Verdict, Violation};
+pub use progress::Progress;
 pub use run::Run;
 #[doc(inline)]
 pub use scenario::Scenario;

@@ -139,6 +139,7 @@ impl Simulation {
             acts: self.design.shared_acts(),
             seed,
             max_events,
+            monitor: self.design.monitor.clone(),
             max_forming_observations: MAX_FORMING_OBSERVATIONS,
             with_frames: false,
             with_forming_frames: false,

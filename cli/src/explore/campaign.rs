@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use quorate_sim::RunError;
 use quorate_sim::explore::{Cause, Shard, Subject, Summary, Sweep, SweepError};
 
 use super::finding::Finding;
@@ -12,8 +13,11 @@ use super::{flags, junit, progress, text};
 use crate::exit::{Error, Result, Status};
 use crate::input::{Checks, Context, Options, flag};
 use crate::output::{FailureFolder, OutputFile, ShellCommand, note, number, plain, print_json, say};
+use crate::watchdog::long_runs::Abandonment;
 
 const DEFAULT_SEEDS: Range<u64> = 0..1000;
+/// How long the runs that are under way may go on once the time is up.
+const OVERTIME: Duration = Duration::from_secs(2);
 pub(super) const DEFAULT_OUT: &str = "reports/runs";
 
 #[derive(clap::Args)]
@@ -64,6 +68,13 @@ impl Campaign<'_> {
             Ok(summary) => (summary, None),
             // Ctrl-C reaches a bridged program too, whose end is then no news.
             Err(error) if progress::is_interrupted() => (*error.so_far, None),
+            Err(SweepError { seed, cause: Cause::Run(RunError::Stopped { progress, .. }), so_far, .. }) => {
+                note!("The time was up, so seed {seed} was given up with {progress}.");
+                if so_far.runs() == 0 {
+                    note!("No run ends that soon: allow more time, or use fewer nodes or a shorter `settle`.");
+                }
+                (*so_far, None)
+            }
             Err(error) => (*error.so_far, Some((error.seed, error.cause))),
         };
         let json = self.options.json;
@@ -75,7 +86,7 @@ impl Campaign<'_> {
                 say!("Every seed ran twice, and the same way both times.");
             }
         } else if halt.is_none() {
-            say!("No seed ran{}.", if summary.is_complete() { ": this shard has none" } else { "" });
+            say!("No seed ran{}.", if summary.is_complete() { ": this shard has none" } else { " to its end" });
         }
 
         let missing = if summary.runs() > 0 { summary.missing_evidence() } else { Vec::new() };
@@ -113,7 +124,7 @@ impl Campaign<'_> {
                 Err(unfinished(seed, cause, &(self.rerun)(seed)))
             }
         };
-        junit::write(junit, [suite])?;
+        junit::write(junit, [junit::of_shard(suite, summary.shard())])?;
         result
     }
 
@@ -132,6 +143,8 @@ impl Campaign<'_> {
 fn watch(sweep: &Sweep, flags: &Flags) -> std::result::Result<Summary, SweepError> {
     let has_end = flags.time.is_none() && flags.seeds.as_ref().is_none_or(|seeds| seeds.end < flags::NO_END);
     let (bar, started, mut failed) = (progress::bar(has_end.then(|| sweep.planned_runs())), Instant::now(), 0);
+    let abandonment = Abandonment::begin();
+    flags.time.into_iter().for_each(|time| abandonment.after(time.saturating_add(OVERTIME)));
     sweep.watch(|_, summary| {
         bar.inc(1);
         if summary.failed() > failed && !bar.is_hidden() {
@@ -139,7 +152,9 @@ fn watch(sweep: &Sweep, flags: &Flags) -> std::result::Result<Summary, SweepErro
             bar.set_message(format!("{} failed", number(failed)));
         }
         let out_of_time = flags.time.is_some_and(|time| started.elapsed() >= time);
-        progress::stop_if(out_of_time || (flags.fail_fast && summary.failed() > 0))
+        let flow = progress::stop_if(out_of_time || (flags.fail_fast && summary.failed() > 0));
+        // The results of the other threads are no longer wanted.
+        flow.map_break(|()| abandonment.after(Duration::ZERO))
     })
 }
 

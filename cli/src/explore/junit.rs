@@ -1,9 +1,10 @@
 //! JUnit reports. They hold no times, so equal results give equal files.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
-use quorate_sim::explore::Summary;
+use quorate_sim::explore::{Shard, Summary};
 
 use super::finding::Finding;
 use super::text;
@@ -13,12 +14,43 @@ use crate::output::{OutputFile, ShellCommand, counted, plain};
 pub(super) fn write(file: Option<OutputFile>, suites: impl IntoIterator<Item = TestSuite>) -> Result<()> {
     let Some(file) = file else { return Ok(()) };
     let mut report = Report::new("quorate");
+    let mut names = Names::default();
     for mut suite in suites {
-        // Many CI servers group cases by class, and ignore the suite.
-        suite.test_cases.iter_mut().for_each(|case| case.classname = Some(suite.name.clone()));
+        for case in &mut suite.test_cases {
+            // Many CI servers group cases by class, and ignore the suite.
+            case.classname = Some(suite.name.clone());
+            case.name = names.unique(case.name.as_str()).into();
+        }
         report.add_test_suite(suite);
     }
     file.write(report.to_string().map_err(Error::tool)?)
+}
+
+/// Some CI servers show only the first case of a name. Each name so far, with the last number that was added to it.
+#[derive(Default)]
+struct Names(BTreeMap<String, u64>);
+
+impl Names {
+    fn unique(&mut self, wanted: &str) -> String {
+        let mut name = wanted.to_owned();
+        while self.0.contains_key(&name) {
+            let number = self.0.entry(wanted.to_owned()).and_modify(|number| *number += 1).or_default();
+            name = format!("{wanted} #{number}");
+        }
+        self.0.insert(name.clone(), 1);
+        name
+    }
+}
+
+/// Tells the cases of one shard from those of the others, since a CI server reads all their reports as one.
+pub(super) fn of_shard(mut suite: TestSuite, shard: Shard) -> TestSuite {
+    if shard != Shard::WHOLE {
+        suite
+            .test_cases
+            .iter_mut()
+            .for_each(|case| case.name = format!("{}, shard {shard}", case.name.as_str()).into());
+    }
+    suite
 }
 
 pub(super) fn suite(name: &str) -> TestSuite {

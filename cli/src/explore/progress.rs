@@ -1,24 +1,19 @@
-//! Progress bars, which only a terminal gets, and Ctrl-C.
+//! Progress bars, which only a terminal gets, and work that is asked to stop.
 
 use std::ops::ControlFlow;
-use std::sync::Once;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 
 use crate::exit::Status;
-use crate::output::note;
-
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+use crate::watchdog::signals;
+pub(super) use crate::watchdog::signals::is_interrupted;
 
 /// A bar over `runs` runs, or a counter if there is no telling how many. It goes away when it is dropped.
 ///
-/// From here on, Ctrl-C asks the work to stop, and a second one ends the program at once.
+/// From here on, a signal asks the work to stop.
 pub(super) fn bar(runs: Option<u64>) -> ProgressBar {
-    static HANDLER: Once = Once::new();
-    // If a program that embeds us has its own handler, that one stays.
-    HANDLER.call_once(|| drop(ctrlc::set_handler(interrupt)));
+    signals::listen();
     let (bar, template) = match runs {
         Some(runs) => (ProgressBar::new(runs), "{bar:28} {human_pos}/{human_len} runs, {rate}, {eta} left  {wide_msg}"),
         None => (ProgressBar::no_length(), "{spinner} {human_pos} runs, {rate}, {elapsed}  {wide_msg}"),
@@ -33,27 +28,12 @@ pub(super) fn bar(runs: Option<u64>) -> ProgressBar {
     bar
 }
 
-fn interrupt() {
-    if INTERRUPTED.swap(true, Ordering::Relaxed) {
-        std::process::exit(130);
-    }
-    // One run of a large cluster can take minutes, which must not look like a hang.
-    std::thread::spawn(|| {
-        std::thread::sleep(Duration::from_secs(1));
-        note!("Finishing the runs that are under way. Ctrl-C again ends the program at once.");
-    });
-}
-
-pub(super) fn is_interrupted() -> bool {
-    INTERRUPTED.load(Ordering::Relaxed)
-}
-
-/// What a watcher answers: stop if it is `done`, or after Ctrl-C.
+/// What a watcher answers: stop if it is `done`, or after a signal.
 pub(super) fn stop_if(done: bool) -> ControlFlow<()> {
     if done || is_interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
 }
 
 /// Work that was interrupted has not passed.
 pub(super) fn status(broken: bool) -> Status {
-    if is_interrupted() && !broken { Status::Interrupted } else { Status::broken_if(broken) }
+    signals::exit_status().filter(|_| !broken).map_or(Status::broken_if(broken), Status::Interrupted)
 }

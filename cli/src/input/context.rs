@@ -7,6 +7,7 @@ use quorate_sim::scenario::unknown_name;
 
 use crate::exit::{Error, Result};
 use crate::output::ShellCommand;
+use crate::watchdog::long_runs::monitored;
 
 /// What this program knows before it reads its arguments.
 pub(crate) struct Context {
@@ -17,11 +18,11 @@ pub(crate) struct Context {
 
 impl Context {
     pub(crate) fn new(own: Vec<Design>) -> Self {
-        let default = own.first().cloned().unwrap_or_default();
+        let default = monitored(own.first().cloned().unwrap_or_default());
         let mut designs = Design::builtins();
         designs.retain(|builtin| !own.iter().any(|design| normalize_name(design.name()) == builtin.name()));
         designs.extend(own);
-        Self { designs, default, program: program() }
+        Self { designs: designs.into_iter().map(monitored).collect(), default, program: program() }
     }
 
     pub(crate) fn designs(&self) -> &[Design] {
@@ -47,7 +48,7 @@ impl Context {
     /// Resolves the value of `--protocol`. It must never be given text from a file.
     pub(crate) fn design_from_flag(&self, text: &str) -> Result<Design> {
         match exec_command(text) {
-            Some(command) => crate::bridge::start(command),
+            Some(command) => crate::bridge::start(command).map(monitored),
             None => self.design_named(text).cloned().map_err(|cause| Error::usage(format!("--protocol: {cause}"))),
         }
     }

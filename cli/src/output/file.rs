@@ -32,7 +32,7 @@ enum Destination {
 }
 
 impl OutputFile {
-    /// Call it before a long run. `-` is standard output. A scenario or a saved failure is never replaced.
+    /// Call it before a long run. `-` is standard output. A scenario, a saved failure or a key is never replaced.
     pub(crate) fn reserve(path: &Path) -> Result<Self> {
         let file = Self::reserve_any(path)?;
         if file.holds_scenario() {
@@ -49,7 +49,11 @@ impl OutputFile {
         if matches!(destination, Destination::Stdout) {
             streams::claim_stdout();
         }
-        Ok(Self { path: path.to_owned(), destination })
+        let file = Self { path: path.to_owned(), destination };
+        if file.contents().is_some_and(|bytes| is_key(&bytes)) {
+            return Err(Error::usage(cannot_write(path, "it holds a key, which would be lost")));
+        }
+        Ok(file)
     }
 
     /// Whether both would end up in one place, however their paths are spelt.
@@ -62,8 +66,13 @@ impl OutputFile {
     }
 
     pub(super) fn holds_scenario(&self) -> bool {
-        let Destination::Regular(path) = &self.destination else { return false };
-        File::open(path).and_then(read_bounded).is_ok_and(|bytes| Scenario::parse(&bytes).is_ok())
+        self.contents().is_some_and(|bytes| Scenario::parse(&bytes).is_ok())
+    }
+
+    /// What writing would replace.
+    fn contents(&self) -> Option<Vec<u8>> {
+        let Destination::Regular(path) = &self.destination else { return None };
+        File::open(path).and_then(read_bounded).ok()
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -123,6 +132,13 @@ impl Destination {
         let path = folder_of(&path).canonicalize()?.join(name);
         AtomicWriteFile::open(&path)?.discard().map(|()| Self::Regular(path))
     }
+}
+
+/// 64 hexadecimal digits, in any encoding that a node reads. A build without real nodes must spare their keys too.
+fn is_key(bytes: &[u8]) -> bool {
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    let digits = text.trim_start_matches('\u{feff}').trim();
+    digits.len() == 64 && digits.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 pub(crate) fn cannot_write(path: &Path, cause: impl Display) -> String {

@@ -98,3 +98,24 @@ fn a_saved_failure_stays_in_its_folder_and_never_replaces_another() {
     assert_eq!(sandbox.read("small.json"), other);
     sandbox.quorate("replay small-2.json").exits(1).prints("the digest matches");
 }
+
+#[test]
+fn no_output_replaces_a_key() {
+    let sandbox = Sandbox::new();
+    let key = format!("{}\r\n", "3aF0".repeat(16));
+    let utf16: Vec<u8> = format!("\u{feff}{key}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [key.into_bytes(), utf16] {
+        sandbox.write("key", &bytes);
+        for command in [
+            "run quiet --trace",
+            "run quiet --html",
+            "sweep quiet --junit",
+            "test quiet --junit",
+            "shrink dual-leaders -p lww --out",
+            "compare quiet --html",
+        ] {
+            sandbox.quorate(&format!("{command} key")).exits(2).complains("it holds a key");
+            assert_eq!(std::fs::read(sandbox.path("key")).unwrap(), bytes);
+        }
+    }
+}

@@ -4,12 +4,14 @@ mod builtin;
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Debug};
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use quorate_core::settings::{Configure, normalize_name};
 use quorate_core::{Capabilities, ConfigError, Protocol};
 
 use crate::judge::{self, Invariant, InvariantInfo, MakeInvariant};
+use crate::progress::{Monitor, Progress};
 use crate::scenario::{Act, Settings};
 use crate::world::{AnyWorld, Binding, Cloner, Setup, World};
 use crate::{Node, RunError};
@@ -22,6 +24,7 @@ pub struct Design {
     driver: Arc<dyn Driver>,
     acts: Arc<[Act]>,
     extra_invariants: Vec<MakeInvariant>,
+    pub(crate) monitor: Option<Monitor>,
 }
 
 /// One setting of a [`Design`].
@@ -70,13 +73,26 @@ impl Design {
         let sent = driver.message_types().iter().copied().filter(fits).map(Act::sent);
         let marks = driver.marks().iter().copied().filter(fits).map(Act::mark);
         let acts = sent.chain(Act::common()).chain(marks).collect();
-        Self { name: name.into(), about: about.into(), driver: Arc::new(driver), acts, extra_invariants: Vec::new() }
+        Self {
+            name: name.into(),
+            about: about.into(),
+            driver: Arc::new(driver),
+            acts,
+            extra_invariants: Vec::new(),
+            monitor: None,
+        }
     }
 
     /// This design, judged by one more invariant. `make` gives a fresh one for each run, and to ask its name.
     pub fn with_invariant<I: Invariant + 'static>(mut self, make: impl Fn() -> I + Send + Sync + 'static) -> Self {
         self.extra_invariants.push(Arc::new(move || Box::new(make())));
         self
+    }
+
+    /// This design, whose runs each tell `monitor` how far they have come, about once in a thousand events.
+    /// If it breaks, the run ends with [`RunError::Stopped`]. It changes nothing else in a run.
+    pub fn with_monitor(self, monitor: impl Fn(&Progress) -> ControlFlow<()> + Send + Sync + 'static) -> Self {
+        Self { monitor: Some(Arc::new(monitor)), ..self }
     }
 
     /// The name that `--protocol` takes.

@@ -44,6 +44,7 @@ use self::schedule::Schedule;
 use self::streams::Stream;
 use self::tasks::{Task, TaskQueue};
 use self::transit::{Payload, Transit};
+use crate::progress::{EVENTS_BETWEEN_REPORTS, Monitor, Progress};
 use crate::scenario::{Act, Declared, Settings, Step};
 use crate::{Node, RunError, Scenario, Stats, Time, panics};
 
@@ -69,6 +70,7 @@ pub(crate) struct Setup {
     pub(crate) acts: Arc<[Act]>,
     pub(crate) seed: u64,
     pub(crate) max_events: u64,
+    pub(crate) monitor: Option<Monitor>,
     pub(crate) max_forming_observations: usize,
     pub(crate) with_frames: bool,
     pub(crate) with_forming_frames: bool,
@@ -226,6 +228,28 @@ impl<P: Protocol<Address = Node>> World<P> {
         }
     }
 
+    /// The inner loop, with a pause for each report to the monitor.
+    fn handle_monitored(&mut self, until: Micros, last_event: u64) -> Result<bool, RunError> {
+        let Some(monitor) = self.setup.monitor.clone() else { return self.handle_due(until, last_event) };
+        loop {
+            let report_at = (self.stats.events + 1).next_multiple_of(EVENTS_BETWEEN_REPORTS);
+            let more = self.handle_due(until, last_event.min(report_at))?;
+            let progress = Progress {
+                seed: self.setup.seed,
+                simulated: Duration::from_micros(self.now),
+                is_forming: self.zero == NEVER,
+                events: self.stats.events,
+                waiting: (self.transit.len() + self.backlog) as u64,
+            };
+            if progress.events >= report_at && monitor(&progress).is_break() {
+                return Err(RunError::Stopped { progress });
+            }
+            if !more || progress.events >= last_event {
+                return Ok(more);
+            }
+        }
+    }
+
     /// The inner loop. True if it stopped because the count of events had reached `last_event`.
     fn handle_due(&mut self, until: Micros, last_event: u64) -> Result<bool, RunError> {
         let limit = self.setup.max_events;
@@ -285,7 +309,7 @@ impl<P: Protocol<Address = Node> + 'static> AnyWorld for World<P> {
     fn advance(&mut self, until: Time, events: u64) -> Result<bool, RunError> {
         self.failure.clone().map_or(Ok(()), Err)?;
         let until = self.zero.saturating_add_signed(until.as_micros());
-        let handled = self.handle_due(until, self.stats.events.saturating_add(events));
+        let handled = self.handle_monitored(until, self.stats.events.saturating_add(events));
         self.failure = (self.binding.health)().err().or(self.failure.take()).or(handled.clone().err());
         self.failure.clone().map_or(handled, Err)
     }

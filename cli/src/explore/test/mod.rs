@@ -15,6 +15,7 @@ use super::{flags, junit, progress};
 use crate::exit::{Error, Result, Status};
 use crate::input::{Context, Options, ScenarioFile};
 use crate::output::OutputFile;
+use crate::watchdog::long_runs::Abandonment;
 
 #[derive(clap::Args)]
 #[command(mut_arg("protocol", |arg| arg.help("Check only the blocks for this design, and those that name none")))]
@@ -63,7 +64,7 @@ pub(crate) fn run(args: Args, context: &Context) -> Result<Status> {
 
     let bar = progress::bar(Some(count.saturating_mul(args.seeds.end - args.seeds.start)));
     let mut report = Report::new(&files, &args);
-    let mut result = Ok(());
+    let (mut result, _abandonment) = (Ok(()), Abandonment::begin());
     'files: for (file, cases) in files.iter().zip(&cases) {
         report.begin_file(file, cases.is_empty());
         for case in cases {

@@ -147,8 +147,9 @@ impl<'a> Report<'a> {
         }
     }
 
-    fn record(&mut self, case: TestCase) {
+    fn record(&mut self, mut case: TestCase) {
         if let Some(suite) = self.suites.last_mut() {
+            case.name = format!("{}: {}", suite.name.as_str(), case.name.as_str()).into();
             suite.add_test_case(case);
         }
     }

@@ -1,4 +1,6 @@
 mod expectations;
 mod hunts;
 mod shards;
+#[cfg(target_os = "linux")]
+mod stopping;
 mod sweeps;

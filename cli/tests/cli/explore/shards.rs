@@ -44,3 +44,33 @@ fn a_wrong_set_of_shards_is_refused_by_name() {
 fn a_shard_with_no_seed_says_so() {
     Sandbox::new().quorate("sweep quiet --seeds 2 --shard 3/4").exits(0).prints("this shard has none");
 }
+
+#[test]
+fn shards_whose_keys_were_reordered_merge_to_the_same_bytes() {
+    let sandbox = sharded();
+    let merge = || sandbox.quorate("merge 1.json 2.json 3.json --json").exits(1).stdout;
+    let whole = merge();
+    for name in ["1.json", "3.json", "2.json"] {
+        let mut part: serde_json::Value = serde_json::from_str(&sandbox.read(name)).unwrap();
+        part.sort_all_objects();
+        sandbox.write(name, part.to_string());
+        assert_eq!(merge(), whole);
+    }
+}
+
+#[test]
+fn no_two_junit_cases_share_a_name() {
+    let sandbox = Sandbox::new();
+    let twice = r#"{"name": "same", "nodes": 1, "expect": [{"holds": "all"}, {"holds": "all"}]}"#;
+    ["a.json", "b.json"].into_iter().for_each(|name| sandbox.write(name, twice));
+    sandbox.quorate("test a.json b.json quiet --seeds 1 --junit 0.xml").exits(0);
+    for shard in 1..=2 {
+        sandbox.quorate(&format!("sweep quiet --seeds 2 --shard {shard}/2 --junit {shard}.xml")).exits(0);
+    }
+    let xml = ["0.xml", "1.xml", "2.xml"].map(|name| sandbox.read(name)).concat();
+    let names = || xml.split("<testcase name=\"").skip(1).filter_map(|rest| rest.split('"').next());
+    assert_eq!(names().collect::<std::collections::BTreeSet<_>>().len(), names().count(), "{xml}");
+    for name in ["same: consensus #4", "quiet: consensus", "convergence, shard 2/2"] {
+        assert!(names().any(|it| it == name), "{xml}");
+    }
+}

@@ -1,9 +1,6 @@
-use std::process::Stdio;
-use std::time::Duration;
-
 use serde_json::json;
 
-use crate::support::{PROGRAM, Ran, Sandbox};
+use crate::support::Sandbox;
 
 #[test]
 fn a_failure_is_saved_and_its_command_replays_it() {
@@ -56,21 +53,6 @@ fn fail_fast_and_a_time_budget_stop_early() {
     let json = sandbox.quorate("sweep dual-leaders -p lww --seeds 1000000 --fail-fast --json").exits(1).json();
     assert_eq!((&json["runs"], &json["complete"]), (&json!(1), &json!(false)));
     sandbox.quorate("sweep quiet --for 20ms").exits(0).prints("until the time was up");
-}
-
-#[cfg(unix)]
-#[test]
-fn ctrl_c_prints_the_result_so_far() {
-    let sandbox = Sandbox::new();
-    // A signal that comes before the handler is in place kills the program, so a slow machine gets more time.
-    let ran = [200, 2_000, 20_000].into_iter().find_map(|millis| {
-        let mut command = sandbox.command(PROGRAM);
-        let child = command.args("sweep quiet --seeds 0.. --jobs 1".split(' ')).stdout(Stdio::piped()).spawn().unwrap();
-        std::thread::sleep(Duration::from_millis(millis));
-        sandbox.shell(&format!("kill -INT {}", child.id())).exits(0);
-        Some(Ran::from(child.wait_with_output().unwrap())).filter(|ran| ran.status.is_some())
-    });
-    ran.unwrap().exits(130).prints("until interrupted").prints("Nothing broken in");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Shard, Summary};
+use crate::judge;
 
 /// Why shards were not merged. `part` and `other` are places in the list that was given, from 0.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -33,7 +34,7 @@ pub enum MergeError {
 impl Summary {
     /// What one sweep over all the seeds would have given. The parts may come in any order.
     pub fn merge(parts: &[Self]) -> Result<Self, MergeError> {
-        let (first, rest) = parts.split_first().ok_or(MergeError::Empty)?;
+        let first = parts.first().ok_or(MergeError::Empty)?;
         let mut seen = BTreeMap::new();
         for (part, summary) in parts.iter().enumerate() {
             let shard = summary.shard();
@@ -52,8 +53,14 @@ impl Summary {
         if let Some(index) = (1..=count).find(|index| !seen.contains_key(index)) {
             return Err(MergeError::Missing { first: Shard { index, count }, count: count - seen.len() as u32 });
         }
-        let mut whole = first.clone();
-        rest.iter().for_each(|part| whole.absorb(part));
+        // Tools such as `jq -S` reorder keys. Only a part that they spared knows the order of a design's own invariants.
+        let built_in = judge::invariants(&[]);
+        let rank = |name: &str| built_in.iter().position(|known| known.name == name).unwrap_or(usize::MAX);
+        let model = parts.iter().position(|part| part.0.invariants.keys().is_sorted_by_key(|name| rank(name)));
+        let model = model.unwrap_or(0);
+        let mut whole = parts[model].clone();
+        whole.0.invariants.sort_by_key(|name, _| rank(name));
+        parts[..model].iter().chain(&parts[model + 1..]).for_each(|part| whole.absorb(part));
         whole.0.shard = Shard::WHOLE;
         whole.close();
         Ok(whole)
@@ -61,7 +68,8 @@ impl Summary {
 
     fn difference(&self, other: &Self) -> Option<String> {
         let (ours, theirs) = (self.shard().count, other.shard().count);
-        let same_invariants = self.0.invariants.keys().eq(other.0.invariants.keys());
+        let same_invariants = self.0.invariants.len() == other.0.invariants.len()
+            && self.invariants().all(|(name, _)| other.invariant(name).is_some());
         (self.0.plan.difference(&other.0.plan))
             .or_else(|| (ours != theirs).then(|| format!("seeds are shared among {ours}, not {theirs}")))
             .or_else(|| (!same_invariants).then(|| "invariants differ".to_owned()))

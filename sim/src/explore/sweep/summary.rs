@@ -225,8 +225,8 @@ impl Summary {
     pub(super) fn absorb(&mut self, other: &Self) {
         self.0.runs = self.0.runs.saturating_add(other.0.runs);
         self.0.failed = self.0.failed.saturating_add(other.0.failed);
-        for (ours, theirs) in self.0.invariants.values_mut().zip(other.0.invariants.values()) {
-            ours.absorb(theirs);
+        for (name, ours) in &mut self.0.invariants {
+            other.invariant(name).into_iter().for_each(|theirs| ours.absorb(theirs));
         }
         match (&mut self.0.bad_endings, other.bad_endings()) {
             (Some(ours), Some(theirs)) => ours.absorb(theirs),

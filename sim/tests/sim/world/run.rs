@@ -82,3 +82,17 @@ fn a_cluster_forms_once_whether_or_not_it_is_watched() {
     tape(&simulation);
     assert_eq!(STARTS.take(), 3);
 }
+
+#[test]
+fn a_monitor_hears_of_a_run_without_changing_it_and_can_stop_it() {
+    let stopping_at = |events: u64| {
+        let design = Design::default().with_monitor(move |progress| match progress.events < events {
+            true => std::ops::ControlFlow::Continue(()),
+            false => std::ops::ControlFlow::Break(()),
+        });
+        Simulation::new(Scenario::new(20), &design).unwrap().run(3)
+    };
+    assert_eq!(stopping_at(u64::MAX), Simulation::new(Scenario::new(20), &Design::default()).unwrap().run(3));
+    let Err(quorate_sim::RunError::Stopped { progress, .. }) = stopping_at(5000) else { panic!("it went on") };
+    assert_eq!((progress.seed, progress.events, progress.is_forming), (3, 5120, false));
+}

@@ -1,13 +1,12 @@
 use std::io;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 #[cfg(unix)]
 use tokio::signal::unix::{Signal, SignalKind, signal};
 #[cfg(windows)]
 use tokio::signal::windows::{CtrlBreak, CtrlC, ctrl_break, ctrl_c};
 
-/// A signal that comes again this soon is the same request. `timeout` sends one to the program and one to its group.
-const ECHO: Duration = Duration::from_millis(250);
+use crate::watchdog::signals::ECHO;
 
 /// The two ways of asking a program to end. From the moment that this exists, neither kills it.
 pub(super) struct Signals {
