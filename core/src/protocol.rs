@@ -19,6 +19,9 @@ pub trait Protocol: Sized {
     /// The names of all rare paths that [`Effect::Mark`](crate::Effect::Mark) can report.
     const MARKS: &'static [&'static str] = &[];
 
+    /// The names of all events that [`Effect::OwnEvent`](crate::Effect::OwnEvent) can report.
+    const EVENTS: &'static [&'static str] = &[];
+
     /// Every name that [`message_type`](Self::message_type) gives, in lower case with hyphens.
     const MESSAGE_TYPES: &'static [&'static str] = FrameKind::NAMES;
 

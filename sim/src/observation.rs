@@ -1,11 +1,12 @@
 //! The one stream that checkers, metrics and traces all read.
 
-use quorate_core::{Fence, Founding, FrameKind, Item, MemberId, Refusal, Status, StopReason};
+use quorate_core::{Data, Fence, Founding, FrameKind, Item, MemberId, Refusal, Status, StopReason};
 
 use crate::scenario::{Action, Declared};
 use crate::{Node, Time};
 
-/// One simulated process: a node and an incarnation.
+/// One simulated process: a node and an incarnation. The processes of a
+/// [durable member](quorate_core::Capabilities::durable_members) are equal, and each begins with a [`Fact::Start`].
 pub type Process = MemberId<Node>;
 
 /// Something that an embedder could have seen, or that the world did.
@@ -55,6 +56,18 @@ pub enum Fact {
     /// `by` refused a command.
     #[non_exhaustive]
     Refused { by: Process, refusal: Refusal },
+    /// `by` reported one of its protocol's own events.
+    #[non_exhaustive]
+    Event { by: Process, name: &'static str, data: Data },
+    /// `by` was given one of its protocol's own commands. Their ids count from 1.
+    #[non_exhaustive]
+    Command { by: Process, id: u64, name: String, data: Data },
+    /// `by` answered the command `id` with `data`. That command had this `name`, and `asked` was its data.
+    #[non_exhaustive]
+    Answer { by: Process, id: u64, name: String, asked: Data, data: Data },
+    /// `by` is ending with changes to `file` that it had not synced. So many of them are kept, torn and lost.
+    #[non_exhaustive]
+    Unsynced { by: Process, file: String, kept: u32, torn: u32, lost: u32 },
     /// A pause of `by` ended.
     #[non_exhaustive]
     Resume { by: Process },
@@ -79,6 +92,10 @@ impl Fact {
             | Self::View { by, .. }
             | Self::Work { by, .. }
             | Self::Refused { by, .. }
+            | Self::Event { by, .. }
+            | Self::Command { by, .. }
+            | Self::Answer { by, .. }
+            | Self::Unsynced { by, .. }
             | Self::Resume { by }
             | Self::Stop { by, .. } => Some(by),
             Self::Step { .. } | Self::Spent { .. } | Self::Frame { .. } => None,
@@ -111,7 +128,7 @@ pub enum WorkAction {
 pub enum Ending {
     /// The protocol stopped it.
     Stopped(StopReason),
-    /// A `crash` or `restart` killed it.
+    /// A `crash`, `restart` or `wipe` killed it.
     Crashed,
     /// The protocol panicked or spun, with this message.
     Panicked(String),

@@ -56,6 +56,7 @@ impl Simulation {
         }
         let capabilities =
             design.check(&scenario.settings).map_err(|error| SetupError::Setting { step: None, error })?;
+        scenario.resolve_commands(design, &capabilities.commands)?;
         for (index, step) in scenario.steps.iter().enumerate() {
             if let Action::Join(launch) | Action::Restart(launch) = &step.action
                 && !launch.settings.is_empty()

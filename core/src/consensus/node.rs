@@ -162,6 +162,7 @@ impl<A: Address> Protocol for Consensus<A> {
             max_drift: Some(config.max_drift),
             // An heir can fail while it waits, and then the next one waits too.
             recovery_wait: Some(config.failover_wait().saturating_mul(2)),
+            ..Capabilities::default()
         }
     }
 

@@ -109,6 +109,7 @@ impl<A> Config<A> {
             max_drift: self.gossip.drift_bound(),
             lease_store: self.gossip.uses_lease_store(),
             recovery_wait: Some(self.gossip.recovery_wait() + self.seed_retry * 3),
+            ..Capabilities::default()
         }
     }
 }

@@ -125,6 +125,7 @@ impl<A: Address> Protocol for VectorClock<A> {
             max_drift: config.gossip.drift_bound(),
             lease_store: config.gossip.uses_lease_store(),
             recovery_wait: Some(config.gossip.recovery_wait().saturating_add(config.margin())),
+            ..Capabilities::default()
         }
     }
 

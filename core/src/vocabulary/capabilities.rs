@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Ratio, Timing};
+use crate::{Data, Ratio, Timing};
 
 /// What a protocol offers under one configuration. What it does not offer is not judged.
 ///
@@ -34,6 +34,13 @@ pub struct Capabilities {
     pub incarnations: bool,
     /// It talks to the lease store, so a hunt aims faults there too.
     pub lease_store: bool,
+    /// It uses its machine's [disk](crate::DiskRequest), so a hunt aims faults there too.
+    pub disk: bool,
+    /// A member survives its restart: each process on a machine gets the incarnation of the last, until the disk is
+    /// wiped or a process stops by itself. Without `incarnations`, an address is always the same member.
+    pub durable_members: bool,
+    /// The commands of its own that it acts on, which a hunt gives it too.
+    pub commands: Vec<OwnCommand>,
     /// Its thresholds.
     pub timing: Timing,
     /// Where ownership rests on leases, how far a clock's rate may be from true.
@@ -41,6 +48,29 @@ pub struct Capabilities {
     /// The most that its own settings, such as leases and margins, add to getting over a fault. If it does not say,
     /// that is taken to be six times `down_after`.
     pub recovery_wait: Option<Duration>,
+}
+
+/// A command that a protocol defines, such as a client's write. It arrives as [`Command::Own`](crate::Command::Own).
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct OwnCommand {
+    /// In lower case with hyphens.
+    pub name: String,
+    /// The data that a hunt chooses from, the simplest first. With none, its commands have no data.
+    pub samples: Vec<Data>,
+}
+
+impl OwnCommand {
+    /// A command with no samples.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), samples: Vec::new() }
+    }
+
+    /// This command with one more sample.
+    pub fn with_sample(mut self, data: impl Into<Data>) -> Self {
+        self.samples.push(data.into());
+        self
+    }
 }
 
 impl Capabilities {

@@ -1,6 +1,6 @@
 use std::fmt::{self, Display};
 
-use crate::{Fence, Item, LeaseRequest, MemberId, Status};
+use crate::{Data, DiskOperation, DiskRequest, Fence, Item, LeaseRequest, MemberId, Status};
 
 /// One thing that a step wants done, or has to tell. A driver carries effects out in order.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -28,6 +28,22 @@ pub enum Effect<A, M> {
     Revoke(Item),
     /// Ask the external lease store.
     Lease(LeaseRequest),
+    /// Ask the machine's disk.
+    Disk(DiskRequest),
+    /// Something happened that only this protocol has a word for. Invariants and triggers can read it.
+    OwnEvent {
+        /// One of [`Protocol::EVENTS`](crate::Protocol::EVENTS).
+        name: &'static str,
+        /// The details.
+        data: Data,
+    },
+    /// Answer a [`Command::Own`](crate::Command::Own), in its step or any later one.
+    Answer {
+        /// The command's `id`.
+        id: u64,
+        /// What the client is told.
+        data: Data,
+    },
     /// The command of this step was not carried out, and changed nothing. Only a
     /// [`Command::Recover`](crate::Command::Recover) may be refused in a later step.
     Refused(Refusal),
@@ -194,6 +210,21 @@ impl<A, M> Effects<A, M> {
     #[inline]
     pub fn event(&mut self, event: Event<A>) {
         self.push(Effect::Event(event));
+    }
+
+    /// Adds an [`Effect::Disk`].
+    pub fn disk(&mut self, id: u64, file: impl Into<String>, operation: DiskOperation) {
+        self.push(Effect::Disk(DiskRequest { id, file: file.into(), operation }));
+    }
+
+    /// Adds an [`Effect::OwnEvent`].
+    pub fn own_event(&mut self, name: &'static str, data: impl Into<Data>) {
+        self.push(Effect::OwnEvent { name, data: data.into() });
+    }
+
+    /// Adds an [`Effect::Answer`].
+    pub fn answer(&mut self, id: u64, data: impl Into<Data>) {
+        self.push(Effect::Answer { id, data: data.into() });
     }
 
     /// Adds an [`Effect::Mark`].

@@ -1,4 +1,4 @@
-use crate::{Founding, Item, LeaseAnswer};
+use crate::{Data, DiskAnswer, Founding, Item, LeaseAnswer};
 
 /// One thing that happened to a process.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -17,6 +17,8 @@ pub enum Input<A, M> {
     Command(Command<A>),
     /// The lease store answered.
     Lease(LeaseAnswer),
+    /// The machine's disk answered.
+    Disk(DiskAnswer),
 }
 
 /// What the application or an operator asks of a process. One that cannot be carried out gets an
@@ -48,4 +50,14 @@ pub enum Command<A> {
     Seeds(Vec<A>),
     /// Replaces [`Start::founding`](crate::Start::founding), as when the process turns out to be a seed.
     Founding(Founding),
+    /// One of the protocol's [own commands](crate::Capabilities::commands).
+    Own {
+        /// No other command of the run has it, so it can serve as the value of a write.
+        /// [`Effect::Answer`](crate::Effect::Answer) repeats it.
+        id: u64,
+        /// Which command it is.
+        name: String,
+        /// Its arguments.
+        data: Data,
+    },
 }

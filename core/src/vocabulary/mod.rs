@@ -1,6 +1,8 @@
 //! The words that every design, driver and checker shares.
 
 mod capabilities;
+mod data;
+mod disk;
 mod effect;
 mod input;
 mod lease;
@@ -13,7 +15,9 @@ mod view;
 mod wait;
 mod work;
 
-pub use capabilities::{Capabilities, FrameKind};
+pub use capabilities::{Capabilities, FrameKind, OwnCommand};
+pub use data::Data;
+pub use disk::{DiskAnswer, DiskOperation, DiskOutcome, DiskRequest};
 pub use effect::{Effect, Effects, Event, Refusal, StopReason};
 pub use input::{Command, Input};
 pub use lease::{LeaseAnswer, LeaseName, LeaseOperation, LeaseOutcome, LeaseRequest};

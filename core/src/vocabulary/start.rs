@@ -21,7 +21,8 @@ pub enum Founding {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Start<A> {
-    /// Its address, and an incarnation that no earlier process has had.
+    /// Its address, and an incarnation that no earlier process has had, unless the protocol has
+    /// [durable members](crate::Capabilities::durable_members).
     pub id: MemberId<A>,
     /// Whom to ask for admission. Its own address may be among them.
     pub seeds: Vec<A>,

@@ -18,7 +18,14 @@ pub fn parse_line(line: &[u8]) {
     let _ = lines::Hello::read(line, 1).map(host::Declaration::new);
     let _ = lines::read::<lines::Configured>(line, 1).map(lines::Configured::into_result);
     if let Ok(stepped) = lines::read::<lines::Stepped<&serde_json::value::RawValue>>(line, 1) {
-        let bounds = lines::Bounds { incarnations: true, items: 8, marks: &["mark"], message_types: &["type"] };
+        let bounds = lines::Bounds {
+            incarnations: true,
+            items: 8,
+            marks: &["mark"],
+            message_types: &["type"],
+            events: &["event"],
+            invariants: &["safe"],
+        };
         for effect in stepped.effects {
             let _ = lines::EffectLine::read(effect).and_then(|line| line.into_effect(&bounds, |_, _| ()));
         }

@@ -116,6 +116,8 @@ impl<P: Protocol<Address = Node, Config: Configure, Message: Wire>> Host<'_, P> 
             settings: self.design.settings().into_iter().map(setting).collect(),
             marks: owned(self.design.marks()),
             message_types: owned(self.design.message_types()),
+            events: owned(self.design.events()),
+            invariants: Vec::new(),
         }
     }
 

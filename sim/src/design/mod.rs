@@ -46,6 +46,7 @@ pub(crate) trait Driver: Send + Sync {
     fn settings(&self) -> Vec<SettingInfo>;
     fn marks(&self) -> &[&'static str];
     fn message_types(&self) -> &[&'static str];
+    fn events(&self) -> &[&'static str];
     fn check(&self, settings: &Settings) -> Result<Capabilities, ConfigError>;
     fn start(&self, setup: Setup) -> Result<Box<dyn AnyWorld>, RunError>;
 }
@@ -72,7 +73,8 @@ impl Design {
         let fits = |name: &&str| name.len() <= Act::LONGEST_NAME;
         let sent = driver.message_types().iter().copied().filter(fits).map(Act::sent);
         let marks = driver.marks().iter().copied().filter(fits).map(Act::mark);
-        let acts = sent.chain(Act::common()).chain(marks).collect();
+        let events = driver.events().iter().copied().filter(fits).map(Act::event);
+        let acts = sent.chain(Act::common()).chain(marks).chain(events).collect();
         Self {
             name: name.into(),
             about: about.into(),
@@ -113,6 +115,11 @@ impl Design {
     /// The rare paths that it can report.
     pub fn marks(&self) -> &[&'static str] {
         self.driver.marks()
+    }
+
+    /// The events of its own that it can report.
+    pub fn events(&self) -> &[&'static str] {
+        self.driver.events()
     }
 
     /// Its names for its messages, or else the kinds of frame.
@@ -181,6 +188,10 @@ impl<P: Protocol<Address = Node, Config: Configure> + 'static> Driver for InProc
 
     fn message_types(&self) -> &[&'static str] {
         P::MESSAGE_TYPES
+    }
+
+    fn events(&self) -> &[&'static str] {
+        P::EVENTS
     }
 
     fn check(&self, settings: &Settings) -> Result<Capabilities, ConfigError> {

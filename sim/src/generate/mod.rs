@@ -33,6 +33,9 @@ pub(crate) fn scenario(
     let temper = Temper::draw(&mut dice).for_size(size as usize);
     let repertoire = Repertoire::draw(&mut dice, temper, faults, capabilities);
     let mut scenario = world::stage(&mut dice, size, repertoire.temper, capabilities);
+    if capabilities.disk {
+        scenario.disk = episodes::disks::disk(&mut dice);
+    }
     let most = if repertoire.temper == Temper::Calm { 4 } else { dice.one_of([3, 6, 10]) };
     let episodes = dice.number(1..=most);
 

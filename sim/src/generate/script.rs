@@ -91,7 +91,9 @@ impl Script<'_> {
             return;
         }
         match &action {
-            Action::Crash { node } | Action::Leave { node } => _ = self.budget.stopped.insert(*node),
+            Action::Crash { node } | Action::Leave { node } | Action::Wipe { node } => {
+                _ = self.budget.stopped.insert(*node)
+            }
             Action::Join(launch) | Action::Restart(launch) => _ = self.budget.stopped.remove(&launch.node),
             _ => {}
         }

@@ -13,6 +13,8 @@ pub(crate) struct RunTerms {
     /// The seeds that a scenario names once for all its nodes.
     pub(crate) seeds: Vec<Node>,
     pub(crate) network: Network,
+    /// The longest that a disk takes. Zero if the protocol uses none.
+    pub(crate) disk_latency: Duration,
     pub(crate) work: WorkPlan,
     pub(crate) handoff: Duration,
     pub(crate) source: Provenance,
@@ -39,6 +41,7 @@ impl RunTerms {
             initial_nodes: scenario.nodes,
             seeds: scenario.seeds.clone(),
             network: scenario.network.clone(),
+            disk_latency: if capabilities.disk { *scenario.disk.latency.end() } else { Duration::ZERO },
             work: work.clone(),
             handoff: scenario.work.handoff,
             source: Provenance::Simulation { settle: scenario.settle_for(capabilities) },

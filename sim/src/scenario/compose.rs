@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use quorate_core::settings::normalize_name;
-use quorate_core::{Founding, FrameKind, Ratio, Status};
+use quorate_core::{Data, Founding, FrameKind, Ratio, Status};
 
 use super::{Action, Cue, Frames, Launch, Repeat, Scenario, Step, Trigger, WorkFault};
 use crate::Node;
@@ -165,14 +165,34 @@ impl Action {
         Self::RaiseGeneration { node }
     }
 
-    /// Sets the window of a pause, a network fault or a fault of work.
+    /// An [`Action::Wipe`].
+    pub fn wipe(node: Node) -> Self {
+        Self::Wipe { node }
+    }
+
+    /// An [`Action::Stall`].
+    pub fn stall(node: Node, lasting: Duration) -> Self {
+        Self::Stall { node, lasting }
+    }
+
+    /// An [`Action::Fill`].
+    pub fn fill(node: Node, lasting: Duration) -> Self {
+        Self::Fill { node, lasting }
+    }
+
+    /// An [`Action::Command`].
+    pub fn command(node: Node, name: &str, data: impl Into<Data>) -> Self {
+        Self::Command { node, name: name.to_owned(), data: data.into() }
+    }
+
+    /// Sets the window of a pause, or of a fault of the network, a disk or work.
     ///
     /// # Panics
     /// If it is any other action.
     #[track_caller]
     pub fn ending_after(mut self, window: Duration) -> Self {
         match &mut self {
-            Self::Pause { lasting, .. } => *lasting = window,
+            Self::Pause { lasting, .. } | Self::Stall { lasting, .. } | Self::Fill { lasting, .. } => *lasting = window,
             Self::Partition { lasting, .. }
             | Self::Cut { lasting, .. }
             | Self::Drop { lasting, .. }

@@ -60,15 +60,20 @@ pub enum ActKind {
     Sent,
     /// It runs the named rare path.
     Mark,
-    /// It reports a member with the named status or as `unreachable`, or orders an `acquire`, `release` or `revoke`.
+    /// It reports a member with the named status or as `unreachable`, orders an `acquire`, `release` or `revoke`,
+    /// or gives an `answer`.
     Reports,
     /// It takes itself as the leader. The only name is `changes`.
     Leader,
+    /// It reports the named event of its own.
+    Event,
+    /// It asks its disk for a `write` or a `sync`.
+    Disk,
 }
 
 impl ActKind {
     /// Every sort.
-    pub const ALL: &[Self] = &[Self::Sent, Self::Mark, Self::Reports, Self::Leader];
+    pub const ALL: &[Self] = &[Self::Sent, Self::Mark, Self::Reports, Self::Leader, Self::Event, Self::Disk];
 
     /// Its field in `when`.
     pub fn name(self) -> &'static str {
@@ -77,6 +82,8 @@ impl ActKind {
             Self::Mark => "mark",
             Self::Reports => "reports",
             Self::Leader => "leader",
+            Self::Event => "event",
+            Self::Disk => "disk",
         }
     }
 
@@ -86,7 +93,8 @@ impl ActKind {
             Self::Sent => "message type",
             Self::Mark => "mark",
             Self::Reports => "report",
-            Self::Leader => "value",
+            Self::Leader | Self::Disk => "value",
+            Self::Event => "event",
         }
     }
 }
@@ -100,6 +108,9 @@ impl Act {
     pub(crate) const ACQUIRE: &str = "acquire";
     pub(crate) const RELEASE: &str = "release";
     pub(crate) const REVOKE: &str = "revoke";
+    pub(crate) const ANSWER: &str = "answer";
+    pub(crate) const WRITE: &str = "write";
+    pub(crate) const SYNC: &str = "sync";
 
     /// The act of this `kind` and `name`, which is cut to [`LONGEST_NAME`](Self::LONGEST_NAME).
     pub fn new(kind: ActKind, name: &str) -> Self {
@@ -123,6 +134,11 @@ impl Act {
         Self::new(ActKind::Mark, name)
     }
 
+    /// Reporting this event of the protocol's own.
+    pub fn event(name: &str) -> Self {
+        Self::new(ActKind::Event, name)
+    }
+
     /// Becoming the leader.
     pub fn leader_change() -> Self {
         Self::new(ActKind::Leader, Self::CHANGES)
@@ -130,8 +146,9 @@ impl Act {
 
     /// The acts that every design has.
     pub(crate) fn common() -> impl Iterator<Item = Self> {
-        let others = [Self::UNREACHABLE, Self::ACQUIRE, Self::RELEASE, Self::REVOKE];
+        let others = [Self::UNREACHABLE, Self::ACQUIRE, Self::RELEASE, Self::REVOKE, Self::ANSWER];
         let reports = Status::ALL.into_iter().map(Status::name).chain(others);
-        reports.map(|name| Self::new(ActKind::Reports, name)).chain([Self::leader_change()])
+        let on_disk = [Self::WRITE, Self::SYNC].map(|name| Self::new(ActKind::Disk, name));
+        reports.map(|name| Self::new(ActKind::Reports, name)).chain([Self::leader_change()]).chain(on_disk)
     }
 }

@@ -35,6 +35,9 @@ impl Display for Cue {
             (ActKind::Sent, _) => write!(f, "{who} sends `{name}`"),
             (ActKind::Mark, _) => write!(f, "{who} reaches `{name}`"),
             (ActKind::Reports, Act::ACQUIRE | Act::RELEASE | Act::REVOKE) => write!(f, "{who} {name}s an item"),
+            (ActKind::Event, _) => write!(f, "{who} reports `{name}`"),
+            (ActKind::Disk, _) => write!(f, "{who} asks its disk to {name}"),
+            (ActKind::Reports, Act::ANSWER) => write!(f, "{who} answers a command"),
             (ActKind::Reports, _) => write!(f, "{who} reports a member {name}"),
             (ActKind::Leader, _) => write!(f, "{who} takes the lead"),
         }?;
@@ -84,6 +87,11 @@ impl Display for Action {
             Self::Decline(fault) => write_work(f, fault, "is declined"),
             Self::Hang(fault) => write_work(f, fault, "hangs in any release"),
             Self::RaiseGeneration { node } => write!(f, "an operator on {node} raises the generation"),
+            Self::Wipe { node } => write!(f, "{node} loses its disk"),
+            Self::Stall { node, .. } => write!(f, "{node}'s disk stalls"),
+            Self::Fill { node, .. } => write!(f, "{node}'s disk is full"),
+            Self::Command { node, name, data } if data.is_null() => write!(f, "{node} is given {name}"),
+            Self::Command { node, name, data } => write!(f, "{node} is given {name} {data}"),
         }?;
         self.lasting().map_or(Ok(()), |window| write!(f, " for {}", format_duration(window)))
     }

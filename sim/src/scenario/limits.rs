@@ -18,6 +18,8 @@ pub const STEPS: u32 = 100_000;
 pub const NAMES: u64 = 4_000_000;
 /// Singletons and shards together.
 pub const WORK_ITEMS: u32 = 100_000;
+/// The data of one `command`, as JSON.
+pub const DATA_BYTES: usize = 4_096;
 /// From time zero until the run ends.
 pub const SIMULATED: Duration = Duration::from_secs(30 * 86_400);
 /// The highest seed. JavaScript reads every number up to it exactly.

@@ -35,7 +35,7 @@ mod work;
 pub use builtin::{Builtin, SCHEMA};
 pub use cue::{Act, ActKind, Cue};
 pub use file::{ParseError, ScenarioText};
-pub use model::{Amount, Bounds, Chaos, Expectation, Network, Scenario, Settings, Work};
+pub use model::{Amount, Bounds, Chaos, Disk, Expectation, Network, Scenario, Settings, Work};
 pub(crate) use node_list::NodeList;
 pub use place::Place;
 pub use spelling::{parse_whole, unknown_name};

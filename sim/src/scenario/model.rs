@@ -32,6 +32,8 @@ pub struct Scenario {
     pub settings: Settings,
     /// The network, apart from faults.
     pub network: Network,
+    /// The disks, apart from faults.
+    pub disk: Disk,
     /// The singletons and shards.
     pub work: Work,
     /// The roles of the nodes that have any.
@@ -69,6 +71,7 @@ impl Scenario {
             protocol: None,
             settings: Settings::new(),
             network: Network::default(),
+            disk: Disk::default(),
             work: Work::default(),
             roles: BTreeMap::new(),
             supervise: None,
@@ -117,6 +120,20 @@ pub struct Network {
 impl Default for Network {
     fn default() -> Self {
         Self { latency: Duration::from_millis(1)..=Duration::from_millis(5), loss: Ratio::ZERO, duplicate: Ratio::ZERO }
+    }
+}
+
+/// How every machine's disk behaves, for a protocol that uses one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Disk {
+    /// Drawn uniformly for each request. None is served before an earlier one.
+    pub latency: RangeInclusive<Duration>,
+}
+
+impl Default for Disk {
+    fn default() -> Self {
+        Self { latency: Duration::from_millis(1)..=Duration::from_millis(10) }
     }
 }
 

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use quorate_core::{Founding, FrameKind, Ratio, Status};
+use quorate_core::{Data, Founding, FrameKind, Ratio, Status};
 
 use super::{Cue, OwnWork, Settings, WorkFault};
 use crate::Node;
@@ -87,7 +87,7 @@ pub struct Repeat {
 pub enum Action {
     /// A new process starts, unless one runs at that address.
     Join(Launch),
-    /// The process at that address, if any, is killed, and a new one starts with no memory.
+    /// The process at that address, if any, is killed, and a new one starts with no memory but the disk.
     Restart(Launch),
     /// `node` is asked to leave.
     #[non_exhaustive]
@@ -134,6 +134,18 @@ pub enum Action {
     /// An operator on `node` raises the generation of the fences to the present time.
     #[non_exhaustive]
     RaiseGeneration { node: Node },
+    /// The process on `node`, if any, is killed, and the machine's disk is emptied.
+    #[non_exhaustive]
+    Wipe { node: Node },
+    /// The machine's disk serves no request. They queue up.
+    #[non_exhaustive]
+    Stall { node: Node, lasting: Duration },
+    /// The machine's disk refuses every write that needs more room.
+    #[non_exhaustive]
+    Fill { node: Node, lasting: Duration },
+    /// `node` is given one of the protocol's own commands.
+    #[non_exhaustive]
+    Command { node: Node, name: String, data: Data },
 }
 
 /// How a process starts.
@@ -208,14 +220,14 @@ verbs! {
     Join = "join", Restart = "restart", Leave = "leave", Crash = "crash", Pause = "pause", Down = "down",
     Recover = "recover", Partition = "partition", Cut = "cut", Drop = "drop", Delay = "delay", Heal = "heal",
     Skew = "skew", Drift = "drift", Fail = "fail", Decline = "decline", Hang = "hang",
-    RaiseGeneration = "raise-generation",
+    RaiseGeneration = "raise-generation", Wipe = "wipe", Stall = "stall", Fill = "fill", Command = "command",
 }
 
 impl Action {
     /// The length of its window, if it has one.
     pub fn lasting(&self) -> Option<Duration> {
         match self {
-            Self::Pause { lasting, .. } => Some(*lasting),
+            Self::Pause { lasting, .. } | Self::Stall { lasting, .. } | Self::Fill { lasting, .. } => Some(*lasting),
             Self::Partition { lasting, .. }
             | Self::Cut { lasting, .. }
             | Self::Drop { lasting, .. }
@@ -235,6 +247,10 @@ impl Action {
             | Self::Recover { node }
             | Self::Skew { node, .. }
             | Self::Drift { node, .. }
+            | Self::Wipe { node }
+            | Self::Stall { node, .. }
+            | Self::Fill { node, .. }
+            | Self::Command { node, .. }
             | Self::RaiseGeneration { node } => Some(*node),
             _ => self.work_fault()?.node,
         }
@@ -268,6 +284,10 @@ impl Action {
             | Self::Recover { node }
             | Self::Skew { node, .. }
             | Self::Drift { node, .. }
+            | Self::Wipe { node }
+            | Self::Stall { node, .. }
+            | Self::Fill { node, .. }
+            | Self::Command { node, .. }
             | Self::RaiseGeneration { node } => vec![node],
             Self::Fail { fault, .. } | Self::Decline(fault) | Self::Hang(fault) => fault.node.iter_mut().collect(),
             Self::Down { node, by } => vec![node, by],

@@ -48,5 +48,5 @@ fn remoteness(happenings: &[Happening], index: usize, breaches: &[&Violation]) -
         if happenings[index].involves(&breach.nodes) { lines_away } else { 3 * lines_away }
     };
     let distance = breaches.iter().map(from).min().unwrap_or(index + 1);
-    if matches!(happenings[index].topic, Topic::Work(_, None)) { 3 * distance } else { distance }
+    if matches!(happenings[index].topic, Topic::Work(_, None) | Topic::Own(..)) { 3 * distance } else { distance }
 }

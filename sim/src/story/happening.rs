@@ -32,6 +32,8 @@ pub(super) enum Topic {
     Work([&'static str; 2], Option<String>),
     /// The forms of the verb, and the rest of the clause.
     Deed([&'static str; 2], String),
+    /// The same, for the protocol's own events, commands and answers.
+    Own([&'static str; 2], String),
 }
 
 impl Topic {
@@ -105,7 +107,7 @@ impl Happening {
             Topic::Work([one, many], None) => {
                 format!("{} {} {}", form(one, many), self.count, verb(self.count, "shard", "shards"))
             }
-            Topic::Deed([one, many], rest) => format!("{}{rest}", form(one, many)),
+            Topic::Deed([one, many], rest) | Topic::Own([one, many], rest) => format!("{}{rest}", form(one, many)),
         };
         let mut text = format!("{by} {clause}{}", self.sequel);
         match self.repeats {

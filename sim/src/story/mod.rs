@@ -5,12 +5,14 @@ mod condense;
 mod ending;
 mod happening;
 mod narrator;
+mod own;
 
 use std::fmt::{self, Display};
 
 use crate::{Outcome, RunError, Simulation, Time};
 
 pub use narrator::Narrator;
+pub use own::own_words;
 
 /// What was done in a run, what the nodes made of it, and how it ended.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -4,7 +4,7 @@ use quorate_core::{Item, Status, WorkPlan};
 
 use super::condense::condense;
 use super::happening::{Happening, Topic};
-use super::{Line, LineKind, Story, abridge, ending, verb};
+use super::{Line, LineKind, Story, abridge, ending, own, verb};
 use crate::scenario::{Action, NodeList};
 use crate::{Ending, Fact, Node, Observation, Observer, Outcome, Process, Scenario, Time, WorkAction};
 
@@ -97,6 +97,10 @@ impl Narrator {
                 Some((Topic::work(*action, singleton)?, *by, None))
             }
             Fact::Refused { by, refusal } => deed(by, "refuses", "refuse", format!(": {refusal}")),
+            Fact::Event { by, .. } | Fact::Command { by, .. } | Fact::Answer { by, .. } => {
+                own::clause(fact).map(|(forms, rest)| (Topic::Own(forms, rest), *by, None))
+            }
+            Fact::Unsynced { by, .. } => own::clause(fact).map(|(forms, rest)| (Topic::Deed(forms, rest), *by, None)),
             Fact::Resume { by } => deed(by, "resumes", "resume", String::new()),
             Fact::Stop { by, ending: Ending::Stopped(reason) } => deed(by, "stops", "stop", format!(": {reason}")),
             Fact::Stop { by, ending: Ending::Panicked(message) } => deed(by, "dies", "die", format!(": {message}")),
@@ -150,6 +154,14 @@ impl Observer for Narrator {
         }
         if at < Time::ZERO && !matches!(fact, Fact::Stop { .. }) {
             self.note_forming(fact);
+        } else if let Fact::Step { action, ignored } = fact
+            && let Action::Command { node, ref name, .. } = **action
+        {
+            // Clients keep asking, so their commands are told as events, which leaves room for the faults.
+            if let Some(why) = ignored {
+                let topic = Topic::Own(["is not given", "are not given"], format!(" {name}: {why}"));
+                self.record(at, topic, Some(node), None);
+            }
         } else if let Fact::Step { action, ignored } = fact {
             let words = ignored.map_or_else(|| action.to_string(), |why| format!("{action} (no effect: {why})"));
             self.record(at, Topic::Step(words), None, action.node());
@@ -170,6 +182,7 @@ impl Observer for Narrator {
             }
             Fact::Start { by, .. } => {
                 self.launching = None;
+                self.removed.retain(|&(reporter, member)| reporter != by && member != by);
                 self.latest.insert(by.address, (by, seq));
             }
             Fact::Member { by, member, status: Status::Up } => {

@@ -1,4 +1,4 @@
-use quorate_core::{FrameKind, Incarnation, MemberId, Status};
+use quorate_core::{Data, FrameKind, Incarnation, MemberId, Status};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -71,6 +71,26 @@ pub enum Content<A> {
     Refused {
         reason: String,
     },
+    Event {
+        name: &'static str,
+        data: Data,
+    },
+    Command {
+        id: u64,
+        name: String,
+        data: Data,
+    },
+    Answer {
+        id: u64,
+        name: String,
+        data: Data,
+    },
+    Unsynced {
+        file: String,
+        kept: u32,
+        torn: u32,
+        lost: u32,
+    },
     Resume {},
     Stop {
         reason: &'static str,
@@ -102,6 +122,10 @@ impl<A> Line<A> {
             Content::View { .. } => "view",
             Content::Work { .. } => "work",
             Content::Refused { .. } => "refused",
+            Content::Event { .. } => "event",
+            Content::Command { .. } => "command",
+            Content::Answer { .. } => "answer",
+            Content::Unsynced { .. } => "unsynced",
             Content::Resume { .. } => "resume",
             Content::Stop { .. } => "stop",
             Content::Frame { .. } => "frame",

@@ -164,6 +164,7 @@ impl Logs {
             acquired.into_values().chain(never_acquired).take(WorkPlan::MAX_ITEMS as usize).collect();
         let role = workload.and_then(|it| it.plan.role(it.plan.items().next()?));
         let terms = RunTerms {
+            disk_latency: std::time::Duration::ZERO,
             capabilities: capabilities.clone(),
             initial_nodes: 0,
             seeds: Vec::new(),

@@ -135,7 +135,11 @@ impl Timeline {
     /// Adds what must have happened before `by` could report `fact`.
     fn prepare_for(&mut self, by: Process, fact: &Fact) {
         self.previous_reporter = Some(by);
-        if self.started.insert(by) {
+        // A member that survives its restart starts again with the same incarnation.
+        let is_restart = matches!(fact, Fact::Start { .. }) && !self.running.contains_key(&by.address);
+        if self.started.insert(by) || is_restart {
+            self.killed.remove(&by);
+            self.leaving.remove(&by);
             self.end(by.address);
             self.running.insert(by.address, by);
             if !matches!(fact, Fact::Start { .. }) {

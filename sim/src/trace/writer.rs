@@ -62,6 +62,16 @@ impl<W: Write> Writer<W> {
                 Content::Work { item: self.work.name(item), action, fence: fence.map(|it| it.to_string()) }
             }
             Fact::Refused { refusal, .. } => Content::Refused { reason: refusal.to_string() },
+            Fact::Event { name, ref data, .. } => Content::Event { name, data: data.clone() },
+            Fact::Command { id, ref name, ref data, .. } => {
+                Content::Command { id, name: name.clone(), data: data.clone() }
+            }
+            Fact::Answer { id, ref name, ref data, .. } => {
+                Content::Answer { id, name: name.clone(), data: data.clone() }
+            }
+            Fact::Unsynced { ref file, kept, torn, lost, .. } => {
+                Content::Unsynced { file: file.clone(), kept, torn, lost }
+            }
             Fact::Resume { .. } => Content::Resume {},
             Fact::Stop { ref ending, .. } => match ending {
                 Ending::Panicked(detail) | Ending::Stopped(StopReason::Refused(detail)) => {

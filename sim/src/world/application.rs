@@ -27,7 +27,6 @@ pub(super) enum Deed {
 pub(super) struct Application {
     /// Each with its ticket. A task with any other ticket is void.
     pending: BTreeMap<Item, (Deed, u64)>,
-    tickets: u64,
 }
 
 /// The `fail`, `decline` and `hang` steps in force, each with its end.
@@ -95,9 +94,9 @@ impl<P: Protocol<Address = Node>> World<P> {
     }
 
     fn plan(&mut self, by: Process, item: Item, deed: Deed, after: Micros) {
+        self.tickets += 1;
+        let ticket = self.tickets;
         let Some(application) = self.running(by.address).map(|process| &mut process.application) else { return };
-        application.tickets += 1;
-        let ticket = application.tickets;
         application.pending.insert(item, (deed, ticket));
         self.tasks.add(self.now.saturating_add(after), Task::Deed { process: by, item, ticket });
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use quorate_core::{Effect, Event, Protocol};
+use quorate_core::{DiskOperation, Effect, Event, Protocol};
 
 use super::World;
 use crate::scenario::{Act, ActKind, Cue};
@@ -106,6 +106,13 @@ impl<P: Protocol<Address = Node>> World<P> {
             Effect::Acquire { .. } => (ActKind::Reports, Act::ACQUIRE, None),
             Effect::Release(_) => (ActKind::Reports, Act::RELEASE, None),
             Effect::Revoke(_) => (ActKind::Reports, Act::REVOKE, None),
+            Effect::OwnEvent { name, .. } => (ActKind::Event, name, None),
+            Effect::Answer { .. } => (ActKind::Reports, Act::ANSWER, None),
+            Effect::Disk(ref request) => match request.operation {
+                DiskOperation::Read => return,
+                DiskOperation::Sync => (ActKind::Disk, Act::SYNC, None),
+                _ => (ActKind::Disk, Act::WRITE, None),
+            },
             _ => return,
         };
         let (cues, actor) = (&mut self.cues, by.address);

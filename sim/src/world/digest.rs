@@ -13,6 +13,10 @@ pub(super) struct Digest {
     filled: usize,
 }
 
+fn hash(value: &impl serde::Serialize) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(&serde_json::to_vec(value).unwrap_or_default())
+}
+
 impl Digest {
     pub(super) fn new() -> Self {
         Self { hasher: Xxh3Default::new(), buffer: [0; BUFFER], filled: 0 }
@@ -42,6 +46,10 @@ impl Digest {
             Fact::Refused { by, .. } => (8, Some(by), 0, 0),
             Fact::Resume { by } => (9, Some(by), 0, 0),
             Fact::Stop { by, ending } => (10, Some(by), xxhash_rust::xxh3::xxh3_64(ending.name().as_bytes()), 0),
+            Fact::Event { by, name, data } => (11, Some(by), hash(name), hash(data)),
+            Fact::Command { by, name, data, .. } => (12, Some(by), hash(name), hash(data)),
+            Fact::Answer { by, id, data, .. } => (13, Some(by), *id, hash(data)),
+            Fact::Unsynced { by, file, kept, torn, lost } => (14, Some(by), hash(file), hash(&[kept, torn, lost])),
             // A view's events say what changed, and the hash of its content is no part of what the run did.
             Fact::Frame { .. } | Fact::View { .. } => return,
         };

@@ -1,12 +1,13 @@
-use quorate_core::{Input, Instant, Item, Launcher, Protocol, Rng};
+use quorate_core::{Incarnation, Input, Instant, Item, Launcher, Protocol, Rng};
 
 use super::application::Application;
 use super::clock::Clock;
+use super::disk::Disk;
 use super::{Micros, NEVER, SECOND, World};
 use crate::scenario::{Declared, Launch};
 use crate::{Node, Process};
 
-/// One machine. Its clock outlives its processes.
+/// One machine. Its clock and its disk outlive its processes.
 #[derive(Clone)]
 pub(super) struct Host<P, M> {
     pub(super) clock: Clock,
@@ -16,6 +17,10 @@ pub(super) struct Host<P, M> {
     /// The one entry in the tick heap that counts. Others for this node are stale.
     pub(super) tick_queued: Micros,
     pub(super) starts: u32,
+    /// Made at its first use.
+    pub(super) disk: Option<Box<Disk>>,
+    /// The member that lives here, where members survive their restarts.
+    pub(super) member: Option<Incarnation>,
     pub(super) program: Option<Box<Program>>,
 }
 
@@ -25,7 +30,6 @@ pub(super) struct Program {
     /// How to start another like it.
     pub(super) launch: Launch,
     pub(super) launcher: Launcher<Node>,
-    pub(super) latest: Option<Process>,
     /// Its latest process has stopped, and the launcher will start the next.
     pub(super) is_between_processes: bool,
 }
@@ -33,7 +37,16 @@ pub(super) struct Program {
 impl<P, M> Host<P, M> {
     pub(super) fn new(origins: &mut Rng) -> Self {
         let clock = Clock::new(origins.below(86_400 * SECOND));
-        Self { clock, process: None, rng: Box::new(origins.clone()), tick_queued: NEVER, starts: 0, program: None }
+        Self {
+            clock,
+            process: None,
+            rng: Box::new(origins.clone()),
+            tick_queued: NEVER,
+            starts: 0,
+            disk: None,
+            member: None,
+            program: None,
+        }
     }
 }
 

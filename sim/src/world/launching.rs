@@ -7,7 +7,7 @@ use super::streams::Stream;
 use super::tasks::Task;
 use super::{Micros, World, micros, panics};
 use crate::scenario::{Action, Launch, OwnWork};
-use crate::{Ending, Fact, Node, Process, RunError, Scenario};
+use crate::{Ending, Fact, Node, Process, Scenario};
 
 /// Even "at once" takes a moment, so that processes which stop as they start cannot hold time still.
 const QUICKEST_RELAUNCH: Micros = 1000;
@@ -36,7 +36,7 @@ impl<P: Protocol<Address = Node>> World<P> {
         let seeds = seeds_of(first, &self.setup.scenario);
         let names = if seeds.is_empty() { Vec::new() } else { vec![seeds] };
         let launcher = Launcher::new(first.node, options, &names);
-        let program = Program { launch: later, launcher, latest: None, is_between_processes: false };
+        let program = Program { launch: later, launcher, is_between_processes: false };
         self.hosts[first.node.index()].program = Some(Box::new(program));
         self.start_process(first);
     }
@@ -48,22 +48,25 @@ impl<P: Protocol<Address = Node>> World<P> {
         program.launcher.note_members(members.into_iter());
         let Some(wait) = program.launcher.stopped(reason) else { return false };
         program.is_between_processes = true;
-        self.tasks.add(self.now.saturating_add(micros(wait).max(QUICKEST_RELAUNCH)), Task::Relaunch(stopped));
+        let task = Task::Relaunch { node: stopped.address, starts: self.hosts[stopped.address.index()].starts };
+        self.tasks.add(self.now.saturating_add(micros(wait).max(QUICKEST_RELAUNCH)), task);
         true
     }
 
     /// This is the node's own doing, so it is no step, and it neither moves the end of the run nor rests before it.
-    pub(super) fn relaunch(&mut self, stopped: Process) {
-        let Some(program) = self.program(stopped.address).filter(|it| it.latest == Some(stopped)) else { return };
+    pub(super) fn relaunch(&mut self, node: Node, starts: u32) {
+        let Some(host) = self.hosts.get_mut(node.index()).filter(|host| host.starts == starts) else { return };
+        let Some(program) = &mut host.program else { return };
         if std::mem::take(&mut program.is_between_processes) {
             let launch = program.launch.clone();
             self.start_process(&launch);
         }
     }
 
-    /// Restarts `stopped` unless a step already has.
-    pub(super) fn supervise(&mut self, stopped: Process) {
-        let Some(program) = self.program(stopped.address).filter(|it| it.latest == Some(stopped)) else { return };
+    /// Restarts `node` unless a step already has.
+    pub(super) fn supervise(&mut self, node: Node, starts: u32) {
+        let Some(host) = self.hosts.get(node.index()).filter(|host| host.starts == starts) else { return };
+        let Some(program) = &host.program else { return };
         let action = Action::Restart(program.launch.clone());
         if !self.schedule.supervises_at(self.now) {
             return;
@@ -77,8 +80,7 @@ impl<P: Protocol<Address = Node>> World<P> {
 
     fn start_process(&mut self, launch: &Launch) {
         if let Err(message) = self.try_start_process(launch) {
-            self.failure = Some(RunError::Driver(format!("{} cannot start: {message}", launch.node)));
-            self.end = 0;
+            self.give_up(format!("{} cannot start: {message}", launch.node));
         }
     }
 
@@ -94,9 +96,11 @@ impl<P: Protocol<Address = Node>> World<P> {
         let Some(program) = &mut host.program else { return Ok(()) };
         *host.rng = Stream::Process { node, nth: host.starts }.of(self.setup.seed);
         host.starts += 1;
-        let mut start = program.launcher.start(Incarnation(host.rng.word()), generation);
+        let fresh = Incarnation(host.rng.word());
+        let incarnation =
+            if self.setup.capabilities.durable_members { *host.member.get_or_insert(fresh) } else { fresh };
+        let mut start = program.launcher.start(incarnation, generation);
         let id = start.id;
-        program.latest = Some(id);
 
         // Without seeds of its own, a scenario spells each start out, down to the order in which seeds are asked.
         if scenario.seeds.is_empty() || launch.founding == Some(Founding::Alone) {

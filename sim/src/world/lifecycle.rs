@@ -17,7 +17,12 @@ impl<P: Protocol<Address = Node>> World<P> {
             && !process.asked_to_leave
             && !is_followed
         {
-            self.tasks.add(self.now.saturating_add(micros(wait)), Task::Supervise(process.id));
+            let task = Task::Supervise { node, starts: self.hosts[node.index()].starts };
+            self.tasks.add(self.now.saturating_add(micros(wait)), task);
+        }
+        self.cut_power(process.id);
+        if matches!(ending, Ending::Stopped(_)) {
+            self.retire_member(node);
         }
         self.recorder.record(self.now, Fact::Stop { by: process.id, ending });
         // A protocol that panicked may panic again as it is dropped.

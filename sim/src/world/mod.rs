@@ -5,12 +5,15 @@
 
 mod application;
 mod attribution;
+mod clients;
 mod clock;
 mod cluster_state;
 mod cues;
 mod digest;
+mod disk;
 mod faults;
 mod host;
+mod identity;
 mod journal;
 mod launching;
 mod lease_store;
@@ -33,6 +36,7 @@ use quorate_core::{Capabilities, ConfigError, Effects, Protocol, WorkPlan};
 
 use self::application::WorkFaults;
 use self::attribution::Attribution;
+use self::clients::Commands;
 use self::cluster_state::ClusterState;
 use self::cues::Cues;
 pub(crate) use self::cues::Moment;
@@ -123,6 +127,9 @@ pub(crate) struct World<P: Protocol<Address = Node>> {
     work: WorkPlan,
     is_work_mixed: bool,
     work_faults: WorkFaults,
+    /// How many deeds the applications have planned.
+    tickets: u64,
+    commands: Commands,
 
     now: Micros,
     /// `NEVER` until time zero has come.
@@ -141,10 +148,10 @@ pub(crate) struct World<P: Protocol<Address = Node>> {
     held: Option<Vec<(Node, Node, Payload<P::Message>)>>,
     transit: Transit<P::Message>,
     lease_store: LeaseStore,
-    /// Only for a protocol that knows no incarnations.
+    /// Only for a protocol that knows no incarnations, and whose members end with their processes.
     attribution: Option<Attribution>,
     effects: Effects<Node, P::Message>,
-    /// Inputs that wait for a paused process.
+    /// Inputs that wait for a paused process, and requests that wait for a disk.
     backlog: usize,
 
     recorder: Recorder,
@@ -178,7 +185,7 @@ impl<P: Protocol<Address = Node> + 'static> World<P> {
             held: None,
             transit: Transit::new(&scenario.network, seed),
             lease_store: LeaseStore::new(seed),
-            attribution: (!capabilities.incarnations).then(Attribution::default),
+            attribution: (!capabilities.incarnations && !capabilities.durable_members).then(Attribution::default),
             effects: Effects::default(),
             backlog: 0,
             recorder: Recorder::new(ClusterState::new(scenario, capabilities, usual_items), setup.with_forming_frames),
@@ -189,6 +196,8 @@ impl<P: Protocol<Address = Node> + 'static> World<P> {
             work: all_work.plan(scenario.work.role.as_deref()),
             is_work_mixed,
             work_faults: WorkFaults::new(),
+            tickets: 0,
+            commands: Commands::new(),
             setup,
         });
         world.form()?;
@@ -222,6 +231,12 @@ impl<P: Protocol<Address = Node> + 'static> World<P> {
 }
 
 impl<P: Protocol<Address = Node>> World<P> {
+    /// Ends the run with an error, because the protocol cannot be driven.
+    fn give_up(&mut self, message: String) {
+        self.failure.get_or_insert(RunError::Driver(message));
+        self.end = 0;
+    }
+
     fn notice_forming(&mut self) {
         if self.forming && self.recorder.cluster.is_formed() {
             (self.forming, self.formed, self.end) = (false, true, self.now);
@@ -289,8 +304,9 @@ impl<P: Protocol<Address = Node>> World<P> {
                 self.held.take().into_iter().flatten().for_each(|(from, to, payload)| self.send(from, to, payload))
             }
             Some(Task::Resume(process)) => self.resume(process),
-            Some(Task::Relaunch(process)) => self.relaunch(process),
-            Some(Task::Supervise(process)) => self.supervise(process),
+            Some(Task::Relaunch { node, starts }) => self.relaunch(node, starts),
+            Some(Task::Supervise { node, starts }) => self.supervise(node, starts),
+            Some(Task::Disk(node)) => self.serve_disk(node),
             Some(Task::Deed { process, item, ticket }) => self.do_deed(process, item, ticket),
             None => {}
         }

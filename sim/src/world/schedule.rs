@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use quorate_core::{Command, Input, Protocol, Status};
 
+use super::disk::DiskFault;
 use super::tasks::Task;
 use super::{Micros, NEVER, World, micros};
 use crate::reach::Reach;
@@ -148,6 +149,13 @@ impl<P: Protocol<Address = Node>> World<P> {
                 self.hosts[node.index()].clock.set_rate(self.now, rate);
                 self.arm_tick(node);
             }
+            Action::Wipe { node } => {
+                self.wipe(node);
+                self.crash(node);
+            }
+            Action::Stall { node, lasting } => self.begin_disk_fault(node, DiskFault::Stall, lasting),
+            Action::Fill { node, lasting } => self.begin_disk_fault(node, DiskFault::Fill, lasting),
+            Action::Command { node, name, data } => self.command(node, name, data),
             Action::Heal => self.transit.faults_mut().heal(),
             Action::Partition { .. } | Action::Cut { .. } | Action::Drop { .. } | Action::Delay { .. } => {
                 self.transit.faults_mut().begin(self.now, index.unwrap_or(usize::MAX), seq, &action);
@@ -178,12 +186,16 @@ impl<P: Protocol<Address = Node>> World<P> {
                 Some("this protocol cannot be told that work has stopped")
             }
             Action::RaiseGeneration { .. } if !self.setup.capabilities.fences => Some("this protocol has no fences"),
+            Action::Wipe { .. } | Action::Stall { .. } | Action::Fill { .. } if !self.setup.capabilities.disk => {
+                Some("this protocol has no disk")
+            }
             Action::Join(ref launch) => self.running(launch.node).map(|_| "a process already runs there"),
             Action::Leave { node }
             | Action::Crash { node }
             | Action::Pause { node, .. }
             | Action::Recover { node }
             | Action::RaiseGeneration { node }
+            | Action::Command { node, .. }
             | Action::Down { by: node, .. } => self.running(node).is_none().then_some("no process runs there"),
             _ => None,
         }

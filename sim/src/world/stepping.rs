@@ -130,12 +130,19 @@ impl<P: Protocol<Address = Node>> World<P> {
                 Some(attribution) => {
                     attribution.attribute(by, event).into_iter().for_each(|event| self.report(by, event))
                 }
-                None => self.report(by, event),
+                None if self.setup.capabilities.incarnations => self.report(by, event),
+                None => {
+                    let event = self.by_address(event);
+                    self.report(by, event);
+                }
             },
             Effect::Acquire { item, fence } => self.acquire(by, self.item_of(by.address, item), fence),
             Effect::Release(item) => self.begin_release(by, self.item_of(by.address, item)),
             Effect::Revoke(item) => self.revoke(by, self.item_of(by.address, item)),
             Effect::Lease(request) => self.send(by.address, Node::LEASE, Rare::LeaseRequest(by, request).into()),
+            Effect::Disk(request) => self.ask_disk(by.address, request),
+            Effect::OwnEvent { name, data } => self.recorder.record(self.now, Fact::Event { by, name, data }),
+            Effect::Answer { id, data } => self.answer(by, id, data),
             Effect::Refused(refusal) => self.recorder.record(self.now, Fact::Refused { by, refusal }),
             Effect::Mark(name) => *self.marks.entry(name).or_default() += 1,
             _ => {}

@@ -9,6 +9,7 @@ pub(super) enum Stream {
     Clocks,
     Drops,
     LeaseStore,
+    Disk(Node),
     /// The identity and frames of the `nth` process on a node.
     Process {
         node: Node,
@@ -23,6 +24,7 @@ impl Stream {
             Self::Clocks => 1,
             Self::Drops => 2,
             Self::LeaseStore => 3,
+            Self::Disk(node) => 1 << 31 | u64::from(node.0),
             Self::Process { node, nth } => (u64::from(node.0) + 1) << 32 | u64::from(nth),
         };
         // The top bits keep the world's streams apart from the generator's.

@@ -16,9 +16,16 @@ pub(super) enum Task {
     /// The frames that waited for the steps at a cue go on their way.
     SendHeld,
     Resume(Process),
-    /// The launcher follows this process with another.
-    Relaunch(Process),
-    Supervise(Process),
+    /// The launcher follows a process with another, unless the node has had more `starts` by then.
+    Relaunch {
+        node: Node,
+        starts: u32,
+    },
+    Supervise {
+        node: Node,
+        starts: u32,
+    },
+    Disk(Node),
     Deed {
         process: Process,
         item: Item,

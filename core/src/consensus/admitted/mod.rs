@@ -106,7 +106,7 @@ impl<A: Address> Admitted<A> {
                     cx.out.push(Effect::Refused(refusal));
                 }
             }
-            Input::Lease(_) => {}
+            Input::Lease(_) | Input::Disk(_) => {}
         }
         if let (Role::Leader(leader), None) = (&mut self.role, &cx.stop) {
             let next = leader.work_off_agenda(cx, &mut self.replica);
@@ -158,6 +158,7 @@ impl<A: Address> Admitted<A> {
                     self.replica.requests.send_soon(cx);
                 }
             }
+            Command::Own { .. } => return Err(Refusal::Unsupported),
             Command::Failed(item) => self.replica.stopped(cx, item, false),
             Command::Decline(item) => self.replica.stopped(cx, item, true),
             _ if matches!(self.role, Role::Departed(_)) => return Err(Refusal::NotAMember),

@@ -5,6 +5,7 @@ use std::time::Duration;
 use quorate_core::settings::{Value, normalize_name};
 use quorate_core::{ConfigError, FrameKind, Ratio};
 
+use super::reported::Reported;
 use crate::SettingInfo;
 use crate::bridge::lines::{Hello, SettingLine, SettingType, Values};
 use crate::scenario::Settings;
@@ -17,19 +18,25 @@ pub(in crate::bridge) struct Declaration {
     pub(super) marks: Vec<&'static str>,
     /// With the kinds of frame, which stand in wherever a `send` names no type.
     pub(super) message_types: Vec<&'static str>,
+    pub(super) events: Vec<&'static str>,
+    pub(super) invariants: Vec<Reported>,
     pub(super) settings: Vec<(SettingInfo, SettingType)>,
 }
 
 impl Declaration {
     /// The error says what is wrong with `hello`.
     pub(in crate::bridge) fn new(hello: Hello) -> Result<Self, String> {
-        let Hello { name, about, settings, marks, message_types, .. } = hello;
+        let Hello { name, about, settings, marks, message_types, events, invariants, .. } = hello;
         check_names("protocol", [&name])?;
         check_names("setting", settings.iter().map(|setting| &setting.name))?;
         check_names("mark", &marks)?;
         check_names("message type", &message_types)?;
         let own_types = message_types.into_iter().filter(|name| !FrameKind::NAMES.contains(&name.as_str()));
         let message_types = own_types.map(keep).chain(FrameKind::NAMES.iter().copied()).collect();
+        check_names("event or invariant", events.iter().chain(invariants.iter().map(|invariant| &invariant.name)))?;
+        let events = events.into_iter().map(keep).collect();
+        let invariants =
+            invariants.into_iter().map(|it| Reported { name: keep(it.name), about: keep(it.about) }).collect();
         let settings = settings.into_iter().map(|SettingLine { name, r#type, default, about, choices }| {
             let choices = choices.into_iter().map(keep).collect::<Vec<_>>().leak();
             (SettingInfo { name: keep(name), about: keep(about), default, choices }, r#type)
@@ -39,6 +46,8 @@ impl Declaration {
             about,
             marks: marks.into_iter().map(keep).collect(),
             message_types,
+            events,
+            invariants,
             settings: settings.collect(),
         };
         declaration.values(&Settings::new()).map_err(|error| format!("the default of {error}"))?;

@@ -88,6 +88,10 @@ impl Driver for Bridged {
         &self.declaration.message_types
     }
 
+    fn events(&self) -> &[&'static str] {
+        &self.declaration.events
+    }
+
     fn check(&self, settings: &Settings) -> Checked {
         self.configure(settings).unwrap_or_else(|failure| {
             self.failure.get_or_init(|| failure);

@@ -6,6 +6,7 @@ mod connection;
 mod declaration;
 mod driver;
 mod remote;
+mod reported;
 
 use std::time::Duration;
 
@@ -48,9 +49,10 @@ impl Program {
     /// [`RunError::Driver`](crate::RunError::Driver).
     pub fn start(self) -> Result<Design, ProgramError> {
         let bridged = Bridged::start(self)?;
-        let Declaration { name, about, .. } = bridged.declaration();
-        let (name, about) = (format!("exec:{name}"), about.clone());
-        Ok(Design::with_driver(&name, &about, bridged))
+        let Declaration { name, about, invariants, .. } = bridged.declaration();
+        let (name, about, invariants) = (format!("exec:{name}"), about.clone(), invariants.clone());
+        let design = Design::with_driver(&name, &about, bridged);
+        Ok(invariants.into_iter().fold(design, |design, invariant| design.with_invariant(move || invariant)))
     }
 }
 

@@ -25,6 +25,7 @@ pub(super) struct Session {
     work: WorkLine,
     incarnations: bool,
     declaration: Arc<Declaration>,
+    invariants: Vec<&'static str>,
     bytes_in_flight: Rc<Cell<usize>>,
 }
 
@@ -58,6 +59,7 @@ impl Session {
             pool,
             work: WorkLine { singletons: work.singletons, shards: work.shards, role: work.role.clone() },
             incarnations: setup.capabilities.incarnations,
+            invariants: declaration.invariants.iter().map(|invariant| invariant.name).collect(),
             declaration,
             bytes_in_flight: Rc::default(),
         };
@@ -85,8 +87,15 @@ impl Session {
 
     fn effect(&self, text: &RawValue) -> Result<Effect<Node, Rc<Frame>>, String> {
         let items = self.work.singletons + self.work.shards;
-        let Declaration { marks, message_types, .. } = self.declaration.as_ref();
-        let bounds = Bounds { incarnations: self.incarnations, items, marks, message_types };
+        let Declaration { marks, message_types, events, .. } = self.declaration.as_ref();
+        let bounds = Bounds {
+            incarnations: self.incarnations,
+            items,
+            marks,
+            message_types,
+            events,
+            invariants: &self.invariants,
+        };
         let effect = EffectLine::read(text)?.into_effect(&bounds, |line, message_type| {
             self.bytes_in_flight.update(|bytes| bytes + line.body.get().len());
             Rc::new(Frame { line, message_type, bytes_in_flight: self.bytes_in_flight.clone() })

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use quorate_core::settings::{Configure, parse_ratio};
-use quorate_core::{Capabilities, ConfigError, Instant, Timing};
+use quorate_core::{Capabilities, ConfigError, Data, Instant, OwnCommand, Timing};
 use serde::{Deserialize, Serialize};
 use serde_json::Number;
 
@@ -23,6 +23,10 @@ pub(in crate::bridge) struct Hello {
     pub(in crate::bridge) marks: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(in crate::bridge) message_types: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(in crate::bridge) events: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(in crate::bridge) invariants: Vec<InvariantLine>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -36,6 +40,15 @@ pub(in crate::bridge) struct SettingLine {
     pub(in crate::bridge) about: String,
     #[serde(default)]
     pub(in crate::bridge) choices: Vec<String>,
+}
+
+/// An invariant that the program checks itself.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(in crate::bridge) struct InvariantLine {
+    pub(in crate::bridge) name: String,
+    #[serde(default)]
+    pub(in crate::bridge) about: String,
 }
 
 /// How Quorate reads a setting's text for the program.
@@ -72,6 +85,12 @@ struct Offer {
     fences: bool,
     incarnations: bool,
     lease_store: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    disk: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    durable_members: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    commands: Vec<CommandLine>,
     heartbeat_us: Option<Micros>,
     unreachable_after_us: Option<Micros>,
     down_after_us: Option<Micros>,
@@ -79,6 +98,14 @@ struct Offer {
     max_drift: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     recovery_wait_us: Option<Micros>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct CommandLine {
+    name: String,
+    #[serde(default)]
+    samples: Vec<Data>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -187,6 +214,11 @@ impl Offer {
             fences,
             incarnations,
             lease_store,
+            disk: capabilities.disk,
+            durable_members: capabilities.durable_members,
+            commands: (capabilities.commands.iter().cloned())
+                .map(|OwnCommand { name, samples, .. }| CommandLine { name, samples })
+                .collect(),
             heartbeat_us: Some(timing.heartbeat.into()),
             unreachable_after_us: Some(timing.unreachable_after.into()),
             down_after_us: Some(timing.down_after.into()),
@@ -213,6 +245,13 @@ impl Offer {
         capabilities.fences = self.fences;
         capabilities.incarnations = self.incarnations;
         capabilities.lease_store = self.lease_store;
+        capabilities.disk = self.disk;
+        capabilities.durable_members = self.durable_members;
+        capabilities.commands = (self.commands.into_iter())
+            .map(|CommandLine { name, samples }| {
+                samples.into_iter().fold(OwnCommand::new(name), OwnCommand::with_sample)
+            })
+            .collect();
         capabilities.timing = timing;
         capabilities.recovery_wait = self.recovery_wait_us.map(Into::into);
         capabilities.max_drift = max_drift.map_err(|reason| ConfigError::invalid("max-drift", reason))?;

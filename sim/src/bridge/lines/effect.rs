@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::time::Duration;
 
 use quorate_core::{
-    Effect, Event, Fence, FrameKind, Incarnation, Item, LeaseOperation, LeaseRequest, Refusal, Status, StopReason,
+    Data, DiskOperation, DiskRequest, Effect, Event, Fence, FrameKind, Incarnation, Item, LeaseOperation, LeaseRequest,
+    Refusal, Status, StopReason,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -38,6 +39,13 @@ pub(in crate::bridge) enum EffectLine<B> {
     Revoke { item: Item },
     AcquireLease { request: u64, item: Option<Item>, for_us: Micros },
     ReleaseLease { request: u64, item: Option<Item> },
+    Read { request: u64, file: String },
+    Write { request: u64, file: String, offset: Option<u64>, hex: String },
+    Truncate { request: u64, file: String, length: u64 },
+    Sync { request: u64, file: String },
+    Event { name: String, data: Option<Data> },
+    Answer { command: u64, data: Option<Data> },
+    Violation { invariant: String, message: String },
     Refused { reason: String },
     Mark { name: String },
     Stop { reason: String, detail: Option<String> },
@@ -63,6 +71,8 @@ pub(in crate::bridge) struct Bounds<'a> {
     pub(in crate::bridge) items: u32,
     pub(in crate::bridge) marks: &'a [&'static str],
     pub(in crate::bridge) message_types: &'a [&'static str],
+    pub(in crate::bridge) events: &'a [&'static str],
+    pub(in crate::bridge) invariants: &'a [&'static str],
 }
 
 impl<B> SendLine<B> {
@@ -117,6 +127,18 @@ impl<B> EffectLine<B> {
             Effect::Lease(LeaseRequest { id, name, operation: LeaseOperation::Release }) => {
                 Self::ReleaseLease { request: id, item: leased_item(name) }
             }
+            Effect::Disk(DiskRequest { id: request, file, operation }) => match operation {
+                DiskOperation::Read => Self::Read { request, file },
+                DiskOperation::Write { offset, bytes } => {
+                    Self::Write { request, file, offset: Some(offset), hex: hex::encode(bytes) }
+                }
+                DiskOperation::Append(bytes) => Self::Write { request, file, offset: None, hex: hex::encode(bytes) },
+                DiskOperation::Truncate(length) => Self::Truncate { request, file, length },
+                DiskOperation::Sync => Self::Sync { request, file },
+                _ => return None,
+            },
+            Effect::OwnEvent { name, data } => Self::Event { name: name.to_owned(), data: Some(data) },
+            Effect::Answer { id, data } => Self::Answer { command: id, data: Some(data) },
             Effect::Refused(refusal) => {
                 Self::Refused { reason: REFUSALS.iter().find(|(_, known)| *known == refusal)?.0.to_owned() }
             }
@@ -139,6 +161,7 @@ impl<B> EffectLine<B> {
             let name = lease_name(item.map(|item| bounds.item(item)).transpose()?);
             Ok(Effect::Lease(LeaseRequest { id, name, operation }))
         };
+        let disk = |id, file, operation| Effect::Disk(DiskRequest { id, file, operation });
         Ok(match self {
             Self::Send(send) => {
                 let message_type = match &send.message_type {
@@ -169,6 +192,24 @@ impl<B> EffectLine<B> {
                 lease(request, item, LeaseOperation::Acquire(Duration::from(for_us)))?
             }
             Self::ReleaseLease { request, item } => lease(request, item, LeaseOperation::Release)?,
+            Self::Read { request, file } => disk(request, file, DiskOperation::Read),
+            Self::Write { request, file, offset, hex } => {
+                let bytes = hex::decode(hex).map_err(|error| format!("`hex` is not bytes in hexadecimal: {error}"))?;
+                match offset {
+                    Some(offset) => disk(request, file, DiskOperation::Write { offset, bytes }),
+                    None => disk(request, file, DiskOperation::Append(bytes)),
+                }
+            }
+            Self::Truncate { request, file, length } => disk(request, file, DiskOperation::Truncate(length)),
+            Self::Sync { request, file } => disk(request, file, DiskOperation::Sync),
+            Self::Event { name, data } => {
+                Effect::OwnEvent { name: declared(bounds.events, "event", &name)?, data: data.into() }
+            }
+            Self::Answer { command, data } => Effect::Answer { id: command, data: data.into() },
+            // The design has an invariant that an event of its name breaks.
+            Self::Violation { invariant, message } => {
+                Effect::OwnEvent { name: declared(bounds.invariants, "invariant", &invariant)?, data: message.into() }
+            }
             Self::Refused { reason } => Effect::Refused(named("reason", &reason, REFUSALS)?),
             Self::Mark { name } => Effect::Mark(declared(bounds.marks, "mark", &name)?),
             Self::Stop { reason, detail } => {

@@ -1,8 +1,8 @@
 //! What Quorate asks.
 
 use quorate_core::{
-    Command, Founding, Incarnation, Input, Instant, Item, LeaseAnswer, LeaseName, LeaseOutcome, Now, Profile, Start,
-    WallTime, WorkPlan,
+    Command, Data, DiskAnswer, DiskOutcome, Founding, Incarnation, Input, Instant, Item, LeaseAnswer, LeaseName,
+    LeaseOutcome, Now, Profile, Start, WallTime, WorkPlan,
 };
 use serde::{Deserialize, Serialize};
 
@@ -58,6 +58,20 @@ pub(in crate::bridge) enum Request<B> {
         outcome: Outcome,
         transitions: Option<u64>,
     },
+    Disk {
+        #[serde(flatten)]
+        at: At,
+        request: u64,
+        #[serde(flatten)]
+        outcome: DiskLine,
+    },
+    Command {
+        #[serde(flatten)]
+        at: At,
+        command: u64,
+        name: String,
+        data: Data,
+    },
 }
 
 /// The node that takes a step, and what its clocks read.
@@ -99,6 +113,14 @@ pub(in crate::bridge) enum Outcome {
 }
 
 #[derive(Serialize, Deserialize)]
+#[serde(tag = "outcome", rename_all = "kebab-case")]
+pub(in crate::bridge) enum DiskLine {
+    Done,
+    Read { hex: String },
+    Full,
+}
+
+#[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 enum FoundingName {
     Never,
@@ -131,6 +153,18 @@ impl<B> Request<B> {
             Input::Command(Command::Down(member)) => Self::Down { at, member },
             Input::Command(Command::Recover { generation }) => Self::Recover { at, generation },
             Input::Command(Command::Released(item)) => Self::Released { at, item },
+            Input::Command(Command::Own { id, ref name, ref data }) => {
+                Self::Command { at, command: id, name: name.clone(), data: data.clone() }
+            }
+            Input::Disk(DiskAnswer { id, ref outcome }) => {
+                let outcome = match outcome {
+                    DiskOutcome::Done => DiskLine::Done,
+                    DiskOutcome::Read(bytes) => DiskLine::Read { hex: hex::encode(bytes) },
+                    DiskOutcome::Full => DiskLine::Full,
+                    _ => return None,
+                };
+                Self::Disk { at, request: id, outcome }
+            }
             Input::Lease(LeaseAnswer { id, name, outcome }) => {
                 let (outcome, transitions) = match outcome {
                     LeaseOutcome::Granted { transitions } => (Outcome::Granted, Some(transitions)),
@@ -145,7 +179,7 @@ impl<B> Request<B> {
     }
 
     /// `None` unless it is a step. `decode` reads a message's body.
-    pub(in crate::bridge) fn into_input<M, E>(
+    pub(in crate::bridge) fn into_input<M, E: From<hex::FromHexError>>(
         self,
         decode: impl FnOnce(B) -> Result<M, E>,
     ) -> Result<Option<Step<M>>, E> {
@@ -157,6 +191,15 @@ impl<B> Request<B> {
             Self::Down { at, member } => (at, Input::Command(Command::Down(member))),
             Self::Recover { at, generation } => (at, Input::Command(Command::Recover { generation })),
             Self::Released { at, item } => (at, Input::Command(Command::Released(item))),
+            Self::Command { at, command, name, data } => (at, Input::Command(Command::Own { id: command, name, data })),
+            Self::Disk { at, request, outcome } => {
+                let outcome = match outcome {
+                    DiskLine::Done => DiskOutcome::Done,
+                    DiskLine::Read { hex } => DiskOutcome::Read(hex::decode(hex)?),
+                    DiskLine::Full => DiskOutcome::Full,
+                };
+                (at, Input::Disk(DiskAnswer { id: request, outcome }))
+            }
             Self::Lease { at, request, item, outcome, transitions } => {
                 let outcome = match outcome {
                     Outcome::Granted => LeaseOutcome::Granted { transitions: transitions.unwrap_or(0) },

@@ -7,7 +7,14 @@ use crate::Node;
 
 /// A conversation in version 1 with every request and effect. It must never be edited.
 const V1: &str = include_str!("v1.txt");
-const BOUNDS: Bounds<'_> = Bounds { incarnations: true, items: 3, marks: &["rare"], message_types: &[] };
+const BOUNDS: Bounds<'_> = Bounds {
+    incarnations: true,
+    items: 3,
+    marks: &["rare"],
+    message_types: &[],
+    events: &["elected"],
+    invariants: &["safe"],
+};
 
 fn side(prefix: &'static str) -> impl Iterator<Item = &'static str> {
     V1.lines().filter_map(move |line| line.strip_prefix(prefix))
@@ -33,7 +40,7 @@ fn version_1_requests_are_read_and_written_unchanged() {
             }
             Request::Hello { .. } | Request::Configure { .. } | Request::Reset => content,
             step => {
-                let (at, input) = step.into_input(Ok::<_, ()>).unwrap().unwrap();
+                let (at, input) = step.into_input(Ok::<_, hex::FromHexError>).unwrap().unwrap();
                 Request::of_input(at, &input, String::clone).unwrap()
             }
         };

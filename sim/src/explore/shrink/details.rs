@@ -5,7 +5,7 @@ use std::time::Duration;
 use quorate_core::Ratio;
 
 use super::search::Search;
-use crate::scenario::{Action, Launch, Network, OwnWork, Step, Trigger, Work};
+use crate::scenario::{Action, Disk, Launch, Network, OwnWork, Step, Trigger, Work};
 use crate::{Fact, Node, Scenario, Time};
 
 const WORLD_EDITS: &[fn(&mut Scenario)] = &[
@@ -13,6 +13,7 @@ const WORLD_EDITS: &[fn(&mut Scenario)] = &[
     |scenario| scenario.network.loss = Ratio::ZERO,
     |scenario| scenario.network.duplicate = Ratio::ZERO,
     |scenario| scenario.network.latency = Network::default().latency,
+    |scenario| scenario.disk = Disk::default(),
     |scenario| scenario.supervise = None,
     |scenario| scenario.rejoin = false,
     |scenario| scenario.seeds.clear(),
@@ -36,6 +37,11 @@ const STEP_EDITS: &[fn(&mut Step)] = &[
     |step| {
         if let Action::Restart(launch) = &step.action {
             step.action = Action::Crash { node: launch.node };
+        }
+    },
+    |step| {
+        if let Action::Wipe { node } = step.action {
+            step.action = Action::Crash { node };
         }
     },
     // Where nothing ran before.
@@ -95,6 +101,7 @@ pub(super) fn simplify(search: &mut Search) {
         for change in STEP_EDITS {
             while search.attempt(|scenario| scenario.steps.get_mut(index).into_iter().for_each(change)) {}
         }
+        super::commands::simplify(search, index);
         name_the_leader(search, index);
         fix_the_time(search, index);
     }

@@ -1,5 +1,6 @@
 //! Cuts a failing scenario down, for as long as the same invariant breaks.
 
+mod commands;
 mod details;
 mod search;
 mod structure;

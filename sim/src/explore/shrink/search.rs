@@ -60,6 +60,10 @@ impl<'a> Search<'a> {
         self.best.simulation.scenario()
     }
 
+    pub(super) fn capabilities(&self) -> &quorate_core::Capabilities {
+        self.best.simulation.capabilities()
+    }
+
     /// Keeps `change` if the invariant still breaks with it.
     pub(super) fn attempt(&mut self, change: impl FnOnce(&mut Scenario)) -> bool {
         if self.is_spent() {

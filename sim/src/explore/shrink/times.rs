@@ -86,7 +86,9 @@ fn durations(scenario: &mut Scenario) -> Vec<&mut Duration> {
         all.push(step.trigger.wait_mut());
         all.extend(step.repeat.as_mut().map(|repeat| &mut repeat.every));
         match &mut step.action {
-            Action::Pause { lasting, .. } => all.push(lasting),
+            Action::Pause { lasting, .. } | Action::Stall { lasting, .. } | Action::Fill { lasting, .. } => {
+                all.push(lasting)
+            }
             Action::Delay { by, lasting, .. } => all.extend(std::iter::once(by).chain(lasting)),
             Action::Partition { lasting, .. } | Action::Cut { lasting, .. } | Action::Drop { lasting, .. } => {
                 all.extend(lasting);

@@ -3,9 +3,11 @@
 mod ambushes;
 mod arrivals;
 mod chronic;
+mod clients;
 mod clocks;
 mod departures;
 mod deploys;
+pub(super) mod disks;
 mod frames;
 mod partitions;
 mod processes;
@@ -95,7 +97,10 @@ impl Repertoire {
     pub(super) fn draw(dice: &mut Dice, temper: Temper, faults: &[StepKind], capabilities: &Capabilities) -> Self {
         let allowed = |kind: &StepKind| faults.is_empty() || faults.contains(kind);
         let temper = if allowed(&Leave) && capabilities.graceful_leave { temper } else { temper.max(Rough) };
-        let possible: Vec<&Episode> = EPISODES.iter().filter(|(_, _, needs, _)| needs.iter().all(allowed)).collect();
+        let on_disks = disks::EPISODES.iter().filter(|_| capabilities.disk);
+        let of_clients = clients::EPISODES.iter().filter(|_| !capabilities.commands.is_empty());
+        let offered = EPISODES.iter().chain(on_disks).chain(of_clients);
+        let possible: Vec<&Episode> = offered.filter(|(_, _, needs, _)| needs.iter().all(allowed)).collect();
         let temper = temper.max(possible.iter().map(|(_, mildest, ..)| *mildest).min().unwrap_or(Hostile));
         let fitting: Vec<(Write, u32)> = possible
             .into_iter()
@@ -119,7 +124,7 @@ impl Repertoire {
     }
 
     /// Gives a calm world its leave and its one brief outage, lets some hostile ones recover, and gives
-    /// some rough ones an aftermath. Seeds that may be gone mostly come back.
+    /// some rough ones an aftermath. Seeds that may be gone mostly come back, and clients ask throughout.
     pub(super) fn close(&self, script: &mut Script) {
         match self.temper {
             Calm => {
@@ -145,5 +150,6 @@ impl Repertoire {
                 deploys::make_a_seed_join_only(script);
             }
         }
+        clients::keep_asking(script);
     }
 }

@@ -9,6 +9,7 @@ mod ownership;
 mod promotions;
 mod queries;
 mod record;
+mod survival;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Index, IndexMut};
@@ -102,6 +103,7 @@ pub(super) struct Ledger {
     ownership: ownership::Ownership,
     mishaps: mishaps::Mishaps,
     leadership: leadership::Leadership,
+    removals: survival::Removals,
 }
 
 impl Index<Pid> for Ledger {
@@ -136,6 +138,7 @@ impl Ledger {
             ownership: ownership::Ownership::default(),
             mishaps: mishaps::Mishaps::new(),
             leadership: leadership::Leadership::default(),
+            removals: survival::Removals::new(),
         }
     }
 
@@ -152,19 +155,23 @@ impl Ledger {
         };
         match *fact {
             Fact::Start { ref seeds, founding, ref roles, work, .. } => {
+                let predecessor = self.latest_at(self[by].id.address);
+                let by = self.starter(at, self[by].id);
                 let initial = self.history.is_untouched();
                 let node = self[by].id.address;
                 self[by].has_own_settings = match self.history.just_launched().filter(|launch| launch.node == node) {
                     Some(launch) => !launch.settings.is_empty(),
-                    None => self.latest_at(node).is_some_and(|predecessor| self[predecessor].has_own_settings),
+                    None => predecessor.is_some_and(|predecessor| self[predecessor].has_own_settings),
                 };
                 let record = &mut self[by];
                 (record.started, record.initial, record.founding) = (Some(at), initial, founding);
                 (record.seeds, record.roles, record.work) = (seeds.clone(), roles.clone(), work);
                 self.running.insert(by);
-                self.place_newcomer(at, by);
+                if self[by].cluster.is_none() {
+                    self.place_newcomer(at, by);
+                }
             }
-            Fact::Member { member, status, .. } => return Some(self.member(at, by, member, status)),
+            Fact::Member { member, status, .. } => return self.member(at, by, member, status),
             Fact::Reachability { member, reachable, .. } => {
                 let member = self.intern(member);
                 self.set_entry(at, by, member, self[by].sees(member).with_reachable(reachable));
@@ -194,6 +201,7 @@ impl Ledger {
                 return Some(LedgerChange::Resume(by));
             }
             Fact::Stop { ref ending, .. } => return Some(self.stop(at, by, ending)),
+            Fact::Event { .. } | Fact::Command { .. } | Fact::Answer { .. } | Fact::Unsynced { .. } => {}
             Fact::Step { .. } | Fact::Spent { .. } | Fact::Frame { .. } => {}
         }
         None
@@ -212,6 +220,9 @@ impl Ledger {
                     self.held_by(pid).into_iter().for_each(|item| self.end_running(at, pid, item));
                 }
             }
+            // What clients ask is no fault, and excuses nothing.
+            (Action::Command { .. }, _) => return,
+            (Action::Wipe { .. }, _) => latest.into_iter().for_each(|pid| self[pid].lineage.was_wiped = true),
             (Action::Recover { .. }, Some(pid)) => self.forget_lost_promotions(pid),
             _ => {}
         }
@@ -219,8 +230,13 @@ impl Ledger {
     }
 
     #[inline]
-    fn member(&mut self, at: Time, by: Pid, member: Process, status: Status) -> LedgerChange<'static> {
+    fn member(&mut self, at: Time, by: Pid, member: Process, status: Status) -> Option<LedgerChange<'static>> {
         let member = self.intern(member);
+        let reuses_names = self.terms.capabilities.durable_members && !self.terms.capabilities.incarnations;
+        let is_old_news = reuses_names && self.take_old_news(at, by, member, status);
+        if is_old_news && status == Status::Removed {
+            return None;
+        }
         let entry = self[by].sees(member);
         self.set_entry(at, by, member, entry.with_status(status));
         if entry.with_status(status).is_voter() {
@@ -234,7 +250,8 @@ impl Ledger {
         } else {
             self.notice_listing(at, by, member, status);
         }
-        LedgerChange::Member { by, member, before: entry.status(), status }
+        let before = entry.status().filter(|_| !is_old_news);
+        (!is_old_news || status < Status::Down).then_some(LedgerChange::Member { by, member, before, status })
     }
 
     #[inline]

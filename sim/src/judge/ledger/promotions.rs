@@ -6,7 +6,7 @@ use std::rc::Rc;
 use quorate_core::Status;
 
 use super::{Cluster, Ledger, Pid};
-use crate::Time;
+use crate::{Process, Time};
 
 #[derive(Clone)]
 pub(in crate::judge) struct Promotion {
@@ -22,7 +22,14 @@ pub(in crate::judge) struct Promotion {
 pub(super) struct Promotions {
     /// Those whose member nobody has reported removed. A newcomer never hears of the others.
     live: Vec<Promotion>,
-    announced: BTreeSet<(Option<Cluster>, u64, Pid)>,
+    announced: BTreeSet<(Option<Cluster>, u64, Process)>,
+}
+
+impl Promotions {
+    /// `new` is the same member as `old`.
+    pub(super) fn rename(&mut self, old: Pid, new: Pid) {
+        self.live.iter_mut().filter(|promotion| promotion.member == old).for_each(|promotion| promotion.member = new);
+    }
 }
 
 impl Ledger {
@@ -36,10 +43,11 @@ impl Ledger {
         decision: Option<u64>,
     ) -> Option<Vec<Promotion>> {
         self.notice_founder(at);
-        let home = self[by].home();
-        if decision.is_some_and(|decision| !self.promotions.announced.insert((home, decision, member))) {
+        let (home, id) = (self[by].home(), self[member].id);
+        if decision.is_some_and(|decision| !self.promotions.announced.insert((home, decision, id))) {
             return None;
         }
+        self.readmit(member);
         // The promotions of one step are one act, which is judged at its first.
         if let Some(same_act) = self.promotions.live.last().filter(|last| last.seq == seq).cloned() {
             self.promotions.live.push(Promotion { member, ..same_act });

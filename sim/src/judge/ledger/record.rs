@@ -2,6 +2,7 @@ use std::collections::BTreeMap;
 
 use quorate_core::{Founding, Item, Status};
 
+use super::survival::Lineage;
 use super::{Cluster, Deployment, Pid};
 use crate::scenario::Declared;
 use crate::{Ending, Node, Process, Time};
@@ -68,6 +69,7 @@ pub(in crate::judge) struct Record {
     pub(in crate::judge) id: Process,
     /// How many processes had the address before it.
     pub(in crate::judge) predecessors: usize,
+    pub(in crate::judge) lineage: Lineage,
     /// `None` for one that others name, but that was never seen to start.
     pub(in crate::judge) started: Option<Time>,
     /// It started before any step had fired.
@@ -110,6 +112,7 @@ impl Record {
         Self {
             id,
             predecessors,
+            lineage: Lineage::default(),
             started: None,
             initial: false,
             has_own_settings: false,
@@ -148,10 +151,12 @@ impl Record {
         self.cluster.map(|(cluster, _)| cluster)
     }
 
-    /// From when anyone reported it up, until it had been removed and no other running process listed it.
+    /// From when anyone reported it up, until it had been removed and no other running process listed it, or the
+    /// next process of the same member had started.
     pub(in crate::judge) fn membership(&self) -> Option<(Time, Time)> {
         let removed = self.first_removed.filter(|_| self.listed_by == 0);
-        Some((self.first_up?, removed.map_or(Time::MAX, |removed| removed.max(self.unlisted_since))))
+        let until = removed.map(|removed| removed.max(self.unlisted_since)).or(self.lineage.succeeded);
+        Some((self.first_up?, until.unwrap_or(Time::MAX)))
     }
 
     /// Its cluster, or else the one that it set out to join.

@@ -1,4 +1,5 @@
-//! When each process was healthy: running, not paused or cut off for long enough to matter, and not told to go.
+//! When each process was healthy: running, not paused, cut off or without its disk for long enough to matter, and not
+//! told to go.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -39,7 +40,7 @@ struct Machine {
 pub(super) fn assess(ledger: &Ledger, grades: &[Severity]) -> Vec<Health> {
     let (machines, mut everywhere) = outages(ledger, grades);
     let (network, timing) = (&ledger.terms.network, &ledger.terms.capabilities.timing);
-    if !is_bearable(network.loss, *network.latency.end(), timing) {
+    if !is_bearable(network.loss, ledger.terms.disk_latency.max(*network.latency.end()), timing) {
         everywhere.push((Time::ZERO, Time::MAX));
     }
     everywhere.extend(ledger.history.drifts(|rate| !BEARABLE_RATES.contains(&rate)).map(|(_, _, span)| span));
@@ -63,7 +64,8 @@ pub(super) fn assess(ledger: &Ledger, grades: &[Severity]) -> Vec<Health> {
         let gone = ended.min(record.asked_to_leave.unwrap_or(Time::MAX));
         let healthy: Spans = clear.within((born, gone.min(killed))).collect();
         let struck = healthy.iter().map(|(_, until)| until).filter(|&until| until < gone || Some(until) == crashed);
-        let life = (born, ended + timing.down_after);
+        // What a member went through before its restart still counts for it.
+        let life = (if record.lineage.predecessor.is_some() { Time::MIN } else { born }, ended + timing.down_after);
         Health {
             struck: struck.collect(),
             suspect: suspect.within(life).collect(),
@@ -112,6 +114,9 @@ fn outages(ledger: &Ledger, grades: &[Severity]) -> (BTreeMap<Node, Machine>, Ve
                 span.1 = ended.map_or(span.1, |(at, _)| span.1.min(*at));
                 Sides::Split { cut_off: vec![node], exposed: Vec::new() }
             }
+            (None, &Action::Stall { node, .. } | &Action::Fill { node, .. }) => {
+                Sides::Split { cut_off: vec![node], exposed: Vec::new() }
+            }
             _ => continue,
         };
         let Sides::Split { cut_off, exposed } = sides else {
@@ -124,6 +129,14 @@ fn outages(ledger: &Ledger, grades: &[Severity]) -> (BTreeMap<Node, Machine>, Ve
             machine.out_until = machine.out_until.max(Some(span.1));
         }
         exposed.into_iter().for_each(|node| machines.entry(node).or_default().exposures.push(span));
+    }
+    for pid in ledger.all() {
+        let ended = ledger[pid].lineage.predecessor.and_then(|predecessor| ledger[predecessor].ended.as_ref());
+        if let Some(((from, _), started)) = ended.zip(ledger[pid].started) {
+            // A member that survives its restart is silent between its processes, and while it reads its disk.
+            let downtime = (*from, started + ledger.terms.capabilities.timing.heartbeat);
+            machines.entry(ledger[pid].id.address).or_default().outages.push(downtime);
+        }
     }
     (machines, everywhere)
 }

@@ -101,7 +101,8 @@ impl<'a> Premises<'a> {
     /// A newcomer to a cluster with no recent fault is sound at once.
     fn sound_times(&self, pid: Pid) -> Spans {
         let record = &self.ledger[pid];
-        let calm_arrival = record.up_since.filter(|&up| !self.after_faults.contains(up)).zip(record.membership());
+        let arrival = record.up_since.filter(|_| record.lineage.predecessor.is_none());
+        let calm_arrival = arrival.filter(|&up| !self.after_faults.contains(up)).zip(record.membership());
         let first =
             calm_arrival.and_then(|(up, (_, until))| self.health[pid.index()].healthy.within((up, until)).next());
         self.seasoned_times(pid).iter().chain(first).collect()
@@ -159,6 +160,12 @@ impl<'a> Premises<'a> {
         let (record, health, terms) = (&self.ledger[pid], &self.health[pid.index()], &self.ledger.terms);
         let was_told_to_go = record.asked_to_leave.into_iter().chain(record.downed).any(|told| told <= at);
         let was_killed = matches!(record.ended, Some((ended, crate::Ending::Crashed)) if ended <= at);
+        let was_on_its_way_out = record.lineage.is_on_its_way_out && !self.seasoned_times(pid).contains(at - TICK);
+        // A process may give up at the first write that fails.
+        let had_no_room = self.ledger.history.steps.iter().any(|step| {
+            let is_full = matches!(step.action, Action::Fill { node, .. } if node == record.id.address);
+            is_full && step.at <= at && at < step.until + self.grace
+        });
         // Others count a silence from the heartbeat before it until the answer to the one after it.
         let timing = &terms.capabilities.timing;
         let down_after = at_rate(timing.down_after, rates(self.ledger).max().unwrap_or(Ratio::ONE));
@@ -175,7 +182,7 @@ impl<'a> Premises<'a> {
             |it: Pid| self.ledger[it].member_of() == record.home() && self.sound[it.index()].contains(at - TICK);
         record.started.is_some()
             && (record.up_since.is_some() || self.ledger.all().any(is_sound_member))
-            && !(was_told_to_go || was_killed || was_silent)
+            && !(was_told_to_go || was_killed || was_silent || was_on_its_way_out || had_no_room)
             && record.home().is_some_and(|cluster| self.had_majority(cluster, at - TICK))
     }
 

@@ -104,6 +104,9 @@ impl Premises<'_> {
         if !is_bearable(Ratio::ZERO, *network.latency.end(), timing) {
             return Err("the latency reaches half a `heartbeat`".to_owned());
         }
+        if !is_bearable(Ratio::ZERO, self.ledger.terms.disk_latency, timing) {
+            return Err("the latency of the disks reaches half a `heartbeat`".to_owned());
+        }
         if !is_bearable(network.loss, *network.latency.end(), timing) {
             return Err("the network loses more than 5% of frames, or more than the timeouts allow for".to_owned());
         }

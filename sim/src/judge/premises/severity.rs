@@ -1,4 +1,4 @@
-//! How much each network fault or pause can hurt.
+//! How much each pause, or fault of the network or a disk, can hurt.
 
 use std::time::Duration;
 
@@ -12,7 +12,7 @@ use crate::scenario::Action;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Severity {
-    /// Not a pause or a network fault.
+    /// Not a pause, or a fault of the network or a disk.
     None,
     /// It touches leave and leave-ack frames alone, and cuts off nobody.
     LeaveFrames,
@@ -55,7 +55,11 @@ pub(super) fn grade(steps: &[Fired], terms: &RunTerms) -> Vec<Severity> {
             is_bearable(Ratio::from_millionths(loss), latency, timing)
         });
         grades.push(match (&step.action, &step.reach, bearable) {
-            (Action::Pause { .. }, ..) => Severity::Outage((step.at, step.until)),
+            (Action::Pause { .. } | Action::Stall { .. }, ..) => Severity::Outage((step.at, step.until)),
+            // One failed write is never a blip.
+            (Action::Fill { .. }, ..) => {
+                Severity::Outage((step.at, step.until.max(step.at + shortest_harmful(timing))))
+            }
             (_, None, _) => Severity::None,
             (_, Some(reach), _) if matches!(reach.kind(), Some(FrameKind::Leave | FrameKind::LeaveAck)) => {
                 Severity::LeaveFrames

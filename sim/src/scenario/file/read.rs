@@ -12,7 +12,7 @@ use super::json::Json;
 use super::read_step::{step, verb};
 use super::scalar::Read;
 use crate::Node;
-use crate::scenario::{Bounds, Chaos, Expectation, Network, Scenario, Work};
+use crate::scenario::{Bounds, Chaos, Disk, Expectation, Network, Scenario, Work};
 
 const FIELDS: &[&str] = &[
     "name",
@@ -23,6 +23,7 @@ const FIELDS: &[&str] = &[
     "protocol",
     "settings",
     "network",
+    "disk",
     "work",
     "roles",
     "supervise",
@@ -53,6 +54,7 @@ pub(super) fn scenario(json: Json) -> Read<Scenario> {
         protocol: fields.optional("protocol", Json::name)?,
         settings: fields.or_default("settings", settings)?,
         network: fields.or_default("network", network)?,
+        disk: fields.or_default("disk", disk)?,
         work: fields.or_default("work", work)?,
         roles: fields.or_default("roles", roles)?,
         supervise: fields.optional("supervise", Json::duration)?,
@@ -89,6 +91,11 @@ fn network(json: Json) -> Read<Network> {
         loss: fields.or_default("loss", Json::ratio)?,
         duplicate: fields.or_default("duplicate", Json::ratio)?,
     })
+}
+
+fn disk(json: Json) -> Read<Disk> {
+    let fields = Fields::of(json, "the disk")?.only(&["latency"])?;
+    Ok(Disk { latency: fields.optional("latency", latency)?.unwrap_or(Disk::default().latency) })
 }
 
 fn latency(json: Json) -> Read<RangeInclusive<Duration>> {

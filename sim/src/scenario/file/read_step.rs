@@ -12,10 +12,11 @@ const TIMING: &[&str] = &["at", "when", "after", "every", "times"];
 fn fields_of(kind: StepKind) -> &'static [&'static str] {
     match kind {
         StepKind::Join | StepKind::Restart => &["node", "seeds", "found", "roles", "settings", "work"],
-        StepKind::Leave | StepKind::Crash | StepKind::Recover | StepKind::RaiseGeneration => &["node"],
+        StepKind::Leave | StepKind::Crash | StepKind::Recover | StepKind::RaiseGeneration | StepKind::Wipe => &["node"],
         StepKind::Fail => &["node", "items", "runs-for", "for"],
         StepKind::Decline | StepKind::Hang => &["node", "items", "for"],
-        StepKind::Pause => &["node", "for"],
+        StepKind::Pause | StepKind::Stall | StepKind::Fill => &["node", "for"],
+        StepKind::Command => &["node", "name", "data"],
         StepKind::Down | StepKind::Skew => &["node", "by"],
         StepKind::Partition => &["groups", "for"],
         StepKind::Cut => &["from", "to", "for"],
@@ -86,7 +87,9 @@ fn when(json: Json, beside: Option<Json>) -> Read<Trigger> {
         let known: Vec<_> = known.collect();
         let when = when.only(&known)?;
         if when.get("node").or(when.get("is")).is_none() {
-            return Err(json.error("`when` needs `node` and `is`, or one of `sent`, `mark`, `reports` and `leader`"));
+            return Err(json.error(
+                "`when` needs `node` and `is`, or one of `sent`, `mark`, `reports`, `leader`, `event` and `disk`",
+            ));
         }
         let node = when.required("node", Json::node)?;
         let is = when.required("is", |json| json.choice("status", &Status::ALL, Status::name))?;
@@ -141,6 +144,12 @@ fn action(kind: StepKind, fields: &Fields) -> Read<Action> {
         StepKind::Decline => Action::Decline(work_fault(fields)?),
         StepKind::Hang => Action::Hang(work_fault(fields)?),
         StepKind::RaiseGeneration => Action::raise_generation(node()?),
+        StepKind::Wipe => Action::wipe(node()?),
+        StepKind::Stall => Action::stall(node()?, fields.required("for", Json::duration)?),
+        StepKind::Fill => Action::fill(node()?, fields.required("for", Json::duration)?),
+        StepKind::Command => {
+            Action::command(node()?, &fields.required("name", Json::name)?, fields.or_default("data", Json::data)?)
+        }
     })
 }
 

@@ -1,12 +1,14 @@
 //! Single values, in every spelling that means only one thing.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use jsonc_parser::ast::NodeKind;
-use quorate_core::Ratio;
 use quorate_core::settings::{normalize_name, parse_duration, parse_ratio};
+use quorate_core::{Data, Ratio};
 
 use super::ParseError;
+use super::fields::repeated;
 use super::json::Json;
 use crate::scenario::{parse_whole, unknown_name};
 use crate::{Node, ReadError};
@@ -110,6 +112,30 @@ impl<'a> Json<'a> {
                 Err(_) => self.error(cause),
             }
         })
+    }
+
+    /// Any JSON, with its keys and text just as they are.
+    pub(super) fn data(self) -> Read<Data> {
+        serde_json::from_value(self.value()?).map_err(|cause| self.error(cause))
+    }
+
+    fn value(self) -> Read<serde_json::Value> {
+        let text = self.scalar().unwrap_or_default();
+        match self.kind() {
+            NodeKind::NullKeyword => Ok(serde_json::Value::Null),
+            NodeKind::StringLit => Ok(text.into()),
+            NodeKind::Array => self.one_or_many().map(Self::value).collect(),
+            NodeKind::Object => {
+                let mut seen = BTreeSet::new();
+                let field =
+                    |(key, value): (Self, Self)| match key.scalar().ok_or_else(|| key.mismatch("a key in quotes"))? {
+                        name if seen.insert(name) => Ok((name, value.value()?)),
+                        name => Err(repeated(key, name)),
+                    };
+                self.pairs().map(field).collect()
+            }
+            _ => serde_json::from_str(text).map_err(|_| self.error(format!("{text} is not a number that JSON has"))),
+        }
     }
 
     /// A list, or one item without brackets.

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::VERSION;
 use crate::Node;
-use crate::scenario::{Action, Amount, Bounds, Expectation, Frames, Network, Scenario, Step, Trigger, Work};
+use crate::scenario::{Action, Amount, Bounds, Disk, Expectation, Frames, Network, Scenario, Step, Trigger, Work};
 
 impl Scenario {
     /// A file that [`parse`](Self::parse) reads back as this scenario, with one step a line.
@@ -31,6 +31,7 @@ impl Scenario {
             ("seeds", unless_empty(&self.seeds)),
             ("rejoin", json!(self.rejoin.then_some(true))),
             ("network", unless_empty(network(&self.network))),
+            ("disk", unless_empty(disk(&self.disk))),
             ("work", unless_empty(work(&self.work))),
             ("roles", unless_empty(&self.roles)),
             ("supervise", json!(self.supervise.map(time))),
@@ -84,7 +85,11 @@ impl Action {
                 vec![("items", unless_empty(&fault.items)), ("runs-for", unless_zero(*runs_for))]
             }
             Self::Decline(fault) | Self::Hang(fault) => vec![("items", unless_empty(&fault.items))],
+            Self::Command { name, data, .. } => vec![("name", json!(name)), ("data", json!(data))],
             Self::RaiseGeneration { .. }
+            | Self::Wipe { .. }
+            | Self::Stall { .. }
+            | Self::Fill { .. }
             | Self::Leave { .. }
             | Self::Crash { .. }
             | Self::Pause { .. }
@@ -122,6 +127,11 @@ fn network(network: &Network) -> Map<String, Value> {
         ("loss", chance(network.loss)),
         ("duplicate", chance(network.duplicate)),
     ])
+}
+
+fn disk(disk: &Disk) -> Map<String, Value> {
+    let (low, high) = (format_duration(*disk.latency.start()), format_duration(*disk.latency.end()));
+    object([("latency", json!((*disk != Disk::default()).then(|| format!("{low}..{high}"))))])
 }
 
 fn work(work: &Work) -> Map<String, Value> {

@@ -197,6 +197,9 @@ fn check_action(action: &Action, started: &StartedNodes, index: usize) -> Checke
             refuse(at("count"), "`count` must be at least 1: leave it out to drop all")
         }
         Action::Drop { rate: Some(rate), .. } => check_chance(*rate, at("rate")),
+        Action::Command { data, .. } if serde_json::json!(data).to_string().len() > limits::DATA_BYTES => {
+            refuse(at("data"), "this exceeds the limit of 4,096 bytes for the data of a command")
+        }
         Action::Fail { runs_for, .. } => check_span(*runs_for, at("runs-for")),
         Action::Delay { by, .. } => check_span(*by, at("by")),
         Action::Drift { rate, .. } if !DRIFT.contains(rate) => {

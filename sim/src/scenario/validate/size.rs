@@ -88,13 +88,15 @@ pub(super) fn check_names(scenario: &Scenario, nodes: usize) -> Checked {
 }
 
 pub(super) fn check_durations(scenario: &Scenario) -> Checked {
-    let (latency, settle) = (&scenario.network.latency, scenario.settle.unwrap_or(Scenario::DEFAULT_SETTLE));
-    if latency.is_empty() {
-        let (high, low) = (format_duration(*latency.start()), format_duration(*latency.end()));
-        return refuse(field("network").field("latency"), format!("the range runs backwards: write {low}..{high}"));
+    for (part, latency) in [("network", &scenario.network.latency), ("disk", &scenario.disk.latency)] {
+        if latency.is_empty() {
+            let (high, low) = (format_duration(*latency.start()), format_duration(*latency.end()));
+            return refuse(field(part).field("latency"), format!("the range runs backwards: write {low}..{high}"));
+        }
+        check_span(*latency.end(), field(part).field("latency"))?;
     }
+    let settle = scenario.settle.unwrap_or(Scenario::DEFAULT_SETTLE);
     check_span(settle, field("settle"))?;
-    check_span(*latency.end(), field("network").field("latency"))?;
     check_span(scenario.work.handoff, field("work").field("handoff"))?;
     check_span(scenario.supervise.unwrap_or_default(), field("supervise"))?;
     if let Some(chaos) = &scenario.chaos {

@@ -119,10 +119,13 @@ impl ClusterState {
         match *fact {
             Fact::Start { ref seeds, founding, ref roles, .. } => {
                 let process = &mut self.processes[by];
-                (process.started, process.running) = (true, true);
+                (process.started, process.running, process.leader) = (true, true, None);
                 process.may_work = self.work_role.as_ref().is_none_or(|role| roles.contains(role));
                 process.only_joins = founding == Founding::Never && seeds.iter().any(|&seed| seed != id.address);
-                self.place_newcomer(by, seeds, founding);
+                // A member that has survived its restart is in a cluster already.
+                if process.cluster.is_none() {
+                    self.place_newcomer(by, seeds, founding);
+                }
             }
             Fact::Member { member, status: Status::Removed, .. } => _ = self.update_view(by, member, |_| EVER_LISTED),
             Fact::Member { member, status, .. } => {

@@ -3,12 +3,15 @@
 mod attribution;
 mod cues;
 mod determinism;
+mod disks;
 mod launching;
 mod logs;
 mod network;
 mod probe;
 mod processes;
+mod roster;
 mod run;
+mod survival;
 
 use quorate_sim::{Design, Fact, Observation, Observer, Outcome, Scenario, Simulation, Time};
 
