@@ -33,7 +33,10 @@ impl Ledger {
         let is_intact = !matches!(ending, Ending::Stopped(_)) && !self[old].lineage.was_wiped;
         let new = self.add(id);
         self.take_place_in_views(at, old, new);
-        self.promotions.rename(old, new);
+        // A promotion ends with the member's removal, and its next admission need not build on it.
+        if self[old].first_removed.is_none() {
+            self.promotions.rename(old, new);
+        }
         self[old].lineage.succeeded = Some(at);
 
         let (before, lineage) = (&self[old], self[old].lineage);

@@ -73,8 +73,10 @@ impl Roster {
     }
 
     fn save(&mut self, entries: &[u8], out: &mut Out) {
-        out.disk(SAVE, LOG, DiskOperation::Append(entries.to_vec()));
-        out.disk(SAVE, LOG, DiskOperation::Sync);
+        if !entries.is_empty() {
+            out.disk(SAVE, LOG, DiskOperation::Append(entries.to_vec()));
+            out.disk(SAVE, LOG, DiskOperation::Sync);
+        }
         self.learn(entries, out);
     }
 
