@@ -1,3 +1,5 @@
+use std::fmt;
+
 use crate::{Address, Capabilities, ConfigError, Effects, FrameKind, Input, Instant, Now, Start, View};
 
 /// One process of a membership protocol, as a state machine with no I/O, clock or randomness of its own.
@@ -48,6 +50,12 @@ pub trait Protocol: Sized {
     /// The protocol's own name for `message`, such as `prepare`, at which scenarios and hunts can aim a fault.
     fn message_type(message: &Self::Message) -> &'static str {
         Self::kind(message).name()
+    }
+
+    /// What `message` holds, for traces and timelines, as in `write!(out, "{message:?}")`. Only a run that is being
+    /// recorded asks, and `out` fails once it has enough.
+    fn describe(_message: &Self::Message, _out: &mut dyn fmt::Write) -> fmt::Result {
+        Ok(())
     }
 
     /// The bytes that `message` takes on the wire, for pricing. Zero if the protocol has no encoding.

@@ -38,6 +38,7 @@
 pub mod bridge;
 mod design;
 mod error;
+mod excerpt;
 pub mod explore;
 mod generate;
 mod judge;

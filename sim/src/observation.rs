@@ -74,9 +74,21 @@ pub enum Fact {
     /// A process ended.
     #[non_exhaustive]
     Stop { by: Process, ending: Ending },
-    /// A frame was sent, and its fate decided: it `arrives` then, or is dropped. Only for observers that want frames.
+    /// `by` logged a line. Only for observers that want logs.
     #[non_exhaustive]
-    Frame { from: Node, to: Node, kind: FrameKind, message_type: &'static str, bytes: usize, arrives: Option<Time> },
+    Log { by: Process, text: String },
+    /// A frame was sent, and its fate decided: it `arrives` then, or is dropped. Only for observers that want frames.
+    /// It has `contents` if the observer wants them and the protocol describes its messages.
+    #[non_exhaustive]
+    Frame {
+        from: Node,
+        to: Node,
+        kind: FrameKind,
+        message_type: &'static str,
+        bytes: usize,
+        arrives: Option<Time>,
+        contents: Option<Box<str>>,
+    },
 }
 
 impl Fact {
@@ -96,10 +108,17 @@ impl Fact {
             | Self::Command { by, .. }
             | Self::Answer { by, .. }
             | Self::Unsynced { by, .. }
+            | Self::Log { by, .. }
             | Self::Resume { by }
             | Self::Stop { by, .. } => Some(by),
             Self::Step { .. } | Self::Spent { .. } | Self::Frame { .. } => None,
         }
+    }
+
+    /// Whether only an observer that asked for it sees it. The digest and the checkers never do.
+    #[inline]
+    pub(crate) fn is_optional(&self) -> bool {
+        matches!(self, Self::Frame { .. } | Self::Log { .. })
     }
 }
 
@@ -159,9 +178,19 @@ pub trait Observer {
     fn wants_forming_frames(&self) -> bool {
         self.wants_frames()
     }
+
+    /// How many characters of each frame's contents to report. The run is the same with any number.
+    fn wants_contents(&self) -> usize {
+        0
+    }
+
+    /// Whether to report each [`Fact::Log`]. The run is the same either way.
+    fn wants_logs(&self) -> bool {
+        false
+    }
 }
 
-/// Keeps everything but frames.
+/// Keeps everything but frames and log lines.
 impl Observer for Vec<Observation> {
     fn observe(&mut self, observation: &Observation) {
         self.push(observation.clone());

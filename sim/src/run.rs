@@ -2,7 +2,7 @@ use std::fmt::{self, Debug};
 
 use crate::judge::{Judge, RunTerms};
 use crate::world::{AnyWorld, Setup};
-use crate::{Design, Fact, Observer, Outcome, RunError, Time};
+use crate::{Design, Observer, Outcome, RunError, Time};
 
 /// How many events pass before the observers catch up, which bounds what waits for them.
 const EVENTS_BETWEEN_READS: u64 = 1024;
@@ -70,7 +70,7 @@ impl Run {
         let mut judge = Judge::new(terms, self.design.extra_invariants());
         let mut catch_up = |world: &mut dyn AnyWorld| {
             world.journal().drain(|observation| {
-                if !matches!(observation.fact, Fact::Frame { .. }) {
+                if !observation.fact.is_optional() {
                     judge.observe(observation);
                 }
                 observer.iter_mut().for_each(|observer| observer.observe(observation));

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use quorate_core::{Capabilities, ConfigError};
 
 use crate::scenario::{Action, Invalid};
-use crate::world::Setup;
+use crate::world::{Setup, Wanted};
 use crate::{Design, Observer, Outcome, Run, RunError, Scenario, generate};
 
 /// The observations that may wait for time zero, which take about 2 GB.
@@ -105,8 +105,7 @@ impl Simulation {
 
     /// The same run as [`run`](Self::run), with every observation passed to `observer`.
     pub fn observe(&self, seed: u64, observer: &mut dyn Observer) -> Result<Outcome, RunError> {
-        let (with_frames, with_forming_frames) = (observer.wants_frames(), observer.wants_forming_frames());
-        Run::start(&self.design, Setup { with_frames, with_forming_frames, ..self.setup(seed) })?
+        Run::start(&self.design, Setup { wanted: Wanted::by(observer), ..self.setup(seed) })?
             .finish_observed(Some(observer))
     }
 
@@ -142,8 +141,7 @@ impl Simulation {
             max_events,
             monitor: self.design.monitor.clone(),
             max_forming_observations: MAX_FORMING_OBSERVATIONS,
-            with_frames: false,
-            with_forming_frames: false,
+            wanted: Wanted::default(),
         }
     }
 }

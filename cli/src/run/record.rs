@@ -107,7 +107,7 @@ impl Played {
     }
 }
 
-/// A narrator, and an observer that may want frames.
+/// A narrator, and an observer that takes log lines and may want frames.
 struct Both<'a>(&'a mut Narrator, &'a mut dyn Observer);
 
 impl Observer for Both<'_> {
@@ -120,5 +120,13 @@ impl Observer for Both<'_> {
 
     fn wants_frames(&self) -> bool {
         self.1.wants_frames()
+    }
+
+    fn wants_contents(&self) -> usize {
+        self.1.wants_contents()
+    }
+
+    fn wants_logs(&self) -> bool {
+        true
     }
 }

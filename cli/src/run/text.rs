@@ -37,16 +37,22 @@ fn heading(text: impl std::fmt::Display) {
 
 fn print_story(story: &Story, outcome: &Outcome) {
     say!();
+    let width = story.time_width();
     for line in &story.lines {
         let look = match line.kind {
             LineKind::Step => style::STRONG,
             LineKind::Violation => style::BAD,
+            LineKind::Log => style::FAINT,
             _ => anstyle::Style::new(),
         };
-        say!("{:>10} {} {}", paint(style::FAINT, line.at), line.kind.sign(), paint(look, &line.text));
+        say!("{:>width$} {} {}", paint(style::FAINT, line.when()), line.kind.sign(), paint(look, &line.text));
     }
     if story.left_out > 0 {
-        say!("{:>12} {}", "", paint(style::FAINT, format!("({} lines left out; --trace has all)", story.left_out)));
+        say!(
+            "{:>width$}   {}",
+            "",
+            paint(style::FAINT, format!("({} lines left out; --trace has all)", story.left_out))
+        );
     }
     heading(format_args!("At the end, {}", outcome.ended_at));
     story.ending.iter().for_each(|sentence| say!("  {}", plain(sentence)));

@@ -68,6 +68,24 @@ fn a_failure_is_shrunk_and_its_printed_command_replays_it() {
 }
 
 #[test]
+fn a_programs_log_reaches_the_trace_and_the_story_as_text() {
+    let sandbox = Sandbox::new();
+    sandbox.write("one.json", r#"{"nodes": 1, "settle": "1s", "steps": [{"at": "1s", "do": "leave", "node": "n1"}]}"#);
+    let script = r#"n=0; while read -r line; do n=$((n + 1)); case $line in
+      *hello*) more=',"version":1,"name":"talker"' ;;
+      *configure*) more=',"capabilities":{}' ;;
+      *'"start"'*) more=',"effects":[{"type":"member","member":"n1","status":"up"}]' ;;
+      *'"leave"'*) more=',"effects":[{"type":"log","text":"bye\u001b[2J"}],"panic":"oops"' ;;
+      *) more= ;;
+    esac; printf '{"id":%s%s}\n' $n "$more"; done"#;
+    sandbox.write("talker.sh", script);
+    let ran = with_protocol(&sandbox, "run one.json --trace trace.jsonl", "exec:sh talker.sh");
+    ran.exits(1).prints("1.000s | n1 logs: bye [2J");
+    assert!(sandbox.read("trace.jsonl").contains(r#""text":"bye\u001b[2J""#));
+    with_protocol(&sandbox, "sweep one.json --seeds 1 --json", "exec:sh talker.sh").exits(1).prints("no-panic");
+}
+
+#[test]
 fn a_file_never_starts_a_command() {
     let sandbox = Sandbox::new();
     sandbox.write("top.json", r#"{"nodes": 1, "protocol": "exec:>started", "seed": 0, "digest": "0000000000000000"}"#);

@@ -176,6 +176,10 @@ impl<A: Address> Protocol for Consensus<A> {
         super::message_types::of(&message.body)
     }
 
+    fn describe(message: &Message<A>, out: &mut dyn std::fmt::Write) -> std::fmt::Result {
+        write!(out, "{:?}", message.body)
+    }
+
     fn size(message: &Message<A>) -> usize {
         wire::encoded_len(&message.fields())
     }

@@ -42,6 +42,10 @@ impl<A: Address> Message<A> {
         }
     }
 
+    pub(crate) fn contents(&self) -> &impl std::fmt::Debug {
+        &self.0
+    }
+
     /// Leaves the labels out, because the design has no use for them.
     pub(crate) fn size(&self) -> usize {
         let labels = match &self.0 {

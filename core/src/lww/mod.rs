@@ -67,6 +67,10 @@ impl<A: Address> Protocol for Lww<A> {
         message_types::of(message)
     }
 
+    fn describe(message: &Message<A>, out: &mut dyn std::fmt::Write) -> std::fmt::Result {
+        write!(out, "{:?}", message.contents())
+    }
+
     fn size(message: &Message<A>) -> usize {
         message.size()
     }

@@ -57,6 +57,10 @@ impl<A: Address> Protocol for SeenSet<A> {
         Lww::message_type(message)
     }
 
+    fn describe(message: &Message<A>, out: &mut dyn std::fmt::Write) -> std::fmt::Result {
+        write!(out, "{:?}", message.contents())
+    }
+
     fn size(message: &Message<A>) -> usize {
         message.size()
     }

@@ -139,6 +139,10 @@ impl<A: Address> Protocol for VectorClock<A> {
         super::message_types::of(message)
     }
 
+    fn describe(message: &Message<A>, out: &mut dyn std::fmt::Write) -> std::fmt::Result {
+        write!(out, "{:?}", message.0)
+    }
+
     fn size(message: &Message<A>) -> usize {
         wire::encoded_len(&message.0)
     }

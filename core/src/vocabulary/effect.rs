@@ -58,6 +58,8 @@ pub enum Effect<A, M> {
     },
     /// A rare path ran. It is one of [`Protocol::MARKS`](crate::Protocol::MARKS), which hunts count and aim at.
     Mark(&'static str),
+    /// A line for whoever reads the run. No checker sees it. Add it with [`Effects::log`].
+    Log(String),
     /// The process is finished, and must not be stepped again.
     Stop(StopReason),
 }
@@ -185,19 +187,27 @@ impl Display for StopReason {
 
 /// The effects of a step, in order. The driver owns the buffer, drains it and uses it again.
 #[derive(Clone, Debug)]
-pub struct Effects<A, M>(Vec<Effect<A, M>>);
+pub struct Effects<A, M> {
+    list: Vec<Effect<A, M>>,
+    keeps_logs: bool,
+}
 
 impl<A, M> Default for Effects<A, M> {
     fn default() -> Self {
-        Self(Vec::new())
+        Self { list: Vec::new(), keeps_logs: false }
     }
 }
 
 impl<A, M> Effects<A, M> {
+    /// This buffer, for a driver that does or does not read [`Effect::Log`]. By default it does not.
+    pub fn with_logs(self, keeps_logs: bool) -> Self {
+        Self { keeps_logs, ..self }
+    }
+
     /// Adds any effect.
     #[inline]
     pub fn push(&mut self, effect: Effect<A, M>) {
-        self.0.push(effect);
+        self.list.push(effect);
     }
 
     /// Adds an [`Effect::Send`].
@@ -232,15 +242,23 @@ impl<A, M> Effects<A, M> {
         self.push(Effect::Mark(name));
     }
 
+    /// Adds an [`Effect::Log`] if the driver reads them. If not, `text` is never formatted, so pass `format_args!`.
+    #[inline]
+    pub fn log(&mut self, text: impl Display) {
+        if self.keeps_logs {
+            self.push(Effect::Log(text.to_string()));
+        }
+    }
+
     /// Whether there is nothing to drain.
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.list.is_empty()
     }
 
     /// Takes the effects out, oldest first.
     #[inline]
     pub fn drain(&mut self) -> impl Iterator<Item = Effect<A, M>> + '_ {
-        self.0.drain(..)
+        self.list.drain(..)
     }
 }

@@ -1,16 +1,18 @@
 //! The program's end, for a protocol in Rust.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::io::{self, BufRead, Write};
 use std::panic::{self, AssertUnwindSafe};
 
 use quorate_core::settings::{Configure, normalize_name};
-use quorate_core::{ConfigError, Effects, Protocol, Wire, consensus, lww, seen_set, vector_clock};
+use quorate_core::{ConfigError, Effect, Effects, Protocol, Wire, consensus, lww, seen_set, vector_clock};
 use serde::Serialize;
 
 use super::lines::{Configured, EffectLine, Hello, Numbered, Request, SendLine, SettingLine, SettingType, Stepped};
-use super::lines::{VERSION, Values};
+use super::lines::{VERSION, Values, Watching};
+use crate::excerpt::contents;
 use crate::scenario::Settings;
 use crate::{Design, Node, SettingInfo, design};
 
@@ -65,7 +67,7 @@ fn serve<P>(design: &Design, input: &mut dyn BufRead, output: &mut dyn Write) ->
 where
     P: Protocol<Address = Node, Config: Configure, Message: Wire>,
 {
-    let mut host = Host::<P> { design, processes: BTreeMap::new() };
+    let mut host = Host::<P> { design, processes: BTreeMap::new(), watching: Watching::default() };
     for (number, line) in (1u64..).zip(input.split(b'\n')) {
         let invalid = |fault| io::Error::new(io::ErrorKind::InvalidData, format!("line {number}: {fault}"));
         output.write_all(&host.answer(&line?).map_err(invalid)?)?;
@@ -78,6 +80,7 @@ where
 struct Host<'a, P> {
     design: &'a Design,
     processes: BTreeMap<Node, P>,
+    watching: Watching,
 }
 
 impl<P: Protocol<Address = Node, Config: Configure, Message: Wire>> Host<'_, P> {
@@ -90,11 +93,7 @@ impl<P: Protocol<Address = Node, Config: Configure, Message: Wire>> Host<'_, P> 
             }
             request => match panic::catch_unwind(AssertUnwindSafe(|| self.step(id, request))) {
                 Ok(stepped) => to_line(&stepped?),
-                Err(payload) => {
-                    let text = payload.downcast_ref::<String>().map(String::as_str);
-                    let message = text.or_else(|| payload.downcast_ref().copied()).unwrap_or("no message");
-                    to_line(&Stepped::<()> { panic: Some(message.to_owned()), ..Stepped::empty(id) })
-                }
+                Err(payload) => to_line(&panicked::<()>(id, payload)),
             },
         }
     }
@@ -132,7 +131,7 @@ impl<P: Protocol<Address = Node, Config: Configure, Message: Wire>> Host<'_, P> 
 
     fn step(&mut self, id: u64, request: Request<String>) -> Result<Stepped<EffectLine<String>>, Fault> {
         match &request {
-            Request::Reset => self.processes.clear(),
+            &Request::Reset(watching) => (self.processes, self.watching) = (BTreeMap::new(), watching),
             Request::Start(line) => {
                 let process = P::new(self.config(&line.settings)?, line.to_start()?, line.at.now())?;
                 self.processes.insert(line.at.node, process);
@@ -142,17 +141,32 @@ impl<P: Protocol<Address = Node, Config: Configure, Message: Wire>> Host<'_, P> 
         let decode = |body: String| Ok::<_, Fault>(P::Message::decode(&hex::decode(body)?)?);
         let Some((at, input)) = request.into_input(decode)? else { return Ok(Stepped::empty(id)) };
         let process = self.processes.get_mut(&at.node).ok_or_else(|| format!("{} has not started", at.node))?;
-        let mut effects = Effects::default();
-        process.step(at.now(), input, &mut effects);
+        let mut effects = Effects::default().with_logs(self.watching.logs);
+        if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(|| process.step(at.now(), input, &mut effects))) {
+            let last_words = effects.drain().filter_map(|effect| match effect {
+                Effect::Log(text) => Some(EffectLine::Log { text }),
+                _ => None,
+            });
+            return Ok(Stepped { effects: last_words.collect(), ..panicked(id, payload) });
+        }
         let send = |to, message: P::Message| {
             let mut bytes = Vec::new();
             message.encode(&mut bytes);
-            SendLine::new(to, P::kind(&message), P::message_type(&message), hex::encode(bytes), P::size(&message))
+            let mut line =
+                SendLine::new(to, P::kind(&message), P::message_type(&message), hex::encode(bytes), P::size(&message));
+            line.contents = self.watching.contents.map(|most| contents::<P>(&message, most.get()));
+            line
         };
         let effects = effects.drain().map(|effect| EffectLine::of(effect, send)).collect::<Option<_>>();
         let effects = effects.ok_or("the protocol had an effect that the bridge cannot carry")?;
         Ok(Stepped { effects, next_tick_us: process.next_tick().map(Into::into), ..Stepped::empty(id) })
     }
+}
+
+fn panicked<E>(id: u64, payload: Box<dyn Any + Send>) -> Stepped<E> {
+    let text = payload.downcast_ref::<String>().map(String::as_str);
+    let message = text.or_else(|| payload.downcast_ref().copied()).unwrap_or("no message");
+    Stepped { panic: Some(message.to_owned()), ..Stepped::empty(id) }
 }
 
 fn to_line(answer: &impl Serialize) -> Result<Vec<u8>, Fault> {

@@ -28,6 +28,8 @@ fn join_members(stretch: Vec<Happening>) -> Vec<Happening> {
         if let Some(earlier) = latest.get(&key).map(|&index| &mut joined[index])
             && !happening.about.is_empty()
             && happening.first.since(earlier.first) <= SAME_HAPPENING
+            && (earlier.last == happening.last && earlier.first == happening.first
+                || !(earlier.is_at_a_breach || happening.is_at_a_breach))
             && earlier.about.is_disjoint(&happening.about)
         {
             earlier.about.extend(happening.about);
@@ -59,7 +61,7 @@ fn join_sequels(mut stretch: Vec<Happening>) -> Vec<Happening> {
     stretch
 }
 
-/// A cycle is told twice, and after that only counted.
+/// A cycle is told twice, and after that only counted, unless it breaks an invariant.
 fn fold_repeats(stretch: Vec<Happening>) -> Vec<Happening> {
     let mut folded: Vec<Happening> = Vec::new();
     let mut tellings: BTreeMap<_, Vec<usize>> = BTreeMap::new();
@@ -68,9 +70,13 @@ fn fold_repeats(stretch: Vec<Happening>) -> Vec<Happening> {
             .entry((happening.topic.clone(), happening.sequel, happening.by.clone(), happening.about.clone()))
             .or_default();
         match told[..] {
-            [_, second] if !matches!(happening.topic, Topic::Work(_, None)) => {
-                let count = folded[second].repeats.map_or(0, |(count, _)| count);
-                folded[second].repeats = Some((count + 1, happening.last));
+            [_, .., latest]
+                if !happening.is_at_a_breach
+                    && !folded[latest].is_at_a_breach
+                    && !matches!(happening.topic, Topic::Work(_, None)) =>
+            {
+                let count = folded[latest].repeats.map_or(0, |(count, _)| count);
+                folded[latest].repeats = Some((count + 1, happening.last));
             }
             _ => {
                 told.push(folded.len());

@@ -11,8 +11,8 @@ use crate::{Node, Time, WorkAction};
 
 /// Reports further apart than this are separate happening. Gossip takes less to reach the next node.
 pub(super) const SAME_HAPPENING: Duration = Duration::from_secs(4);
-/// A line also gives the time of its last report, if that came this much later than the first.
-const SLOW_SPREAD: Duration = Duration::from_secs(1);
+/// Moves of work that are further apart than this have causes of their own.
+const SAME_MOVE: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Topic {
@@ -51,16 +51,65 @@ impl Topic {
     }
 }
 
+/// The reports of one thing, as they came.
+pub(super) struct Reports {
+    pub(super) topic: Topic,
+    pub(super) about: Option<Node>,
+    /// In order, each with its place among all of the run's. It is never empty.
+    pub(super) list: Vec<Report>,
+    pub(super) by: BTreeSet<Node>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Report {
+    pub(super) at: Time,
+    pub(super) place: u64,
+    pub(super) by: Option<Node>,
+}
+
+impl Reports {
+    /// Whether one more report, at `time`, is still part of it.
+    pub(super) fn goes_on_at(&self, time: Time) -> bool {
+        match self.topic {
+            // Each is one leader's act, and who came first matters.
+            Topic::Promotion => false,
+            Topic::Work(..) => time.since(self.list[0].at) < SAME_MOVE,
+            _ => time.since(self.list[self.list.len() - 1].at) <= SAME_HAPPENING,
+        }
+    }
+
+    /// One happening, or more where some of the reports came at one of the times in `breaches`.
+    pub(super) fn happenings(&self, breaches: &BTreeSet<Time>) -> impl Iterator<Item = Happening> {
+        let breach = |report: &Report| breaches.get(&report.at);
+        self.list.chunk_by(move |one, next| breach(one) == breach(next)).map(move |reports| Happening {
+            topic: self.topic.clone(),
+            first: reports[0].at,
+            last: reports[reports.len() - 1].at,
+            place: reports[0].place,
+            by: reports.iter().filter_map(|report| report.by).collect(),
+            about: self.about.into_iter().collect(),
+            count: reports.len(),
+            is_at_a_breach: breach(&reports[0]).is_some(),
+            sequel: "",
+            repeats: None,
+        })
+    }
+}
+
 pub(super) struct Happening {
     pub(super) topic: Topic,
     pub(super) first: Time,
     pub(super) last: Time,
+    /// That of its first report.
+    pub(super) place: u64,
     /// Who acts or reports.
     pub(super) by: BTreeSet<Node>,
     /// Whom it is about.
     pub(super) about: BTreeSet<Node>,
     /// How many observations it stands for.
     pub(super) count: usize,
+    /// It came at the instant of a breach, so it is joined with nothing from any other time.
+    pub(super) is_at_a_breach: bool,
     /// What the same nodes went on to report in the same breath, as the end of the clause.
     pub(super) sequel: &'static str,
     /// How often it happened again, and when last.
@@ -68,18 +117,9 @@ pub(super) struct Happening {
 }
 
 impl Happening {
-    pub(super) fn new(at: Time, topic: Topic, by: Option<Node>, about: Option<Node>) -> Self {
-        let (by, about) = (by.into_iter().collect(), about.into_iter().collect());
-        Self { topic, first: at, last: at, by, about, count: 1, sequel: "", repeats: None }
-    }
-
-    /// Whether one more report, at `time`, is still part of it.
-    pub(super) fn goes_on_at(&self, time: Time) -> bool {
-        match self.topic {
-            // Each move of work has a cause of its own.
-            Topic::Work(..) => time.since(self.first) < SLOW_SPREAD,
-            _ => time.since(self.last) <= SAME_HAPPENING,
-        }
+    /// Whether it is of a sort that comes in crowds.
+    pub(super) fn is_minor(&self) -> bool {
+        matches!(self.topic, Topic::Work(_, None) | Topic::Own(..))
     }
 
     pub(super) fn involves(&self, nodes: &[Node]) -> bool {
@@ -110,12 +150,8 @@ impl Happening {
             Topic::Deed([one, many], rest) | Topic::Own([one, many], rest) => format!("{}{rest}", form(one, many)),
         };
         let mut text = format!("{by} {clause}{}", self.sequel);
-        match self.repeats {
-            Some((count, until)) => {
-                text += &format!(" (and {count} more {}, until {until})", verb(count, "time", "times"))
-            }
-            None if self.last.since(self.first) >= SLOW_SPREAD => text += &format!(" (the last at {})", self.last),
-            None => {}
+        if let Some((count, until)) = self.repeats {
+            text += &format!(" (and {count} more {}, until {until})", verb(count, "time", "times"));
         }
         text
     }

@@ -4,6 +4,7 @@ mod abridge;
 mod condense;
 mod ending;
 mod happening;
+mod logs;
 mod narrator;
 mod own;
 
@@ -32,10 +33,24 @@ pub struct Story {
 pub struct Line {
     /// When it first happened.
     pub at: Time,
+    /// When it last happened. A line about several nodes or members is true of all of them only by then.
+    pub until: Time,
     /// What sort of thing it is.
     pub kind: LineKind,
     /// A clause such as `n1, n2 report n3 down`.
     pub text: String,
+}
+
+impl Line {
+    fn new(at: Time, kind: LineKind, text: String) -> Self {
+        Self { at, until: at, kind, text }
+    }
+
+    /// Its time, or a range such as `3.125s..3.910s`.
+    pub fn when(&self) -> String {
+        let (at, until) = (self.at.to_string(), self.until.to_string());
+        if at == until { at } else { format!("{at}..{until}") }
+    }
 }
 
 /// What a [`Line`] tells of.
@@ -48,6 +63,8 @@ pub enum LineKind {
     Event,
     /// The first breach of an invariant.
     Violation,
+    /// What the protocol logged shortly before a breach.
+    Log,
 }
 
 impl LineKind {
@@ -57,6 +74,7 @@ impl LineKind {
             Self::Step => '>',
             Self::Event => ' ',
             Self::Violation => '!',
+            Self::Log => '|',
         }
     }
 }
@@ -68,15 +86,21 @@ impl Story {
         let outcome = simulation.observe(seed, &mut narrator)?;
         Ok((narrator.finish(&outcome), outcome))
     }
+
+    /// The width of a column that holds every line's [`when`](Line::when).
+    pub fn time_width(&self) -> usize {
+        self.lines.iter().map(|line| line.when().len() + 2).fold(10, usize::max)
+    }
 }
 
 impl Display for Story {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let width = self.time_width();
         for line in &self.lines {
-            writeln!(f, "{:>10} {} {}", line.at, line.kind.sign(), line.text)?;
+            writeln!(f, "{:>width$} {} {}", line.when(), line.kind.sign(), line.text)?;
         }
         if self.left_out > 0 {
-            writeln!(f, "{:>12} ({} lines left out)", "", self.left_out)?;
+            writeln!(f, "{:>width$}   ({} lines left out)", "", self.left_out)?;
         }
         f.write_str("At the end")?;
         self.ending.iter().try_for_each(|sentence| write!(f, "\n  {sentence}"))

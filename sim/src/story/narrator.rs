@@ -3,10 +3,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use quorate_core::{Item, Status, WorkPlan};
 
 use super::condense::condense;
-use super::happening::{Happening, Topic};
+use super::happening::{Happening, Report, Reports, Topic};
+use super::logs::Logs;
 use super::{Line, LineKind, Story, abridge, ending, own, verb};
 use crate::scenario::{Action, NodeList};
-use crate::{Ending, Fact, Node, Observation, Observer, Outcome, Process, Scenario, Time, WorkAction};
+use crate::{Ending, Fact, Node, Observation, Observer, Outcome, Process, Scenario, Time, Violation, WorkAction};
 
 /// Bounds the memory of a run that lasts for weeks.
 const MOST_HAPPENINGS: usize = 100_000;
@@ -29,7 +30,11 @@ pub struct Narrator {
     removed: BTreeSet<(Process, Process)>,
     /// When each `drop` with a `count` fired, by its `seq`.
     counted_drops: BTreeMap<u64, Time>,
-    happenings: Vec<Happening>,
+    happenings: Vec<Reports>,
+    reports: u64,
+    /// When a view changed in a way that is not worth a line.
+    wordless: BTreeSet<Time>,
+    logs: Logs,
     /// The happenings since the last step, which later reports may join.
     open: BTreeMap<(Topic, Option<Node>), usize>,
     unrecorded: usize,
@@ -49,6 +54,9 @@ impl Narrator {
             removed: BTreeSet::new(),
             counted_drops: BTreeMap::new(),
             happenings: Vec::new(),
+            reports: 0,
+            wordless: BTreeSet::new(),
+            logs: Logs::default(),
             open: BTreeMap::new(),
             unrecorded: 0,
         }
@@ -56,12 +64,25 @@ impl Narrator {
 
     /// The story of the run that came to `outcome`.
     pub fn finish(self, outcome: &Outcome) -> Story {
-        let opening = self.opening();
-        let (mut lines, left_out) = abridge::lines(condense(self.happenings), outcome);
-        if let Some(opening) = opening {
-            lines.insert(lines.partition_point(|line| line.at < Time::ZERO), opening);
-        }
+        let mut seen = BTreeSet::new();
+        let breaches: Vec<&Violation> = outcome.violations.iter().filter(|it| seen.insert(it.invariant)).collect();
+        let times = breaches.iter().map(|it| it.at).collect();
+        let mut happenings: Vec<Happening> = self.happenings.iter().flat_map(|it| it.happenings(&times)).collect();
+        happenings.sort_by_key(|it| it.place);
+        let (told, left_out) = abridge::lines(&condense(happenings), &breaches);
+        let broken: Vec<Line> = breaches.iter().map(|it| self.breach_line(it, &told)).collect();
+        // At one instant they stay in this order.
+        let mut lines: Vec<Line> =
+            self.opening().into_iter().chain(told).chain(self.logs.before(&breaches)).chain(broken).collect();
+        lines.sort_by_key(|line| line.at);
         Story { lines, left_out: left_out + self.unrecorded, ending: ending::sentences(outcome) }
+    }
+
+    /// The event that broke the invariant has a line at the same time. Where it may have none, this one says more.
+    fn breach_line(&self, breach: &Violation, told: &[Line]) -> Line {
+        let is_told = told.iter().any(|line| line.at == breach.at) && !self.wordless.contains(&breach.at);
+        let what = if is_told { String::new() } else { format!(": {}", breach.message.replace(char::is_control, " ")) };
+        Line::new(breach.at, LineKind::Violation, format!("{} is broken{what}", breach.invariant))
     }
 
     fn opening(&self) -> Option<Line> {
@@ -70,7 +91,7 @@ impl Narrator {
         if !leaders.is_empty() {
             text += &format!(", and {} {}", NodeList::of(&leaders), verb(leaders.len(), "leads", "lead"));
         }
-        (!self.formed.is_empty()).then_some(Line { at: Time::ZERO, kind: LineKind::Event, text })
+        (!self.formed.is_empty()).then_some(Line::new(Time::ZERO, LineKind::Event, text))
     }
 
     /// Of the forming, only its result is told.
@@ -109,7 +130,7 @@ impl Narrator {
             }
             // A step tells of a crash or a start.
             Fact::Stop { .. } | Fact::Start { .. } => None,
-            Fact::Step { .. } | Fact::Spent { .. } | Fact::View { .. } | Fact::Frame { .. } => None,
+            Fact::Step { .. } | Fact::Spent { .. } | Fact::View { .. } | Fact::Frame { .. } | Fact::Log { .. } => None,
         }
     }
 
@@ -128,14 +149,21 @@ impl Narrator {
 
     fn record(&mut self, at: Time, topic: Topic, by: Option<Node>, about: Option<Node>) {
         let key = (topic, about);
+        self.reports += 1;
+        let report = Report { at, place: self.reports, by };
         if let Some(happening) = self.open.get(&key).map(|&index| &mut self.happenings[index])
             && happening.goes_on_at(at)
             && let Some(by) = by
             && (happening.by.insert(by) || matches!(key.0, Topic::Work(_, None)))
         {
-            (happening.last, happening.count) = (at, happening.count + 1);
+            happening.list.push(report);
         } else if self.happenings.len() < MOST_HAPPENINGS {
-            self.happenings.push(Happening::new(at, key.0.clone(), by, about));
+            self.happenings.push(Reports {
+                topic: key.0.clone(),
+                about,
+                list: vec![report],
+                by: by.into_iter().collect(),
+            });
             self.open.insert(key, self.happenings.len() - 1);
         } else {
             self.unrecorded += 1;
@@ -147,6 +175,9 @@ impl Observer for Narrator {
     fn observe(&mut self, observation: &Observation) {
         let Observation { at, seq, ref fact } = *observation;
         match *fact {
+            Fact::Log { by, ref text } => return self.logs.add(at, by.address, text),
+            // What a process does as it wakes up is no part of what the others did while it slept.
+            Fact::Resume { .. } => self.open.clear(),
             Fact::Work { item, action: WorkAction::Failed, .. } => self.last_failure = Some((seq, item)),
             // That only confirms the failure.
             Fact::Work { item, action: WorkAction::Revoke, .. } if self.last_failure == Some((seq, item)) => return,
@@ -175,6 +206,8 @@ impl Observer for Narrator {
             self.record(at, Topic::Spent(began), None, None);
         } else if let Some((topic, by, about)) = self.topic(fact) {
             self.record(at, topic, Some(by.address), about.map(|process| process.address));
+        } else if matches!(fact, Fact::Member { .. } | Fact::View { .. }) && self.unrecorded == 0 {
+            self.wordless.insert(at);
         }
         match *fact {
             Fact::Step { ref action, ignored: None } if matches!(**action, Action::Join(_) | Action::Restart(_)) => {
@@ -196,5 +229,9 @@ impl Observer for Narrator {
             Fact::Member { by, member, .. } => _ = self.removed.remove(&(by, member)),
             _ => {}
         }
+    }
+
+    fn wants_logs(&self) -> bool {
+        true
     }
 }

@@ -91,6 +91,9 @@ pub enum Content<A> {
         torn: u32,
         lost: u32,
     },
+    Log {
+        text: String,
+    },
     Resume {},
     Stop {
         reason: &'static str,
@@ -105,6 +108,8 @@ pub enum Content<A> {
         bytes: usize,
         fate: &'static str,
         arrives_ms: Option<f64>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        contents: Option<Box<str>>,
     },
 }
 
@@ -126,6 +131,7 @@ impl<A> Line<A> {
             Content::Command { .. } => "command",
             Content::Answer { .. } => "answer",
             Content::Unsynced { .. } => "unsynced",
+            Content::Log { .. } => "log",
             Content::Resume { .. } => "resume",
             Content::Stop { .. } => "stop",
             Content::Frame { .. } => "frame",

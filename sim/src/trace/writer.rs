@@ -6,6 +6,9 @@ use serde_json::json;
 use super::{Content, Line};
 use crate::{Ending, Fact, Node, Observation, Observer, Scenario};
 
+/// A view of thousands of members would otherwise be spelt out for each of them.
+const LONGEST_CONTENTS: usize = 2_000;
+
 /// An [`Observer`] that writes one line for each observation. Give it a buffered writer.
 #[derive(Debug)]
 pub struct Writer<W> {
@@ -72,6 +75,7 @@ impl<W: Write> Writer<W> {
             Fact::Unsynced { ref file, kept, torn, lost, .. } => {
                 Content::Unsynced { file: file.clone(), kept, torn, lost }
             }
+            Fact::Log { ref text, .. } => Content::Log { text: text.clone() },
             Fact::Resume { .. } => Content::Resume {},
             Fact::Stop { ref ending, .. } => match ending {
                 Ending::Panicked(detail) | Ending::Stopped(StopReason::Refused(detail)) => {
@@ -79,7 +83,7 @@ impl<W: Write> Writer<W> {
                 }
                 _ => Content::Stop { reason: ending.name(), detail: None },
             },
-            Fact::Frame { from, to, kind, message_type, bytes, arrives } => {
+            Fact::Frame { from, to, kind, message_type, bytes, arrives, ref contents } => {
                 let fate = if arrives.is_some() { "delivered" } else { "dropped" };
                 Content::Frame {
                     from,
@@ -89,6 +93,7 @@ impl<W: Write> Writer<W> {
                     bytes,
                     fate,
                     arrives_ms: arrives.map(|at| at.as_millis_f64()),
+                    contents: contents.clone(),
                 }
             }
         }
@@ -108,5 +113,13 @@ impl<W: Write> Observer for Writer<W> {
 
     fn wants_frames(&self) -> bool {
         self.with_frames
+    }
+
+    fn wants_contents(&self) -> usize {
+        if self.with_frames { LONGEST_CONTENTS } else { 0 }
+    }
+
+    fn wants_logs(&self) -> bool {
+        true
     }
 }

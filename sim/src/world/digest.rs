@@ -51,7 +51,7 @@ impl Digest {
             Fact::Answer { by, id, data, .. } => (13, Some(by), *id, hash(data)),
             Fact::Unsynced { by, file, kept, torn, lost } => (14, Some(by), hash(file), hash(&[kept, torn, lost])),
             // A view's events say what changed, and the hash of its content is no part of what the run did.
-            Fact::Frame { .. } | Fact::View { .. } => return,
+            Fact::Frame { .. } | Fact::Log { .. } | Fact::View { .. } => return,
         };
         self.words(at, tag << 32 | by.map_or(0, |by| u64::from(by.address.0)));
         self.words(subject, detail);

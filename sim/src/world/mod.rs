@@ -44,6 +44,7 @@ use self::host::Host;
 use self::journal::Journal;
 use self::lease_store::LeaseStore;
 use self::recorder::Recorder;
+pub(crate) use self::recorder::Wanted;
 use self::schedule::Schedule;
 use self::streams::Stream;
 use self::tasks::{Task, TaskQueue};
@@ -76,8 +77,7 @@ pub(crate) struct Setup {
     pub(crate) max_events: u64,
     pub(crate) monitor: Option<Monitor>,
     pub(crate) max_forming_observations: usize,
-    pub(crate) with_frames: bool,
-    pub(crate) with_forming_frames: bool,
+    pub(crate) wanted: Wanted,
 }
 
 type Configurer<C> = dyn Fn(&Settings) -> Result<C, ConfigError>;
@@ -186,9 +186,12 @@ impl<P: Protocol<Address = Node> + 'static> World<P> {
             transit: Transit::new(&scenario.network, seed),
             lease_store: LeaseStore::new(seed),
             attribution: (!capabilities.incarnations && !capabilities.durable_members).then(Attribution::default),
-            effects: Effects::default(),
+            effects: Effects::default().with_logs(setup.wanted.logs),
             backlog: 0,
-            recorder: Recorder::new(ClusterState::new(scenario, capabilities, usual_items), setup.with_forming_frames),
+            recorder: Recorder::new(
+                ClusterState::new(scenario, capabilities, usual_items),
+                setup.wanted.forming_frames,
+            ),
             marks: BTreeMap::new(),
             stats: Stats::default(),
             failure: None,
@@ -223,7 +226,7 @@ impl<P: Protocol<Address = Node> + 'static> World<P> {
         }
         self.zero = self.now;
         self.recorder.set_zero(self.zero);
-        self.recorder.wants_frames = self.setup.with_frames;
+        self.recorder.wants_frames = self.setup.wanted.frames;
         self.transit.begin_noise(&self.setup.scenario.network);
         self.schedule_steps();
         Ok(())

@@ -2,7 +2,28 @@ use super::Micros;
 use super::cluster_state::ClusterState;
 use super::digest::Digest;
 use super::journal::Journal;
-use crate::{Fact, Node, Observation, Time};
+use crate::{Fact, Node, Observation, Observer, Time};
+
+/// What the observer of a run asks for, beyond what every run records.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Wanted {
+    pub(crate) frames: bool,
+    pub(crate) forming_frames: bool,
+    /// How many characters of each frame.
+    pub(crate) contents: usize,
+    pub(crate) logs: bool,
+}
+
+impl Wanted {
+    pub(crate) fn by(observer: &dyn Observer) -> Self {
+        Self {
+            frames: observer.wants_frames(),
+            forming_frames: observer.wants_forming_frames(),
+            contents: observer.wants_contents(),
+            logs: observer.wants_logs(),
+        }
+    }
+}
 
 /// Stamps facts, and passes them to the digest, the cluster state and the journal.
 #[derive(Clone)]

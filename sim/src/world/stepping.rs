@@ -7,9 +7,11 @@ use quorate_core::{Effect, Event, Input, Protocol};
 use super::host::Waiting;
 use super::transit::{Payload, Rare};
 use super::{NEVER, World, panics};
+use crate::excerpt::excerpt;
 use crate::{Ending, Fact, Node, Process};
 
 const SPIN_LIMIT: u32 = 10_000;
+const LONGEST_LOG_LINE: usize = 10_000;
 
 impl<P: Protocol<Address = Node>> World<P> {
     /// Steps the process on `node`, or queues the input while it is paused.
@@ -46,14 +48,19 @@ impl<P: Protocol<Address = Node>> World<P> {
                     self.carry_out_effects(id);
                 }
             }
-            Err(message) => {
-                self.effects.drain().for_each(drop);
-                self.end_process(node, Ending::Panicked(message));
-            }
+            Err(message) => self.die(id, message),
         }
         if self.recorder.end_step() {
             self.notice_forming();
         }
+    }
+
+    /// Of a step that panicked, only the log lines count.
+    #[cold]
+    fn die(&mut self, process: Process, message: String) {
+        let last_words: Vec<_> = self.effects.drain().filter(|effect| matches!(effect, Effect::Log(_))).collect();
+        last_words.into_iter().for_each(|effect| self.carry_out(process, effect));
+        self.end_process(process.address, Ending::Panicked(message));
     }
 
     /// A deadline that only moved later keeps its entry, which [`Self::run_next_tick`] then finds to be early.
@@ -144,6 +151,9 @@ impl<P: Protocol<Address = Node>> World<P> {
             Effect::OwnEvent { name, data } => self.recorder.record(self.now, Fact::Event { by, name, data }),
             Effect::Answer { id, data } => self.answer(by, id, data),
             Effect::Refused(refusal) => self.recorder.record(self.now, Fact::Refused { by, refusal }),
+            Effect::Log(text) if self.setup.wanted.logs => self
+                .recorder
+                .show(self.now, Fact::Log { by, text: excerpt(LONGEST_LOG_LINE, |out| out.write_str(&text)) }),
             Effect::Mark(name) => *self.marks.entry(name).or_default() += 1,
             _ => {}
         }

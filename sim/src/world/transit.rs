@@ -9,6 +9,7 @@ use super::faults::Faults;
 use super::queue::Queue;
 use super::streams::Stream;
 use super::{Micros, World, micros};
+use crate::excerpt::contents;
 use crate::scenario::Network;
 use crate::{Fact, Node, Process};
 
@@ -143,7 +144,10 @@ impl<P: Protocol<Address = Node>> World<P> {
         if self.recorder.wants_frames {
             let bytes = payload.message().map_or(LEASE_FRAME_BYTES, P::size);
             let arrives = arrives.map(|at| self.recorder.time(at));
-            self.recorder.show(self.now, Fact::Frame { from, to, kind, message_type, bytes, arrives });
+            let most = self.setup.wanted.contents;
+            let contents = payload.message().filter(|_| most > 0).map(|message| contents::<P>(message, most));
+            let contents = contents.filter(|text| !text.is_empty()).map(Box::from);
+            self.recorder.show(self.now, Fact::Frame { from, to, kind, message_type, bytes, arrives, contents });
         }
         if let Some((departs, latency)) = departs.zip(echo) {
             transit.queue.push(self.now, departs.saturating_add(latency), Frame { from, to, payload: payload.clone() });

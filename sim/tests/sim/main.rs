@@ -7,6 +7,7 @@ mod explore;
 mod lww;
 mod measure;
 mod scenario;
+mod story;
 mod testing;
 mod vector_clock;
 mod world;

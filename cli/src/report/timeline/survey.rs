@@ -116,4 +116,8 @@ impl Observer for Survey {
             _ => {}
         }
     }
+
+    fn wants_logs(&self) -> bool {
+        self.narrator.wants_logs()
+    }
 }

@@ -1,6 +1,8 @@
 //! A [`Protocol`] that hands each step to the program.
 
 use std::cell::{Cell, RefCell};
+use std::fmt;
+use std::num::NonZero;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -10,7 +12,9 @@ use serde_json::value::RawValue;
 use super::connection::Connection;
 use super::driver::{Pool, lock};
 use super::{Declaration, ProgramError};
-use crate::bridge::lines::{self, At, Bounds, EffectLine, Request, SendLine, StartLine, Stepped, Values, WorkLine};
+use crate::bridge::lines::{
+    self, At, Bounds, EffectLine, Request, SendLine, StartLine, Stepped, Values, Watching, WorkLine,
+};
 use crate::world::Setup;
 use crate::{Node, RunError};
 
@@ -63,7 +67,10 @@ impl Session {
             declaration,
             bytes_in_flight: Rc::default(),
         };
-        session.ask(Request::Reset, |stepped| stepped.panic.map_or(Ok(()), |panic| Err(format!("it failed: {panic}"))));
+        let watching = Watching { logs: setup.wanted.logs, contents: NonZero::new(setup.wanted.contents) };
+        session.ask(Request::Reset(watching), |stepped| {
+            stepped.panic.map_or(Ok(()), |panic| Err(format!("it failed: {panic}")))
+        });
         Rc::new(session)
     }
 
@@ -121,7 +128,8 @@ impl Drop for Frame {
 }
 
 impl Remote {
-    fn ask(&mut self, request: Request<&RawValue>) {
+    /// The message, if the protocol panicked.
+    fn ask(&mut self, request: Request<&RawValue>) -> Option<String> {
         let Self { session, effects, .. } = self;
         let answer = session.ask(request, |stepped| {
             for (number, text) in (1..).zip(stepped.effects) {
@@ -129,12 +137,19 @@ impl Remote {
             }
             Ok((stepped.next_tick_us.map(Instant::from), stepped.panic))
         });
-        match answer {
-            // The world takes it for what it is: a panic of the protocol under test.
-            Some((_, Some(panic))) => std::panic::resume_unwind(Box::new(format!("panicked: {panic}"))),
-            Some((next_tick, None)) => self.next_tick = next_tick,
-            None => (self.effects, self.next_tick) = (Vec::new(), None),
+        if answer.is_none() {
+            self.effects.clear();
         }
+        let (next_tick, panic) = answer.unwrap_or_default();
+        self.next_tick = next_tick;
+        panic
+    }
+}
+
+/// The world takes it for what it is: a panic of the protocol under test.
+fn pass_on(panic: Option<String>) {
+    if let Some(panic) = panic {
+        std::panic::resume_unwind(Box::new(format!("panicked: {panic}")));
     }
 }
 
@@ -145,18 +160,17 @@ impl Protocol for Remote {
 
     fn new(Config { session, settings }: Config, start: Start<Node>, now: Now) -> Result<Self, ConfigError> {
         let mut remote = Self { session, node: start.id.address, effects: Vec::new(), next_tick: None };
-        remote.ask(Request::Start(StartLine::new(start, now, remote.session.work.clone(), settings)));
+        pass_on(remote.ask(Request::Start(StartLine::new(start, now, remote.session.work.clone(), settings))));
         Ok(remote)
     }
 
     fn step(&mut self, now: Now, input: Input<Node, Rc<Frame>>, out: &mut Effects<Node, Rc<Frame>>) {
         // A process that stopped as it started gets no tick.
-        if !self.effects.iter().any(|effect| matches!(effect, Effect::Stop(_)))
-            && let Some(request) = Request::of_input(At::new(self.node, now), &input, |frame| &*frame.line.body)
-        {
-            self.ask(request);
-        }
+        let has_stopped = self.effects.iter().any(|effect| matches!(effect, Effect::Stop(_)));
+        let request = Request::of_input(At::new(self.node, now), &input, |frame| &*frame.line.body);
+        let panic = request.filter(|_| !has_stopped).and_then(|request| self.ask(request));
         self.effects.drain(..).for_each(|effect| out.push(effect));
+        pass_on(panic);
     }
 
     fn next_tick(&self) -> Option<Instant> {
@@ -174,6 +188,10 @@ impl Protocol for Remote {
 
     fn message_type(frame: &Rc<Frame>) -> &'static str {
         frame.message_type
+    }
+
+    fn describe(frame: &Rc<Frame>, out: &mut dyn fmt::Write) -> fmt::Result {
+        out.write_str(frame.line.contents.as_deref().unwrap_or(frame.line.body.get()))
     }
 
     fn size(frame: &Rc<Frame>) -> usize {

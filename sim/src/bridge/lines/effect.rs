@@ -48,6 +48,7 @@ pub(in crate::bridge) enum EffectLine<B> {
     Violation { invariant: String, message: String },
     Refused { reason: String },
     Mark { name: String },
+    Log { text: String },
     Stop { reason: String, detail: Option<String> },
 }
 
@@ -63,6 +64,9 @@ pub(in crate::bridge) struct SendLine<B> {
     pub(in crate::bridge) message_type: Option<String>,
     pub(in crate::bridge) body: B,
     pub(in crate::bridge) bytes: Option<u32>,
+    /// The message in words, where its body would tell a reader nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(in crate::bridge) contents: Option<String>,
 }
 
 /// What a program's effects are checked against.
@@ -78,7 +82,15 @@ pub(in crate::bridge) struct Bounds<'a> {
 impl<B> SendLine<B> {
     pub(in crate::bridge) fn new(to: Node, kind: FrameKind, message_type: &str, body: B, bytes: usize) -> Self {
         let message_type = (message_type != kind.name()).then(|| message_type.to_owned());
-        Self { _type: serde::de::IgnoredAny, to, kind, message_type, body, bytes: u32::try_from(bytes).ok() }
+        Self {
+            _type: serde::de::IgnoredAny,
+            to,
+            kind,
+            message_type,
+            body,
+            bytes: u32::try_from(bytes).ok(),
+            contents: None,
+        }
     }
 }
 
@@ -143,6 +155,7 @@ impl<B> EffectLine<B> {
                 Self::Refused { reason: REFUSALS.iter().find(|(_, known)| *known == refusal)?.0.to_owned() }
             }
             Effect::Mark(name) => Self::Mark { name: name.to_owned() },
+            Effect::Log(text) => Self::Log { text },
             Effect::Stop(reason) => Self::Stop {
                 reason: reason.name().to_owned(),
                 detail: if let StopReason::Refused(detail) = reason { Some(detail) } else { None },
@@ -212,6 +225,7 @@ impl<B> EffectLine<B> {
             }
             Self::Refused { reason } => Effect::Refused(named("reason", &reason, REFUSALS)?),
             Self::Mark { name } => Effect::Mark(declared(bounds.marks, "mark", &name)?),
+            Self::Log { text } => Effect::Log(text),
             Self::Stop { reason, detail } => {
                 use StopReason::{Downed, LeaveDeadline, Left, Refused, Removed};
                 let reasons = [Left, LeaveDeadline, Removed, Downed, Refused(detail.unwrap_or_default())];

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub(super) use answer::{Configured, Hello, SettingLine, SettingType, Stepped};
 pub(super) use effect::{Bounds, EffectLine, SendLine};
-pub(super) use request::{At, Request, StartLine, Values, WorkLine};
+pub(super) use request::{At, Request, StartLine, Values, Watching, WorkLine};
 
 pub(super) const VERSION: u32 = 1;
 

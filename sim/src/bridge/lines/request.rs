@@ -1,5 +1,7 @@
 //! What Quorate asks.
 
+use std::num::NonZero;
+
 use quorate_core::{
     Command, Data, DiskAnswer, DiskOutcome, Founding, Incarnation, Input, Instant, Item, LeaseAnswer, LeaseName,
     LeaseOutcome, Now, Profile, Start, WallTime, WorkPlan,
@@ -25,7 +27,7 @@ pub(in crate::bridge) enum Request<B> {
     Configure {
         settings: Values,
     },
-    Reset,
+    Reset(Watching),
     Start(StartLine),
     Tick(At),
     Message {
@@ -72,6 +74,17 @@ pub(in crate::bridge) enum Request<B> {
         name: String,
         data: Data,
     },
+}
+
+/// What is read of the run that begins. A program may save itself the rest.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(in crate::bridge) struct Watching {
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(in crate::bridge) logs: bool,
+    /// How many characters of each message's contents.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(in crate::bridge) contents: Option<NonZero<usize>>,
 }
 
 /// The node that takes a step, and what its clocks read.
@@ -184,7 +197,7 @@ impl<B> Request<B> {
         decode: impl FnOnce(B) -> Result<M, E>,
     ) -> Result<Option<Step<M>>, E> {
         Ok(Some(match self {
-            Self::Hello { .. } | Self::Configure { .. } | Self::Reset | Self::Start(_) => return Ok(None),
+            Self::Hello { .. } | Self::Configure { .. } | Self::Reset(_) | Self::Start(_) => return Ok(None),
             Self::Tick(at) => (at, Input::Tick),
             Self::Message { at, from, body } => (at, Input::Message { from, message: decode(body)? }),
             Self::Leave(at) => (at, Input::Command(Command::Leave)),

@@ -38,7 +38,7 @@ fn version_1_requests_are_read_and_written_unchanged() {
                 let work = WorkLine { singletons: 1, shards: 2, role: None };
                 Request::Start(StartLine::new(line.to_start().unwrap(), line.at.now(), work, line.settings))
             }
-            Request::Hello { .. } | Request::Configure { .. } | Request::Reset => content,
+            Request::Hello { .. } | Request::Configure { .. } | Request::Reset(_) => content,
             step => {
                 let (at, input) = step.into_input(Ok::<_, hex::FromHexError>).unwrap().unwrap();
                 Request::of_input(at, &input, String::clone).unwrap()

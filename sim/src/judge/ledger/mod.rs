@@ -202,7 +202,7 @@ impl Ledger {
             }
             Fact::Stop { ref ending, .. } => return Some(self.stop(at, by, ending)),
             Fact::Event { .. } | Fact::Command { .. } | Fact::Answer { .. } | Fact::Unsynced { .. } => {}
-            Fact::Step { .. } | Fact::Spent { .. } | Fact::Frame { .. } => {}
+            Fact::Step { .. } | Fact::Spent { .. } | Fact::Frame { .. } | Fact::Log { .. } => {}
         }
         None
     }

@@ -12,6 +12,7 @@ mod processes;
 mod roster;
 mod run;
 mod survival;
+mod watching;
 
 use quorate_sim::{Design, Fact, Observation, Observer, Outcome, Scenario, Simulation, Time};
 

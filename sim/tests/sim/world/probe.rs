@@ -1,4 +1,6 @@
+use std::cell::Cell;
 use std::collections::BTreeSet;
+use std::fmt;
 use std::time::Duration;
 
 use quorate_core::settings::{Configure, Setting};
@@ -22,6 +24,20 @@ pub(super) struct Config {
 impl Configure for Config {
     fn settings(&mut self) -> Vec<Setting<'_>> {
         vec![Setting::new("on-leave", "", &mut self.on_leave)]
+    }
+}
+
+thread_local! {
+    /// How often a log line or a message was put into words.
+    pub(super) static FORMATTED: Cell<u32> = const { Cell::new(0) };
+}
+
+struct Watched(&'static str);
+
+impl fmt::Display for Watched {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        FORMATTED.set(FORMATTED.get() + 1);
+        f.write_str(self.0)
     }
 }
 
@@ -55,6 +71,7 @@ impl Protocol for Probe {
                 }
             }
             Input::Message { from, message } => {
+                out.log(format_args!("heard {from}\n"));
                 self.peers.extend(message.into_iter().chain([from]));
                 heard = from;
             }
@@ -66,7 +83,10 @@ impl Protocol for Probe {
                 out.event(Event::Member { member: at(node), status: Status::Removed });
             }
             Input::Command(Command::Leave) => match self.config.on_leave.as_str() {
-                "panic" => panic!("asked to"),
+                "panic" => {
+                    out.log(Watched("my last words"));
+                    panic!("asked to")
+                }
                 "spin" => self.config.on_leave = "spinning".into(),
                 _ => out.push(Effect::Stop(StopReason::Left)),
             },
@@ -87,5 +107,10 @@ impl Protocol for Probe {
 
     fn kind(_: &Vec<Node>) -> FrameKind {
         FrameKind::Heartbeat
+    }
+
+    fn describe(message: &Vec<Node>, out: &mut dyn fmt::Write) -> fmt::Result {
+        write!(out, "{}", Watched("knows"))?;
+        message.iter().try_for_each(|node| write!(out, " {node}"))
     }
 }
