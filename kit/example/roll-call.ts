@@ -48,7 +48,7 @@ export class RollCall implements Handlers<Message> {
   private status: "joining" | "up" | "leaving" = "joining";
   private lastRound: number = performance.now();
 
-  constructor(private readonly host: Host<Message, Settings>) {
+  constructor(private readonly host: Host<Message, Partial<Settings>>) {
     host.reportMember(host.self, "joining");
     if (host.founding === "alone") this.become("up");
     // A random phase keeps the nodes from beating in step.

@@ -1,9 +1,11 @@
 import { Clock } from "./clock.js";
+import { VirtualDisk } from "./disk.js";
 import { EventLoop } from "./event-loop.js";
 import type { At, Start } from "./lines.js";
 import { Random } from "./random.js";
+import type { Referee } from "./referee.js";
 import { Timeout } from "./timers.js";
-import type { Address, Host, Kind, Member, Refusal, Status, StopReason, Work } from "./types.js";
+import type { Address, Host, Kind, Member, Observation, Refusal, Status, StopReason, Work } from "./types.js";
 
 /** The process whose step is running. Only one runs at a time, which is how the globals know whose they are. */
 export let current: VirtualHost<unknown, unknown> | undefined;
@@ -16,6 +18,7 @@ export class VirtualHost<Message, Settings> implements Host<Message, Settings> {
   readonly work: Work;
   readonly generation: number;
   readonly random = (): number => this.generator.next();
+  readonly disk: VirtualDisk = new VirtualDisk((effect) => this.emit(effect));
   readonly clock: Clock;
   readonly loop: EventLoop;
   /** Why the process failed, if it did. */
@@ -31,6 +34,7 @@ export class VirtualHost<Message, Settings> implements Host<Message, Settings> {
     start: Start,
     readonly settings: Settings,
     private readonly isWatched: boolean,
+    private readonly referee: Referee,
   ) {
     this.self = { address: start.node, incarnation: start.incarnation };
     this.seeds = start.seeds;
@@ -92,6 +96,17 @@ export class VirtualHost<Message, Settings> implements Host<Message, Settings> {
     this.effects.push(JSON.stringify(effect));
   }
 
+  /** Shows the invariants something that this process did. */
+  show(observation: Observation): void {
+    this.judge(() => this.referee.see(observation));
+  }
+
+  /** What a process does after its stop never happened. */
+  private judge(violations: () => object[]): void {
+    if (this.stopped || this.hasExited) return;
+    for (const violation of violations()) this.emit({ type: "violation", ...violation });
+  }
+
   now(): number {
     return (this.clock.readUs() - this.clock.startedUs) / 1000;
   }
@@ -131,6 +146,16 @@ export class VirtualHost<Message, Settings> implements Host<Message, Settings> {
   /** `digest` is a hash of the view's content, as up to 16 hexadecimal digits. */
   reportView(number: number, digest: string): void {
     this.emit({ type: "view", number, digest });
+  }
+
+  reportEvent(name: string, data: unknown = null): void {
+    this.emit({ type: "event", name, data });
+    this.show({ type: "event", by: this.self, name, data });
+  }
+
+  answer(id: number, data: unknown = null): void {
+    this.emit({ type: "answer", command: id, data });
+    this.judge(() => this.referee.seeAnswer(this.self, id, data));
   }
 
   acquire(item: number, fence?: string): void {

@@ -26,6 +26,12 @@ export interface Start extends At {
   settings: Values;
 }
 
+export interface DiskAnswer {
+  request: number;
+  outcome: "done" | "read" | "full";
+  hex?: string;
+}
+
 export type Step = At &
   (
     | { type: "tick" }
@@ -35,6 +41,8 @@ export type Step = At &
     | { type: "recover"; generation: number }
     | { type: "released"; item: number }
     | ({ type: "lease" } & LeaseAnswer)
+    | ({ type: "disk" } & DiskAnswer)
+    | { type: "command"; command: number; name: string; data: unknown }
   );
 
 export type Request = { id: number } & (

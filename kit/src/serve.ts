@@ -4,6 +4,7 @@ import { stderr } from "./globals/output.js";
 import { current, VirtualHost } from "./host.js";
 import { type Request, readRequest, type Start, type Step, type Values, VERSION, writeLine } from "./lines.js";
 import { drainAfterError, runAndDrain } from "./promises.js";
+import { Referee } from "./referee.js";
 import type { Setting } from "./setting.js";
 import type { Address, Handlers, Protocol } from "./types.js";
 
@@ -35,6 +36,7 @@ class Server<Message, Settings> {
   private readonly processes: Map<Address, [VirtualHost<Message, Settings>, Handlers<Message>]> = new Map();
   private readonly settings: [string, Setting<unknown>][];
   private isWatched: boolean = false;
+  private referee: Referee = new Referee();
 
   constructor(
     private readonly protocol: Protocol<Message, Settings>,
@@ -48,9 +50,10 @@ class Server<Message, Settings> {
       void setImmediate(this.answer, JSON.stringify({ id: request.id, ...fields }));
     switch (request.type) {
       case "hello": {
-        const { name, about, marks, messageTypes } = this.protocol;
+        const { name, about, marks, messageTypes, events } = this.protocol;
+        const invariants = this.protocol.invariants?.map(({ name, about }) => ({ name, about }));
         const settings = this.settings.map(([key, { declaration }]) => ({ name: hyphenate(key), ...declaration }));
-        reply({ version: VERSION, name, about, settings, marks, message_types: messageTypes });
+        reply({ version: VERSION, name, about, settings, marks, message_types: messageTypes, events, invariants });
         break;
       }
       case "configure":
@@ -60,6 +63,7 @@ class Server<Message, Settings> {
         this.processes.clear();
         this.isWatched = request.logs ?? false;
         this.protocol.reset?.();
+        this.referee = new Referee(this.protocol.invariants);
         reply({});
         break;
       case "start":
@@ -85,8 +89,9 @@ class Server<Message, Settings> {
   }
 
   private start(id: number, start: Start): void {
-    const host = new VirtualHost<Message, Settings>(start, this.read(start.settings), this.isWatched);
+    const host = new VirtualHost<Message, Settings>(start, this.read(start.settings), this.isWatched, this.referee);
     host.beginStep(start);
+    host.show({ type: "start", by: host.self });
     const begin: Job = () => this.processes.set(start.node, [host, this.protocol.start(host)]);
     this.run(id, host, host.loop.jobs(begin));
   }
@@ -96,7 +101,7 @@ class Server<Message, Settings> {
     if (!found) throw new Error(`${step.node} has not started`);
     const [host, handlers] = found;
     host.beginStep(step);
-    const input: Job = () => deliver(step, handlers, () => host.refuse("unsupported"));
+    const input: Job = () => deliver(step, host, handlers);
     this.run(id, host, host.loop.jobs(step.type === "tick" ? undefined : input));
   }
 
@@ -124,7 +129,8 @@ function attempt(job: Job): void {
   }
 }
 
-function deliver<Message>(step: Step, handlers: Handlers<Message>, refuse: () => void): unknown {
+function deliver<Message>(step: Step, host: VirtualHost<Message, unknown>, handlers: Handlers<Message>): unknown {
+  const refuse = (): void => host.refuse("unsupported");
   switch (step.type) {
     case "message":
       return handlers.onMessage(step.from, step.body as Message);
@@ -138,6 +144,13 @@ function deliver<Message>(step: Step, handlers: Handlers<Message>, refuse: () =>
       return handlers.onReleased?.(step.item);
     case "lease":
       return handlers.onLease?.(step);
+    case "disk":
+      return host.disk.settle(step);
+    case "command": {
+      const command = { id: step.command, name: step.name, data: step.data };
+      host.show({ type: "command", by: host.self, ...command });
+      return handlers.onCommand ? handlers.onCommand(command) : refuse();
+    }
   }
 }
 

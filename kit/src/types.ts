@@ -26,6 +26,12 @@ export interface Capabilities {
   fences?: boolean;
   incarnations?: boolean;
   leaseStore?: boolean;
+  /** It uses `host.disk`, so a hunt aims faults there. */
+  disk?: boolean;
+  /** A restarted process has the incarnation of the last, until the disk is wiped or a process stops by itself. */
+  durableMembers?: boolean;
+  /** What `onCommand` takes. A hunt draws each one's data from its `samples`, and shrinks it to the first. */
+  commands?: { name: string; samples?: unknown[] }[];
   heartbeatMs?: number;
   unreachableAfterMs?: number;
   downAfterMs?: number;
@@ -49,6 +55,45 @@ export interface LeaseAnswer {
   readonly transitions: number | null;
 }
 
+/**
+ * The machine's files, which outlive its processes. Requests are served in order. A change is safe once a later `sync`
+ * of its file has resolved. A write to a full disk rejects with the `code` `ENOSPC`.
+ */
+export interface Disk {
+  /** A file that was never written is empty. */
+  read(file: string): Promise<Buffer>;
+  write(file: string, offset: number, bytes: Uint8Array | string): Promise<void>;
+  append(file: string, bytes: Uint8Array | string): Promise<void>;
+  truncate(file: string, length: number): Promise<void>;
+  sync(file: string): Promise<void>;
+}
+
+/** One of the protocol's own commands. No other in the run has its `id`. */
+export interface Command {
+  readonly id: number;
+  readonly name: string;
+  readonly data: unknown;
+}
+
+/** What an invariant sees of the process `by`. An answer has its command's `name`, and that one's data as `asked`. */
+export type Observation = { readonly by: Required<Member> } & (
+  | { readonly type: "start" }
+  | { readonly type: "event"; readonly name: string; readonly data: unknown }
+  | ({ readonly type: "command" } & Command)
+  | ({ readonly type: "answer"; readonly asked: unknown } & Command)
+);
+
+/** Returns a sentence, or throws, if the observation breaks the invariant. */
+export type Observe = (observation: Observation) => unknown;
+
+/** A promise of the protocol's own, over all its nodes. */
+export interface Invariant {
+  name: string;
+  about?: string;
+  /** Called before each run. Keep what the invariant remembers in what this creates. */
+  begin(): Observe;
+}
+
 /** All that one simulated process has of the world. Times are milliseconds. */
 export interface Host<Message, Settings> {
   readonly self: Required<Member>;
@@ -58,6 +103,7 @@ export interface Host<Message, Settings> {
   readonly work: Work;
   readonly generation: number;
   readonly settings: Settings;
+  readonly disk: Disk;
 
   /** The time since the process started, which `performance.now` also reads. */
   now(): number;
@@ -76,6 +122,10 @@ export interface Host<Message, Settings> {
   reportReachable(member: Member, reachable: boolean): void;
   reportLeader(leader: Member | null): void;
   reportPromotion(member: Member, decision?: number): void;
+  /** `name` is one of `events`. `data` becomes JSON at once. */
+  reportEvent(name: string, data?: unknown): void;
+  /** Answers the command `id`, in its step or any later one. */
+  answer(id: number, data?: unknown): void;
 
   acquire(item: number, fence?: string): void;
   /** `onReleased` follows once the application has wound the item down. */
@@ -99,6 +149,7 @@ export interface Handlers<Message> {
   onRecover?(generation: number): unknown;
   onReleased?(item: number): unknown;
   onLease?(answer: LeaseAnswer): unknown;
+  onCommand?(command: Command): unknown;
 }
 
 export interface Protocol<Message, Settings> {
@@ -110,6 +161,9 @@ export interface Protocol<Message, Settings> {
   marks?: string[];
   /** Its own names for its messages, at which scenarios and hunts can aim a fault. */
   messageTypes?: string[];
+  /** What `reportEvent` can report. */
+  events?: string[];
+  invariants?: Invariant[];
   /** Why these settings do not go together, if they do not. */
   validate?(settings: Settings): { setting: keyof Settings & string; reason: string } | undefined;
   capabilities(settings: Settings): Capabilities;

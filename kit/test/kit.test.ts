@@ -4,7 +4,7 @@ import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 
 interface Answer {
-  effects?: { body?: unknown; text?: string }[];
+  effects?: { body?: unknown; text?: string; type?: string; message?: string }[];
   next_tick_us?: number | null;
   panic?: string;
   [field: string]: unknown;
@@ -141,4 +141,45 @@ test("settings and capabilities change their names and units on the way", () => 
 
 test("a command with no handler is refused", () => {
   assert.deepEqual(ask(start(), { type: "leave", ...at(1) })[1]?.effects, [{ type: "refused", reason: "unsupported" }]);
+});
+
+test("a request to the disk settles in the step that answers it", () => {
+  const disk = (request: number, outcome: string, hex?: string): object => {
+    return { type: "disk", ...at(101), request, outcome, hex };
+  };
+  const done = [1, 2, 3, 4].map((request) => disk(request, "done"));
+  const [, asked, , early, written, , read, full] = ask(
+    ...[start(), probe("disk"), ...done, disk(5, "read", "c3a9"), disk(6, "full")],
+  );
+  assert.deepEqual(asked?.effects, [
+    { type: "write", request: 1, file: "log", hex: "c3a9" },
+    { type: "write", request: 2, file: "log", offset: 4, hex: "ff" },
+    { type: "truncate", request: 3, file: "log", length: 3 },
+  ]);
+  assert.deepEqual([early?.effects, written?.effects], [[], [{ type: "sync", request: 4, file: "log" }]]);
+  assert.equal(said(read)[0], "é");
+  assert.deepEqual(said(full), ["ENOSPC", "RangeError: the offset must be a whole number of 0 or more, and it is NaN"]);
+});
+
+function violations(answers: Answer[]): unknown[] {
+  const effects = answers.flatMap((answer) => answer.effects ?? []);
+  return effects.filter(({ type }) => type === "violation").map(({ message }) => message);
+}
+
+test("an invariant sees the events of all the nodes of one run, as they were reported", () => {
+  const run = (second: string): object[] => [
+    ...[{ type: "reset" }, start(), start("n2")],
+    ...[probe("elected"), probe(second, "n2")],
+  ];
+  const answers = ask({ type: "hello" }, ...run("elected"), ...run("electedTooLate"));
+  assert.deepEqual(answers[0]?.invariants, [{ name: "one-leader" }, { name: "echoes" }]);
+  assert.deepEqual(answers[4]?.effects, [{ type: "event", name: "elected", data: { term: 1 } }]);
+  assert.deepEqual(violations(answers), ['n2 made it [{"term":1},{"term":1}]']);
+});
+
+test("an invariant sees an answer with its command, and may throw", () => {
+  const command = (id: number, name: string): object => ({ type: "command", ...at(1), command: id, name, data: "a" });
+  const answers = ask({ type: "reset" }, start(), command(1, "echo"), command(2, "mumble"), tick(2));
+  assert.deepEqual(answers[4]?.effects?.[0], { type: "answer", command: 1, data: "a" });
+  assert.deepEqual(violations(answers), ["AssertionError [ERR_ASSERTION]: mumble"]);
 });

@@ -70,6 +70,22 @@ const probes: Record<string, (say: Say, host: Host<unknown, Settings>) => unknow
     console.log("%j", 1n);
     say([isFormatted, Math.random()]);
   },
+  async disk(say, { disk }) {
+    await Promise.all([disk.append("log", "é"), disk.write("log", 4, Uint8Array.of(255)), disk.truncate("log", 3)]);
+    await disk.sync("log");
+    say((await disk.read("log")).toString());
+    say(await disk.append("log", "x").catch((error) => error.code));
+    say(await disk.write("log", Number.NaN, "x").catch(String));
+  },
+  elected(_, host) {
+    const data = { term: 1 };
+    host.reportEvent("elected", data);
+    data.term = 2;
+  },
+  electedTooLate(_, host) {
+    host.stop("left");
+    host.reportEvent("elected", { term: 1 });
+  },
   enters: () => storage.enterWith("n1's"),
   store: (say) => say(storage.getStore()),
   waits: (say) => new Promise<void>((resolve) => (wakeAnother = resolve)).then(say),
@@ -81,7 +97,23 @@ serve<unknown, Settings>({
   settings: { gossipEvery: setting.duration(250, "A period.") },
   validate: ({ gossipEvery }) => (gossipEvery > 0 ? undefined : { setting: "gossipEvery", reason: "it is 0" }),
   capabilities: ({ gossipEvery }) => ({ gracefulLeave: true, heartbeatMs: gossipEvery }),
+  events: ["elected"],
+  invariants: [
+    {
+      name: "one-leader",
+      begin() {
+        const terms: unknown[] = [];
+        return (seen) => {
+          if (seen.type !== "event") return undefined;
+          terms.push(seen.data);
+          return terms.length > 1 ? `${seen.by.address} made it ${JSON.stringify(terms)}` : undefined;
+        };
+      },
+    },
+    { name: "echoes", begin: () => (seen) => seen.type === "answer" && assert(seen.data === seen.asked, seen.name) },
+  ],
   start: (host) => ({
+    onCommand: ({ id, name, data }) => setTimeout(() => host.answer(id, name === "echo" ? data : undefined), 1),
     onMessage: (from, name) => probes[name as string]?.((seen) => host.send(from, "gossip", seen), host),
   }),
 });
