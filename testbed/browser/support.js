@@ -21,11 +21,11 @@ export async function launch() {
   context.on("request", (request) => request.url().startsWith("file:") || problems.push(request.url()));
   let pages = 0;
 
-  /** Runs `quorate ARGUMENTS --json --html FILE`. @param {string} command @param {object} [scenario] For standard input. */
+  /** Runs `quorate ARGUMENTS --json --html FILE`. @param {string | string[]} command @param {object} [scenario] For standard input. */
   async function open(command, scenario) {
     const file = join(folder, `${pages++}.html`);
     const options = { input: JSON.stringify(scenario ?? {}), maxBuffer: 1 << 28 };
-    const ran = spawnSync(QUORATE, [...command.split(" "), "--json", "--html", file], options);
+    const ran = spawnSync(QUORATE, [...(Array.isArray(command) ? command : command.split(" ")), "--json", "--html", file], options);
     assert.ok(ran.status === 0 || ran.status === 1, `${command}: ${ran.stderr ?? ran.error}`);
     const page = await context.newPage();
     await page.goto(pathToFileURL(file).href);

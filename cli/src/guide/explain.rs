@@ -97,7 +97,14 @@ fn print_design(design: &Design, context: &Context) {
         design.about(),
     );
     print_settings(design);
-    for (title, names) in [("Message types", design.message_types()), ("Marks", design.marks())] {
+    let commands = topic::commands(design);
+    let commands: Vec<&str> = commands.iter().map(String::as_str).collect();
+    for (title, names) in [
+        ("Message types", design.message_types()),
+        ("Marks", design.marks()),
+        ("Events", design.events()),
+        ("Commands", &commands),
+    ] {
         if !names.is_empty() {
             print_paragraph(&format!("{title}: {}.", names.join(", ")));
             say!();

@@ -1,6 +1,6 @@
 //! The things that `list` and `explain` know of, and their JSON.
 
-use quorate_sim::scenario::Builtin;
+use quorate_sim::scenario::{Builtin, Settings};
 use quorate_sim::{Design, InvariantInfo, SettingInfo};
 use serde_json::{Value, json};
 
@@ -49,7 +49,13 @@ pub(super) fn builtin_json(builtin: &Builtin) -> Value {
 pub(super) fn design_json(design: &Design, context: &Context) -> Value {
     let settings: Vec<_> = design.settings().iter().map(|info| use_json("name", info.name, info)).collect();
     json!({"name": design.name(), "about": design.about(), "default": is_default(design, context), "settings": settings,
-        "message_types": design.message_types(), "marks": design.marks()})
+        "message_types": design.message_types(), "marks": design.marks(), "events": design.events(),
+        "commands": commands(design)})
+}
+
+/// The names of the commands of its own that it takes with its default settings.
+pub(super) fn commands(design: &Design) -> Vec<String> {
+    design.check(&Settings::new()).into_iter().flat_map(|it| it.commands).map(|command| command.name).collect()
 }
 
 pub(super) fn invariant_json(invariant: &InvariantInfo) -> Value {

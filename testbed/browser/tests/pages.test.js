@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { after, afterEach, test } from "node:test";
+import { fileURLToPath } from "node:url";
 import { launch } from "../support.js";
 
 /** @typedef {import("playwright-core").Page} Page */
@@ -152,6 +153,18 @@ test("50 nodes over 10 minutes stay under 5 MB, and the page says what it left o
   await visit(page, 100_500, 100_000, 101_000);
   await press(page, "h");
   assert.match(await text(page, "#frames-note"), /heartbeat frames were left out/);
+});
+
+test("a protocol's own events, commands and answers are in its lanes, and a durable member stays the same", async () => {
+  const steps = [{ at: "1s", do: "command", node: "n2", name: "take", data: HOSTILE }, { at: "2s", do: "restart", node: "n2" }];
+  const tickets = `exec:node ${fileURLToPath(new URL("../../../kit/dist/example/tickets.js", import.meta.url))}`;
+  const { page } = await open(["run", "-", "--protocol", tickets], { nodes: 3, settle: "2s", steps });
+  await visit(page, 2000, 0, 3000);
+  assert.match(await text(page, "#lanes .own"), /n2 is given take #1 "<\/script>.*\n.*n2 answers take #1 1\n.*n2 reports opened \{issued: 1\}/);
+  assert.equal(await count(page, "#lanes .step"), 1);
+  assert.match(await text(page, "#changes"), /n2 answers take #1 1.*n2 starts again as the same member/s);
+  await visit(page, 3000, 0, 3000);
+  assert.doesNotMatch(await text(page, "#matrix"), /old/);
 });
 
 test("names and descriptions stay text in both pages", async () => {

@@ -14,6 +14,7 @@ use crate::output::{design_label, plain};
 const MOST_VIEW_CHANGES: usize = 75_000;
 const MOST_OTHER_CHANGES: usize = 15_000;
 const MOST_PROMOTIONS: usize = 2_000;
+const MOST_OWN: usize = 2_000;
 pub(super) const MOST_STEPS: usize = 400;
 const LONGEST_TEXT: usize = 500;
 
@@ -79,6 +80,7 @@ impl Findings<'_> {
             "views": recorder.views.flat(),
             "work": recorder.work.flat(),
             "promotions": recorder.promotions,
+            "own": recorder.own.iter().map(|(at, lane, words)| json!([at, lane, text(words)])).collect::<Vec<_>>(),
             "frames": frames,
             "steps": steps,
             "violations": violations,
@@ -108,11 +110,15 @@ impl Findings<'_> {
         let kept =
             nearest(&recorder.promotions, recorder.promotions.partition_point(|it| it.0 < focus), MOST_PROMOTIONS);
         recorder.promotions = recorder.promotions[kept].to_vec();
+        let own = recorder.own.len();
+        recorder.own =
+            recorder.own[nearest(&recorder.own, recorder.own.partition_point(|it| it.0 < focus), MOST_OWN)].to_vec();
         let counts = [
             (self.nodes_without_lanes, "more nodes have no lane, and their views, work and frames are not shown"),
             (self.plan().len().saturating_sub(MOST_ITEMS as usize), "more work items are not shown"),
             (self.steps_left_out, "more steps are not shown"),
             (promotions - recorder.promotions.len(), "more promotions are not shown"),
+            (own - recorder.own.len(), "more of the protocol's own events, commands and answers are not shown"),
             (self.story.left_out, "more lines of the story are not listed"),
         ];
         let counted =

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use quorate_core::{FrameKind, Status};
 use quorate_sim::scenario::Action;
+use quorate_sim::story::own_words;
 use quorate_sim::{Ending, Fact, Node, Observation, Observer, Process, WorkAction};
 
 use super::frames::{Frame, FrameSampler, Moments};
@@ -31,7 +32,7 @@ const RELEASING: u32 = 2;
 pub(super) struct LaneRecorder {
     lanes: BTreeMap<Node, u32>,
     pub(super) moments: Moments,
-    /// Which process at its address each is, from 1.
+    /// Which process at its address each is, from 1. A member that survives its restart keeps its number.
     numbers: BTreeMap<Process, u32>,
     started: BTreeMap<Node, u32>,
     pub(super) first_start: Option<Micros>,
@@ -44,6 +45,8 @@ pub(super) struct LaneRecorder {
     pub(super) endings: Vec<&'static str>,
     /// When, the promoter's lane, and whom.
     pub(super) promotions: Vec<(Micros, u32, Node)>,
+    /// The protocol's own events, commands and answers, and what its disks lost: when, the lane, and the words.
+    pub(super) own: Vec<(Micros, u32, String)>,
     pub(super) samplers: Vec<FrameSampler>,
 }
 
@@ -60,6 +63,7 @@ impl LaneRecorder {
             work: Grid::default(),
             endings: Vec::new(),
             promotions: Vec::new(),
+            own: Vec::new(),
             samplers: FrameKind::ALL.iter().copied().map(FrameSampler::new).collect(),
         }
     }
@@ -76,10 +80,10 @@ impl LaneRecorder {
         match *fact {
             Fact::Start { .. } => {
                 let started = self.started.entry(by.address).or_default();
-                *started += 1;
-                self.numbers.insert(by, *started);
+                let number = *self.numbers.entry(by).or_insert(*started + 1);
+                *started = number;
                 self.first_start.get_or_insert(at);
-                self.selves.set(at, lane, LIFE, RUNNING | *started << PROCESS_SHIFT);
+                self.selves.set(at, lane, LIFE, RUNNING | number << PROCESS_SHIFT);
             }
             Fact::Member { member, status, .. } if member == by => self.selves.set(at, lane, STATUS, code(status)),
             Fact::Member { member, status, .. } => self.report(at, lane, member, status),
@@ -104,7 +108,7 @@ impl LaneRecorder {
             }
             Fact::Resume { .. } => self.set_life(at, lane, RUNNING),
             Fact::Stop { ref ending, .. } => self.stop(at, lane, ending),
-            _ => {}
+            _ => self.own.extend(own_words(fact).map(|words| (at, lane, words))),
         }
     }
 
@@ -154,6 +158,12 @@ impl Observer for LaneRecorder {
             Fact::Step { ref action, ignored: None, .. } => {
                 if let Action::Pause { node, .. } = **action {
                     self.lane(node).into_iter().for_each(|lane| self.set_life(at, lane, PAUSED));
+                }
+            }
+            Fact::Step { ref action, ignored: Some(reason), .. } => {
+                if let Action::Command { node, ref name, .. } = **action {
+                    let words = format!("{node} is not given {name}: {reason}");
+                    self.own.extend(self.lane(node).map(|lane| (at, lane, words)));
                 }
             }
             _ => {

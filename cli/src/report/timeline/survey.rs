@@ -111,6 +111,8 @@ impl Observer for Survey {
         self.narrator.observe(observation);
         match &observation.fact {
             Fact::Start { by, .. } => _ = self.nodes.insert(by.address),
+            // Clients keep asking, so their commands go in the lanes, which leaves room for the faults.
+            Fact::Step { action, .. } if matches!(**action, Action::Command { .. }) => {}
             Fact::Step { action, ignored, .. } => self.fire(observation.at, observation.seq, action, *ignored),
             Fact::Spent { step, .. } => self.open.remove(step).into_iter().for_each(|it| self.end(it, observation.at)),
             _ => {}

@@ -134,6 +134,12 @@ function drawOutages(layout) {
   ]);
 }
 
+/** The protocol's own events, commands and answers, on the upper edge of their lanes. @param {Layout} layout @returns {SVGElement[]} */
+function drawOwn({ x, top, height }) {
+  return run.own.filter(([at]) => isInView({ at })).map(([at, lane, text]) =>
+    svg("circle", { class: "own", cx: x(at), cy: top + lane * height + 2, r: 2.5 }, tooltip(`${seconds(at)}: ${text}`)));
+}
+
 /** @param {Layout} layout @returns {SVGElement[]} */
 function drawMarks({ x, middle, top, bottom, width }) {
   const promotions = run.promotions.filter(([at]) => isInView({ at })).map(([at, lane, member]) =>
@@ -169,6 +175,7 @@ export function drawChart() {
     ...(isRoomy ? [...steps, ...lanes] : [...lanes, ...steps]),
     svg("svg", { ...plot, viewBox: `${GUTTER} 0 ${plot.width} ${plot.height}` }, ...shapes),
     ...drawOutages(layout),
+    ...drawOwn(layout),
     ...drawMarks(layout),
   );
   byId("frames-note").textContent = note;
@@ -197,5 +204,6 @@ export function drawLegend() {
     [line("suspected", 0, 6, 22, 6), "others see it unreachable or down"],
     [swatch("fault"), "fault"], [label("pin", 11, 10, "▲"), "promotes"], [label("violation-mark pin", 11, 10, "✖"), "violation"],
   ];
+  if (run.own.length) entries.push([svg("circle", { class: "own", cx: 11, cy: 6, r: 2.5 }), "its own event, command or answer"]);
   byId("legend").append(...entries.map(([shape, text]) => html("span", {}, svg("svg", { width: 22, height: 12 }, shape), text)));
 }

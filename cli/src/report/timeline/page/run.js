@@ -23,6 +23,7 @@ import { byId } from "./dom.js";
  * @property {number[]} views
  * @property {number[]} work
  * @property {[number, number, string][]} promotions
+ * @property {[number, number, string][]} own
  * @property {KeptFrames[]} frames
  * @property {Step[]} steps
  * @property {Violation[]} violations

@@ -42,6 +42,7 @@ function ownChange({ row, column, value, before }) {
   if (column !== LIFE) return leaderOf(value) === node ? `${node} regards itself as leader` : `${node} follows ${leaderOf(value) || "nobody"}`;
   if (stageOf(value) >= ENDED) return `${node} has ${endingOf(value)}`;
   if (stageOf(value) === PAUSED) return `${node} is paused`;
+  if (stageOf(before) >= ENDED && processOf(before) === processOf(value)) return `${node} starts again as the same member`;
   return stageOf(before) === PAUSED ? `${node} resumes` : `${node} starts process ${processOf(value)}`;
 }
 
@@ -77,6 +78,7 @@ const isNews = ({ at, row, value }) => value !== 0 || isAlive(selves.at(at)[row]
 export const moments = [
   ...run.steps.map((it) => moment(it.at, it.lanes ?? [], "step", () => `◆ ${it.text}`)),
   ...run.promotions.map(([at, lane, member]) => moment(at, [lane], "", () => `▲ ${run.lanes[lane]} promotes ${member}`)),
+  ...run.own.map(([at, lane, text]) => moment(at, [lane], "", () => `● ${text}`)),
   ...selves.changes.filter(isNews).map((it) => moment(it.at, [it.row], "", () => ownChange(it))),
   ...joined(views.changes.filter(({ value }) => value), newOpinion).map(({ at, row, word, columns }) =>
     moment(at, [row, ...columns], "", () => `${run.lanes[row]} sees ${nodeList(columns)} ${word}`)),
