@@ -36,6 +36,7 @@ export type Step = At &
   (
     | { type: "tick" }
     | { type: "message"; from: Address; body: unknown }
+    | { type: "disconnected"; peer: Address }
     | { type: "leave" }
     | { type: "down"; member: Address }
     | { type: "recover"; generation: number }

@@ -134,6 +134,8 @@ function deliver<Message>(step: Step, host: VirtualHost<Message, unknown>, handl
   switch (step.type) {
     case "message":
       return handlers.onMessage(step.from, step.body as Message);
+    case "disconnected":
+      return handlers.onDisconnected?.(step.peer);
     case "leave":
       return handlers.onLeave ? handlers.onLeave() : refuse();
     case "down":

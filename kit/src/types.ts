@@ -32,6 +32,8 @@ export interface Capabilities {
   durableMembers?: boolean;
   /** What `onCommand` takes. A hunt draws each one's data from its `samples`, and shrinks it to the first. */
   commands?: { name: string; samples?: unknown[] }[];
+  /** With `tcp`, messages arrive once and in order, and are lost only with an `onDisconnected` at both ends. */
+  transport?: "udp" | "tcp";
   heartbeatMs?: number;
   unreachableAfterMs?: number;
   downAfterMs?: number;
@@ -114,7 +116,7 @@ export interface Host<Message, Settings> {
   setTimeout(callback: () => unknown, ms: number): Timer;
   setInterval(callback: () => unknown, ms: number): Timer;
 
-  /** `message` becomes JSON at once. It may be lost, repeated, late or overtaken. `messageType` is one of `messageTypes`. */
+  /** `message` becomes JSON at once. Over `udp` it may be lost, repeated or overtaken. `messageType` is one of `messageTypes`. */
   send(to: Address, kind: Kind, message: Message, messageType?: string): void;
 
   /** The checkers know a view only from these reports, so report every change, the process's own status included. */
@@ -144,6 +146,8 @@ export interface Host<Message, Settings> {
 /** What a process is told. Each may be `async`, and a command with no handler is refused. */
 export interface Handlers<Message> {
   onMessage(from: Address, message: Message): unknown;
+  /** A connection to or from `peer` broke or could not be made. The next message opens a new one. */
+  onDisconnected?(peer: Address): unknown;
   onLeave?(): unknown;
   onDown?(member: Address): unknown;
   onRecover?(generation: number): unknown;

@@ -139,6 +139,11 @@ test("settings and capabilities change their names and units on the way", () => 
   assert.deepEqual(said(seen), [{ gossipEvery: 1.5 }]);
 });
 
+test("a broken connection reaches its handler", () => {
+  const [, told] = ask(start(), { type: "disconnected", ...at(1), peer: "n2" });
+  assert.deepEqual(told?.effects, [{ type: "send", to: "n2", kind: "join", body: "again" }]);
+});
+
 test("a command with no handler is refused", () => {
   assert.deepEqual(ask(start(), { type: "leave", ...at(1) })[1]?.effects, [{ type: "refused", reason: "unsupported" }]);
 });

@@ -115,5 +115,6 @@ serve<unknown, Settings>({
   start: (host) => ({
     onCommand: ({ id, name, data }) => setTimeout(() => host.answer(id, name === "echo" ? data : undefined), 1),
     onMessage: (from, name) => probes[name as string]?.((seen) => host.send(from, "gossip", seen), host),
+    onDisconnected: (peer) => host.send(peer, "join", "again"),
   }),
 });

@@ -47,6 +47,9 @@ fn cluster(scenario: &Scenario) -> Vec<(&'static str, String)> {
         ("settings", Some(joined(scenario.settings.iter().map(|(name, value)| format!("{name}={value}"))))),
         ("seed", scenario.seed.map(|seed| seed.to_string())),
         ("network", Some(format!("latency {low}..{high}, loss {}, duplicate {}", network.loss, network.duplicate))),
+        ("transport", network.transport.map(|transport| transport.name().to_owned())),
+        ("bandwidth", network.bandwidth.map(|bandwidth| bandwidth.to_string())),
+        ("frame cost", (!network.frame_cost.is_zero()).then(|| format_duration(network.frame_cost))),
         (
             "work",
             (singletons + shards > 0).then(|| format!("singletons {singletons}, shards {shards}, handoff {handoff}")),

@@ -86,6 +86,25 @@ fn a_programs_log_reaches_the_trace_and_the_story_as_text() {
 }
 
 #[test]
+fn only_a_program_that_declares_tcp_is_told_of_a_break() {
+    let sandbox = Sandbox::new();
+    sandbox.write("one.json", r#"{"nodes": 1, "settle": "1s", "network": {"transport": "tcp"}}"#);
+    let script = r#"n=0; while read -r line; do n=$((n + 1)); case $line in
+      *hello*) more=',"version":1,"name":"caller"' ;;
+      *configure*) more=',"capabilities":{"transport":"'$1'"}' ;;
+      *'"start"'*) more=',"effects":[{"type":"member","member":"n1","status":"up"},{"type":"send","to":"n7","kind":"join","body":0}]' ;;
+      *'"disconnected"'*'"peer":"n7"'*) more=',"effects":[{"type":"log","text":"n7 refused"}]' ;;
+      *) more= ;;
+    esac; printf '{"id":%s%s}\n' $n "$more"; done"#;
+    sandbox.write("caller.sh", script);
+    for (transport, is_told) in [("tcp", true), ("udp", false)] {
+        with_protocol(&sandbox, "run one.json --trace trace.jsonl", &format!("exec:sh caller.sh {transport}")).exits(0);
+        assert_eq!(sandbox.read("trace.jsonl").contains("n7 refused"), is_told);
+    }
+    with_protocol(&sandbox, "run one.json", "exec:sh caller.sh quic").exits(3).complains("quic");
+}
+
+#[test]
 fn a_file_never_starts_a_command() {
     let sandbox = Sandbox::new();
     sandbox.write("top.json", r#"{"nodes": 1, "protocol": "exec:>started", "seed": 0, "digest": "0000000000000000"}"#);

@@ -85,7 +85,7 @@ impl<A: Address, G: Gate<A>> Node<A, G> {
             Input::Command(command) => self.obey(command, out),
             Input::Lease(answer) if answer.name == LeaseName::Downing => self.resolver.answered(answer),
             Input::Lease(answer) => self.custody.answer(answer, now.monotonic, out),
-            Input::Disk(_) => {}
+            Input::Disk(_) | Input::Disconnected(_) => {}
         }
         self.settle(out);
     }

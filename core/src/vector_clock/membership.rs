@@ -90,7 +90,7 @@ impl<A: Address> Membership<A> {
                     step.out.push(Effect::Refused(refusal));
                 }
             }
-            Input::Disk(_) => {}
+            Input::Disk(_) | Input::Disconnected(_) => {}
             Input::Lease(answer) => {
                 self.custody.answer(answer, step.now, step.out);
                 self.on_downing_lease(answer, step);

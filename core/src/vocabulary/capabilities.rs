@@ -41,6 +41,8 @@ pub struct Capabilities {
     pub durable_members: bool,
     /// The commands of its own that it acts on, which a hunt gives it too.
     pub commands: Vec<OwnCommand>,
+    /// What it runs on, and so what it gets in a hunt and in any scenario that names no transport.
+    pub transport: Transport,
     /// Its thresholds.
     pub timing: Timing,
     /// Where ownership rests on leases, how far a clock's rate may be from true.
@@ -48,6 +50,32 @@ pub struct Capabilities {
     /// The most that its own settings, such as leases and margins, add to getting over a fault. If it does not say,
     /// that is taken to be six times `down_after`.
     pub recovery_wait: Option<Duration>,
+}
+
+/// What a network promises of the frames from one node to another.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Transport {
+    /// Nothing: they may be lost, repeated and out of order.
+    #[default]
+    Udp,
+    /// They arrive once and in order, and are lost only when the connection breaks. Both ends then get
+    /// [`Input::Disconnected`](crate::Input::Disconnected) before any later frame passes.
+    Tcp,
+}
+
+impl Transport {
+    /// Every transport.
+    pub const ALL: &[Self] = &[Self::Udp, Self::Tcp];
+
+    /// The name used in files and output.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Udp => "udp",
+            Self::Tcp => "tcp",
+        }
+    }
 }
 
 /// A command that a protocol defines, such as a client's write. It arrives as [`Command::Own`](crate::Command::Own).

@@ -6,13 +6,17 @@ use crate::{Data, DiskAnswer, Founding, Item, LeaseAnswer};
 pub enum Input<A, M> {
     /// The time that [`Protocol::next_tick`](crate::Protocol::next_tick) named has come. A spare tick is harmless.
     Tick,
-    /// A frame arrived. Frames may be lost, repeated, late and out of order.
+    /// A frame arrived. Frames may be lost, repeated, late and out of order, as far as the
+    /// [`Transport`](crate::Transport) allows.
     Message {
         /// The sender's address.
         from: A,
         /// What it sent.
         message: M,
     },
+    /// A connection to or from this address broke or could not be made, so frames may have been lost. The next frame
+    /// opens a new one. It comes only over [`Transport::Tcp`](crate::Transport::Tcp), to a protocol that declares it.
+    Disconnected(A),
     /// The application or an operator wants something.
     Command(Command<A>),
     /// The lease store answered.

@@ -15,7 +15,7 @@ mod view;
 mod wait;
 mod work;
 
-pub use capabilities::{Capabilities, FrameKind, OwnCommand};
+pub use capabilities::{Capabilities, FrameKind, OwnCommand, Transport};
 pub use data::Data;
 pub use disk::{DiskAnswer, DiskOperation, DiskOutcome, DiskRequest};
 pub use effect::{Effect, Effects, Event, Refusal, StopReason};

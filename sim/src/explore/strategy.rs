@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use super::Hunt;
 use crate::Scenario;
 use crate::scenario::edit;
-use crate::scenario::{Network, Work, limits};
+use crate::scenario::{Work, limits};
 
 /// How many steps proptest may take out. Generated scenarios seldom have half as many.
 const STEPS: usize = 48;
@@ -45,7 +45,7 @@ impl Hunt {
             scenario.steps.retain(|_| steps.next().unwrap_or(true));
             edit::forget_unstarted(&mut scenario);
             if !noise {
-                scenario.network = Network::default();
+                scenario.network = scenario.network.plain();
             }
             if !work {
                 scenario.work = Work::default();

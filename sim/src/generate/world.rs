@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use quorate_core::{Capabilities, Ratio};
+use quorate_core::{Capabilities, Ratio, Transport};
 
 use super::dice::{Dice, MILLISECOND};
 use crate::scenario::{Network, Work};
@@ -53,6 +53,9 @@ pub(super) fn size(dice: &mut Dice, nodes: &RangeInclusive<u32>) -> u32 {
 pub(super) fn stage(dice: &mut Dice, nodes: u32, temper: Temper, capabilities: &Capabilities) -> Scenario {
     let mut scenario = Scenario::new(nodes);
     scenario.network = network(dice, temper);
+    if capabilities.transport == Transport::Tcp {
+        (scenario.network.transport, scenario.network.duplicate) = (Some(Transport::Tcp), Ratio::ZERO);
+    }
     if capabilities.work && dice.percent(94) {
         scenario.work = work(dice, temper);
         if dice.percent(12) {
@@ -102,7 +105,7 @@ fn network(dice: &mut Dice, temper: Temper) -> Network {
         _ => Ratio::ZERO,
     };
     let duplicate = if temper != Temper::Calm && dice.percent(25) { dice.ratio(1..=30) } else { Ratio::ZERO };
-    Network { latency: fastest.min(slowest)..=slowest, loss, duplicate }
+    Network { latency: fastest.min(slowest)..=slowest, loss, duplicate, ..Network::default() }
 }
 
 fn work(dice: &mut Dice, temper: Temper) -> Work {

@@ -17,6 +17,7 @@
 //! assert_eq!(Scenario::parse(scenario.to_json().as_bytes()), Ok(scenario));
 //! ```
 
+mod bandwidth;
 mod builtin;
 mod compose;
 mod cue;
@@ -32,6 +33,7 @@ mod step;
 mod validate;
 mod work;
 
+pub use bandwidth::Bandwidth;
 pub use builtin::{Builtin, SCHEMA};
 pub use cue::{Act, ActKind, Cue};
 pub use file::{ParseError, ScenarioText};

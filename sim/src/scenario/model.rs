@@ -4,9 +4,9 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use quorate_core::settings::format_duration;
-use quorate_core::{Capabilities, Ratio};
+use quorate_core::{Capabilities, Ratio, Transport};
 
-use super::{Step, StepKind, limits};
+use super::{Bandwidth, Step, StepKind, limits};
 use crate::Node;
 
 /// A design's settings as text, by their plain names.
@@ -111,15 +111,40 @@ impl fmt::Debug for Scenario {
 pub struct Network {
     /// Drawn uniformly for each frame.
     pub latency: RangeInclusive<Duration>,
-    /// The chance that a frame is lost.
+    /// The chance that a frame is lost. Over TCP it is sent again, which holds up those behind it.
     pub loss: Ratio,
-    /// The chance that a frame arrives twice.
+    /// The chance that a frame arrives twice. Over TCP none does.
     pub duplicate: Ratio,
+    /// `None` is the one that the protocol declares.
+    pub transport: Option<Transport>,
+    /// What each machine can send, and as much again what it can receive. `None` is no limit.
+    pub bandwidth: Option<Bandwidth>,
+    /// How long a machine is busy with each frame that it sends or receives.
+    pub frame_cost: Duration,
 }
 
 impl Default for Network {
     fn default() -> Self {
-        Self { latency: Duration::from_millis(1)..=Duration::from_millis(5), loss: Ratio::ZERO, duplicate: Ratio::ZERO }
+        Self {
+            latency: Duration::from_millis(1)..=Duration::from_millis(5),
+            loss: Ratio::ZERO,
+            duplicate: Ratio::ZERO,
+            transport: None,
+            bandwidth: None,
+            frame_cost: Duration::ZERO,
+        }
+    }
+}
+
+impl Network {
+    /// Whether it is like TCP, for a protocol with these capabilities.
+    pub(crate) fn is_tcp(&self, capabilities: &Capabilities) -> bool {
+        self.transport.unwrap_or(capabilities.transport) == Transport::Tcp
+    }
+
+    /// The default network, but with the same transport, so that nothing happens on it that this one rules out.
+    pub(crate) fn plain(&self) -> Self {
+        Self { transport: self.transport, ..Self::default() }
     }
 }
 

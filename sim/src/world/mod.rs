@@ -5,9 +5,11 @@
 
 mod application;
 mod attribution;
+mod capacity;
 mod clients;
 mod clock;
 mod cluster_state;
+mod connections;
 mod cues;
 mod digest;
 mod disk;
@@ -183,7 +185,7 @@ impl<P: Protocol<Address = Node> + 'static> World<P> {
             schedule: Schedule::new(steps.clone()),
             cues: Cues::new(setup.acts.clone()),
             held: None,
-            transit: Transit::new(&scenario.network, seed),
+            transit: Transit::new(&scenario.network, capabilities, highest as usize + 1, seed),
             lease_store: LeaseStore::new(seed),
             attribution: (!capabilities.incarnations && !capabilities.durable_members).then(Attribution::default),
             effects: Effects::default().with_logs(setup.wanted.logs),

@@ -27,6 +27,11 @@ impl<P: Protocol<Address = Node>> World<P> {
 
     #[inline(never)]
     pub(super) fn step(&mut self, node: Node, input: Input<Node, P::Message>) {
+        if let Input::Disconnected(peer) = input
+            && !self.notice_break(node, peer)
+        {
+            return;
+        }
         self.step_inlined(node, input);
     }
 

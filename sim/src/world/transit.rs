@@ -2,9 +2,11 @@
 //!
 //! The path of an ordinary frame is inlined from end to end: copying it from call to call costs more than the queue.
 
-use quorate_core::{FrameKind, Input, LeaseAnswer, LeaseRequest, Protocol, Ratio, Rng};
+use quorate_core::{Capabilities, FrameKind, Input, LeaseAnswer, LeaseRequest, Protocol, Ratio, Rng};
 
 use super::attribution::KnownStarts;
+use super::capacity::Capacity;
+use super::connections::{Connection, Links};
 use super::faults::Faults;
 use super::queue::Queue;
 use super::streams::Stream;
@@ -16,6 +18,8 @@ use crate::{Fact, Node, Process};
 /// About what a request to a lease store and its answer each take, without HTTP and TLS around them.
 const LEASE_FRAME_BYTES: usize = 48;
 const LEASE_MESSAGE_TYPE: &str = "lease-store";
+/// How often TCP sends a frame again before it gives the connection up. Linux does the same by default.
+const RETRANSMISSIONS: u32 = 15;
 
 #[derive(Clone)]
 pub(super) enum Payload<M> {
@@ -29,6 +33,14 @@ pub(super) enum Rare<M> {
     MessageWithKnownStarts(M, KnownStarts),
     LeaseRequest(Process, LeaseRequest),
     LeaseAnswer(Process, LeaseAnswer),
+    OnConnection(Connection, Payload<M>),
+    /// The connection of this process has broken.
+    Reset {
+        sender: u32,
+    },
+    /// So many bytes have yet to come down the receiver's link.
+    ForDownlink(usize, Payload<M>),
+    ForProcessor(Payload<M>),
 }
 
 impl<M> From<Rare<M>> for Payload<M> {
@@ -38,12 +50,13 @@ impl<M> From<Rare<M>> for Payload<M> {
 }
 
 impl<M> Payload<M> {
+    /// As it is sent, before the network wraps it.
     fn message(&self) -> Option<&M> {
         match self {
             Self::Message(message) => Some(message),
             Self::Rare(rare) => match rare.as_ref() {
                 Rare::MessageWithKnownStarts(message, _) => Some(message),
-                Rare::LeaseRequest(..) | Rare::LeaseAnswer(..) => None,
+                _ => None,
             },
         }
     }
@@ -56,6 +69,12 @@ struct Frame<M> {
     payload: Payload<M>,
 }
 
+enum Receiver {
+    Awake,
+    /// A paused process, or the lease store.
+    Other,
+}
+
 /// The network: its frames in flight, its noise and its faults.
 #[derive(Clone)]
 pub(super) struct Transit<M> {
@@ -65,10 +84,16 @@ pub(super) struct Transit<M> {
     latency_spread: Micros,
     loss: Ratio,
     duplicate: Ratio,
+    is_tcp: bool,
+    pub(super) links: Links,
+    capacity: Option<Capacity>,
+    /// Whether nothing but faults and latency can come in a frame's way.
+    is_plain: bool,
 }
 
 impl<M> Transit<M> {
-    pub(super) fn new(network: &Network, seed: u64) -> Self {
+    pub(super) fn new(network: &Network, capabilities: &Capabilities, machines: usize, seed: u64) -> Self {
+        let (is_tcp, capacity) = (network.is_tcp(capabilities), Capacity::of(network, machines));
         let (least, most) = (micros(*network.latency.start()), micros(*network.latency.end()));
         Self {
             queue: Queue::default(),
@@ -77,11 +102,16 @@ impl<M> Transit<M> {
             latency_spread: most.saturating_sub(least) + 1,
             loss: Ratio::ZERO,
             duplicate: Ratio::ZERO,
+            is_plain: !is_tcp && capacity.is_none(),
+            is_tcp,
+            links: Links::new(),
+            capacity,
         }
     }
 
     pub(super) fn begin_noise(&mut self, network: &Network) {
         (self.loss, self.duplicate) = (network.loss, network.duplicate);
+        self.is_plain &= self.loss == Ratio::ZERO && self.duplicate == Ratio::ZERO;
     }
 
     pub(super) fn faults(&self) -> &Faults {
@@ -107,9 +137,36 @@ impl<M> Transit<M> {
         self.least_latency + rng.below(self.latency_spread)
     }
 
+    pub(super) fn slowest_latency(&self) -> Micros {
+        self.least_latency + self.latency_spread - 1
+    }
+
+    pub(super) fn push(&mut self, now: Micros, at: Micros, from: Node, to: Node, payload: Payload<M>) {
+        self.queue.push(now, at, Frame { from, to, payload });
+    }
+
+    /// How long a frame takes unless it is lost, and how long its echo takes if it has one.
+    fn draw_datagram(&self, rng: &mut Rng) -> (Option<Micros>, Option<Micros>) {
+        // The latency is drawn even for a dropped frame, so that a fault shifts no other frame's.
+        let latency = self.latency(rng);
+        let is_lost = self.is_lost(rng);
+        let echo = (self.duplicate != Ratio::ZERO && rng.chance(self.duplicate)).then(|| self.latency(rng));
+        ((!is_lost).then_some(latency), echo)
+    }
+
+    /// How long a frame takes over TCP, where each loss costs a round trip.
+    fn draw_segment(&self, rng: &mut Rng) -> Option<Micros> {
+        let latency = self.latency(rng);
+        (0..=RETRANSMISSIONS).find(|_| !self.is_lost(rng)).map(|losses| latency * Micros::from(1 + 2 * losses))
+    }
+
+    fn is_lost(&self, rng: &mut Rng) -> bool {
+        self.loss != Ratio::ZERO && rng.chance(self.loss)
+    }
+
     #[inline]
     fn is_calm(&self) -> bool {
-        self.faults.is_empty() && self.loss == Ratio::ZERO && self.duplicate == Ratio::ZERO
+        self.faults.is_empty() && self.is_plain
     }
 }
 
@@ -126,31 +183,38 @@ impl<P: Protocol<Address = Node>> World<P> {
     }
 
     #[inline(never)]
-    fn send_through_trouble(&mut self, from: Node, to: Node, payload: Payload<P::Message>) {
+    fn send_through_trouble(&mut self, from: Node, to: Node, mut payload: Payload<P::Message>) {
         let transit = &mut self.transit;
         let rng = if from == Node::LEASE { &mut self.lease_store.rng } else { &mut *self.hosts[from.index()].rng };
         let kind = payload.message().map_or(FrameKind::Work, P::kind);
         let message_type = payload.message().map_or(LEASE_MESSAGE_TYPE, P::message_type);
-        // The latency is drawn even for a dropped frame, so that a fault shifts no other frame's.
-        let latency = transit.latency(rng);
-        let lost = transit.loss != Ratio::ZERO && rng.chance(transit.loss);
-        let echo = (transit.duplicate != Ratio::ZERO && rng.chance(transit.duplicate)).then(|| transit.latency(rng));
-        let departs = if lost {
-            None
-        } else {
-            transit.faults.fate(self.now, from, to, (kind, message_type)).map(|delay| self.now.saturating_add(delay))
-        };
-        let arrives = departs.map(|at| at.saturating_add(latency));
+        // The lease store is asked over connections of its own, which its requests already allow for.
+        let is_tcp = transit.is_tcp && from.is_machine() && to.is_machine();
+        let (latency, echo) = if is_tcp { (transit.draw_segment(rng), None) } else { transit.draw_datagram(rng) };
+        let is_measured = self.recorder.wants_frames || transit.capacity.is_some();
+        let bytes = if is_measured { payload.message().map_or(LEASE_FRAME_BYTES, P::size) } else { 0 };
+        let sent = transit.capacity.as_mut().map_or(self.now, |capacity| capacity.send(self.now, from, bytes));
+        let delay = latency.and_then(|_| transit.faults.fate(self.now, from, to, (kind, message_type)));
+        let departs = delay.map(|delay| sent.saturating_add(delay));
+        let after = |latency: Option<Micros>| departs.zip(latency).map(|(at, latency)| at.saturating_add(latency));
+        let (arrives, connection) =
+            if is_tcp { self.put_on_connection(from, to, after(latency)).unzip() } else { (after(latency), None) };
         if self.recorder.wants_frames {
-            let bytes = payload.message().map_or(LEASE_FRAME_BYTES, P::size);
             let arrives = arrives.map(|at| self.recorder.time(at));
             let most = self.setup.wanted.contents;
             let contents = payload.message().filter(|_| most > 0).map(|message| contents::<P>(message, most));
             let contents = contents.filter(|text| !text.is_empty()).map(Box::from);
             self.recorder.show(self.now, Fact::Frame { from, to, kind, message_type, bytes, arrives, contents });
         }
-        if let Some((departs, latency)) = departs.zip(echo) {
-            transit.queue.push(self.now, departs.saturating_add(latency), Frame { from, to, payload: payload.clone() });
+        let transit = &mut self.transit;
+        if let Some(connection) = connection {
+            payload = Rare::OnConnection(connection, payload).into();
+        }
+        if transit.capacity.is_some() {
+            payload = Rare::ForDownlink(bytes, payload).into();
+        }
+        if let Some(at) = after(echo) {
+            transit.queue.push(self.now, at, Frame { from, to, payload: payload.clone() });
         }
         if let Some(at) = arrives {
             transit.queue.push(self.now, at, Frame { from, to, payload });
@@ -160,28 +224,63 @@ impl<P: Protocol<Address = Node>> World<P> {
         }
     }
 
-    /// The frame reaches whichever process has the address by now.
     #[inline(always)]
     pub(super) fn deliver_next_frame(&mut self) {
         let Some(Frame { from, to, payload }) = self.transit.queue.pop() else { return };
-        self.stats.events += 1;
-        let is_awake = match self.running(to) {
-            Some(process) => process.paused_until.is_none(),
-            None if to == Node::LEASE => false,
-            None => return,
-        };
-        self.stats.frames += 1;
-        self.recorder.delivered(self.now, from, to);
         match payload {
-            Payload::Message(message) if is_awake => self.step_inlined(to, Input::Message { from, message }),
-            Payload::Message(message) => self.offer(to, Input::Message { from, message }),
-            Payload::Rare(rare) => self.deliver_rare(from, to, *rare),
+            Payload::Message(message) => match self.arrive(from, to) {
+                Some(Receiver::Awake) => self.step_inlined(to, Input::Message { from, message }),
+                Some(Receiver::Other) => self.offer(to, Input::Message { from, message }),
+                None => {}
+            },
+            rare => self.deliver(from, to, rare),
         }
     }
 
+    /// Counts a frame as it reaches whichever process has the address by now, if any has.
+    #[inline(always)]
+    fn arrive(&mut self, from: Node, to: Node) -> Option<Receiver> {
+        self.stats.events += 1;
+        let receiver = match self.running(to) {
+            Some(process) if process.paused_until.is_none() => Receiver::Awake,
+            None if to != Node::LEASE => return None,
+            _ => Receiver::Other,
+        };
+        self.stats.frames += 1;
+        self.recorder.delivered(self.now, from, to);
+        Some(receiver)
+    }
+
     #[inline(never)]
-    fn deliver_rare(&mut self, from: Node, to: Node, rare: Rare<P::Message>) {
+    fn deliver(&mut self, from: Node, to: Node, payload: Payload<P::Message>) {
+        let now = self.now;
+        let rare = match payload {
+            Payload::Message(message) => {
+                if self.arrive(from, to).is_some() {
+                    self.offer(to, Input::Message { from, message });
+                }
+                return;
+            }
+            Payload::Rare(rare) => *rare,
+        };
         match rare {
+            Rare::ForDownlink(bytes, payload) => {
+                let at = self.transit.capacity.as_mut().map_or(now, |capacity| capacity.receive(now, to, bytes));
+                self.transit.push(now, at, from, to, Rare::ForProcessor(payload).into());
+            }
+            Rare::ForProcessor(payload) => {
+                let at = self.transit.capacity.as_mut().map_or(now, |capacity| capacity.process(now, to));
+                self.transit.push(now, at, from, to, payload);
+            }
+            Rare::OnConnection(connection, payload) => match self.take_off_connection(from, to, connection) {
+                true => self.deliver(from, to, payload),
+                false => self.stats.events += 1,
+            },
+            Rare::Reset { sender } => {
+                self.stats.events += 1;
+                self.deliver_reset(to, from, sender);
+            }
+            _ if self.arrive(from, to).is_none() => {}
             Rare::MessageWithKnownStarts(message, known_starts) => {
                 if let Some(attribution) = &mut self.attribution {
                     attribution.hear(to, &known_starts);

@@ -106,7 +106,7 @@ impl<A: Address> Admitted<A> {
                     cx.out.push(Effect::Refused(refusal));
                 }
             }
-            Input::Lease(_) | Input::Disk(_) => {}
+            Input::Lease(_) | Input::Disk(_) | Input::Disconnected(_) => {}
         }
         if let (Role::Leader(leader), None) = (&mut self.role, &cx.stop) {
             let next = leader.work_off_agenda(cx, &mut self.replica);

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use quorate_core::settings::{Configure, parse_ratio};
-use quorate_core::{Capabilities, ConfigError, Data, Instant, OwnCommand, Timing};
+use quorate_core::{Capabilities, ConfigError, Data, Instant, OwnCommand, Timing, Transport};
 use serde::{Deserialize, Serialize};
 use serde_json::Number;
 
@@ -91,6 +91,8 @@ struct Offer {
     durable_members: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     commands: Vec<CommandLine>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    transport: Option<Transport>,
     heartbeat_us: Option<Micros>,
     unreachable_after_us: Option<Micros>,
     down_after_us: Option<Micros>,
@@ -219,6 +221,7 @@ impl Offer {
             commands: (capabilities.commands.iter().cloned())
                 .map(|OwnCommand { name, samples, .. }| CommandLine { name, samples })
                 .collect(),
+            transport: Some(capabilities.transport).filter(|&it| it != Transport::default()),
             heartbeat_us: Some(timing.heartbeat.into()),
             unreachable_after_us: Some(timing.unreachable_after.into()),
             down_after_us: Some(timing.down_after.into()),
@@ -252,6 +255,7 @@ impl Offer {
                 samples.into_iter().fold(OwnCommand::new(name), OwnCommand::with_sample)
             })
             .collect();
+        capabilities.transport = self.transport.unwrap_or_default();
         capabilities.timing = timing;
         capabilities.recovery_wait = self.recovery_wait_us.map(Into::into);
         capabilities.max_drift = max_drift.map_err(|reason| ConfigError::invalid("max-drift", reason))?;

@@ -36,6 +36,11 @@ pub(in crate::bridge) enum Request<B> {
         from: Node,
         body: B,
     },
+    Disconnected {
+        #[serde(flatten)]
+        at: At,
+        peer: Node,
+    },
     Leave(At),
     Down {
         #[serde(flatten)]
@@ -162,6 +167,7 @@ impl<B> Request<B> {
         Some(match *input {
             Input::Tick => Self::Tick(at),
             Input::Message { from, ref message } => Self::Message { at, from, body: body(message) },
+            Input::Disconnected(peer) => Self::Disconnected { at, peer },
             Input::Command(Command::Leave) => Self::Leave(at),
             Input::Command(Command::Down(member)) => Self::Down { at, member },
             Input::Command(Command::Recover { generation }) => Self::Recover { at, generation },
@@ -200,6 +206,7 @@ impl<B> Request<B> {
             Self::Hello { .. } | Self::Configure { .. } | Self::Reset(_) | Self::Start(_) => return Ok(None),
             Self::Tick(at) => (at, Input::Tick),
             Self::Message { at, from, body } => (at, Input::Message { from, message: decode(body)? }),
+            Self::Disconnected { at, peer } => (at, Input::Disconnected(peer)),
             Self::Leave(at) => (at, Input::Command(Command::Leave)),
             Self::Down { at, member } => (at, Input::Command(Command::Down(member))),
             Self::Recover { at, generation } => (at, Input::Command(Command::Recover { generation })),

@@ -9,10 +9,12 @@ use crate::scenario::{Action, Disk, Launch, Network, OwnWork, Step, Trigger, Wor
 use crate::{Fact, Node, Scenario, Time};
 
 const WORLD_EDITS: &[fn(&mut Scenario)] = &[
-    |scenario| scenario.network = Network::default(),
+    |scenario| scenario.network = scenario.network.plain(),
     |scenario| scenario.network.loss = Ratio::ZERO,
     |scenario| scenario.network.duplicate = Ratio::ZERO,
     |scenario| scenario.network.latency = Network::default().latency,
+    |scenario| scenario.network.bandwidth = None,
+    |scenario| scenario.network.frame_cost = Duration::ZERO,
     |scenario| scenario.disk = Disk::default(),
     |scenario| scenario.supervise = None,
     |scenario| scenario.rejoin = false,

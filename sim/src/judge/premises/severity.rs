@@ -35,13 +35,21 @@ pub(super) fn shortest_harmful(timing: &Timing) -> Duration {
     (timing.unreachable_after / 2).min(timing.unreachable_after.saturating_sub(timing.heartbeat * 2))
 }
 
+/// Over TCP, the frames that a fault picks take others with them. Only a few breaks are less than a blip.
+fn holds_up_a_connection(action: &Action, timing: &Timing) -> bool {
+    !matches!(*action, Action::Drop { count: Some(count), .. } if timing.heartbeat.saturating_mul(count) < shortest_harmful(timing))
+}
+
 /// One for each step.
 pub(super) fn grade(steps: &[Fired], terms: &RunTerms) -> Vec<Severity> {
     let timing = &terms.capabilities.timing;
     let mut noise: Vec<(&Fired, u32, Duration)> = Vec::new();
+    let is_tcp = terms.network.is_tcp(&terms.capabilities);
     let mut grades = Vec::with_capacity(steps.len());
     for step in steps {
         let adds = match step.action {
+            // A broken connection loses all that is sent before the sender knows, which no rate bounds.
+            Action::Drop { .. } if is_tcp => None,
             Action::Drop { rate: Some(rate), .. } => Some((rate.millionths(), Duration::ZERO)),
             Action::Delay { by, .. } => Some((0, by)),
             _ => None,
@@ -61,7 +69,10 @@ pub(super) fn grade(steps: &[Fired], terms: &RunTerms) -> Vec<Severity> {
                 Severity::Outage((step.at, step.until.max(step.at + shortest_harmful(timing))))
             }
             (_, None, _) => Severity::None,
-            (_, Some(reach), _) if matches!(reach.kind(), Some(FrameKind::Leave | FrameKind::LeaveAck)) => {
+            (_, Some(reach), _)
+                if matches!(reach.kind(), Some(FrameKind::Leave | FrameKind::LeaveAck))
+                    && !(is_tcp && holds_up_a_connection(&step.action, timing)) =>
+            {
                 Severity::LeaveFrames
             }
             (_, _, Some((loss, delay))) => {
@@ -74,6 +85,8 @@ pub(super) fn grade(steps: &[Fired], terms: &RunTerms) -> Vec<Severity> {
                 let is_slight = most < shortest_harmful(timing) || step.until == Time::MAX;
                 Severity::Outage((step.at, if is_slight { step.until.min(step.at + most) } else { step.until }))
             }
+            // The last frame that it holds up has all later ones behind it.
+            (&Action::Delay { by, .. }, ..) if is_tcp => Severity::Outage((step.at, step.until + by)),
             // The last frames that it holds up are still on their way when it ends.
             (&Action::Delay { by, .. }, ..) => Severity::Outage((step.at, step.until.max(step.at + by))),
             _ => Severity::Outage((step.at, step.until)),

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
+use quorate_core::Transport;
 use quorate_core::settings::parse_duration;
 
 use super::VERSION;
@@ -85,11 +86,22 @@ fn seeds(json: Json) -> Read<Vec<Node>> {
 }
 
 fn network(json: Json) -> Read<Network> {
-    let fields = Fields::of(json, "the network")?.only(&["latency", "loss", "duplicate"])?;
+    let fields = Fields::of(json, "the network")?.only(&[
+        "latency",
+        "loss",
+        "duplicate",
+        "transport",
+        "bandwidth",
+        "frame-cost",
+    ])?;
     Ok(Network {
         latency: fields.optional("latency", latency)?.unwrap_or(Network::default().latency),
         loss: fields.or_default("loss", Json::ratio)?,
         duplicate: fields.or_default("duplicate", Json::ratio)?,
+        transport: fields.optional("transport", |json| json.choice("transport", Transport::ALL, Transport::name))?,
+        bandwidth: fields
+            .optional("bandwidth", |json| json.label()?.parse().map_err(|cause: String| json.error(cause)))?,
+        frame_cost: fields.or_default("frame-cost", Json::duration)?,
     })
 }
 

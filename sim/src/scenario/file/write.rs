@@ -126,6 +126,9 @@ fn network(network: &Network) -> Map<String, Value> {
         ("latency", json!((network.latency != Network::default().latency).then(|| format!("{low}..{high}")))),
         ("loss", chance(network.loss)),
         ("duplicate", chance(network.duplicate)),
+        ("transport", json!(network.transport)),
+        ("bandwidth", json!(network.bandwidth.map(|bandwidth| bandwidth.to_string()))),
+        ("frame-cost", json!((!network.frame_cost.is_zero()).then(|| format_duration(network.frame_cost)))),
     ])
 }
 

@@ -95,6 +95,7 @@ pub(super) fn check_durations(scenario: &Scenario) -> Checked {
         }
         check_span(*latency.end(), field(part).field("latency"))?;
     }
+    check_span(scenario.network.frame_cost, field("network").field("frame-cost"))?;
     let settle = scenario.settle.unwrap_or(Scenario::DEFAULT_SETTLE);
     check_span(settle, field("settle"))?;
     check_span(scenario.work.handoff, field("work").field("handoff"))?;

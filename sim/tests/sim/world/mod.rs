@@ -1,6 +1,8 @@
 //! The world's own rules, seen through a protocol that does nothing but report what reaches it.
 
 mod attribution;
+mod capacity;
+mod connections;
 mod cues;
 mod determinism;
 mod disks;
