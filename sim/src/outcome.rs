@@ -42,6 +42,10 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    pub(crate) fn broken(&self) -> impl Iterator<Item = &'static str> {
+        self.verdicts.iter().filter(|(_, verdict)| *verdict == Verdict::Violated).map(|&(name, _)| name)
+    }
+
     /// The verdict on the invariant called `name`, in any spelling that a scenario file takes.
     pub fn verdict(&self, name: &str) -> Option<&Verdict> {
         let name = normalize_name(name);
@@ -94,6 +98,10 @@ pub struct Availability {
 }
 
 impl Availability {
+    pub(crate) fn is_bad_ending(&self) -> bool {
+        self.leaderless_for.is_some() || !self.unowned.is_empty()
+    }
+
     /// What was missing at the end, in a sentence, unless there was a leader and all work ran.
     pub fn bad_ending(&self) -> Option<String> {
         let seconds = |length: &Duration| format!("{:.1}s", length.as_secs_f64());
@@ -179,4 +187,13 @@ pub struct Stats {
     pub frames: u64,
     /// Frames, ticks and steps handled.
     pub events: u64,
+}
+
+impl Stats {
+    /// Adds what a run did between `before` and `after`.
+    pub(crate) fn add_since(&mut self, after: Self, before: Self) {
+        self.simulated += after.simulated.saturating_sub(before.simulated);
+        self.frames += after.frames - before.frames;
+        self.events += after.events - before.events;
+    }
 }

@@ -1,8 +1,9 @@
 use std::fmt::{self, Debug};
+use std::time::Duration;
 
-use crate::judge::{Judge, RunTerms};
-use crate::world::{AnyWorld, Setup};
-use crate::{Design, Observer, Outcome, RunError, Time};
+use crate::judge::{Judge, Provenance, RunTerms};
+use crate::world::{AnyWorld, Moment, Setup};
+use crate::{Availability, Design, Observer, Outcome, RunError, Simulation, Stats, Time};
 
 /// How many events pass before the observers catch up, which bounds what waits for them.
 const EVENTS_BETWEEN_READS: u64 = 1024;
@@ -104,6 +105,54 @@ impl Run {
             ended_at: self.now(),
             stats: end.stats,
         })
+    }
+}
+
+/// What a guided hunt needs.
+impl Run {
+    /// From time zero on, it keeps what its processes do for [`take_moments`](Self::take_moments).
+    pub(crate) fn watched(mut self) -> Self {
+        self.world.cues().watch();
+        self
+    }
+
+    pub(crate) fn take_moments(&mut self) -> Vec<Moment> {
+        self.world.cues().take_moments()
+    }
+
+    /// False if it came to its end within that many `events`.
+    pub(crate) fn advance(&mut self, events: u64) -> Result<bool, RunError> {
+        self.world.advance(Time::MAX, events)
+    }
+
+    /// As [`run_until`](Self::run_until), through moments that are known already.
+    pub(crate) fn run_unwatched_until(&mut self, time: Time) -> Result<(), RunError> {
+        while self.world.advance(time, EVENTS_BETWEEN_READS)? {
+            self.take_moments();
+        }
+        self.take_moments();
+        Ok(())
+    }
+
+    /// The run of `simulation`, which is this one's but for more steps that wait for cues still to come.
+    pub(crate) fn extended(mut self, simulation: &Simulation) -> Self {
+        self.world.extend(simulation.shared_scenario());
+        self
+    }
+
+    pub(crate) fn stats(&self) -> Stats {
+        self.world.stats()
+    }
+
+    /// What would be broken if it ended now, without the checks that need it to have come to rest.
+    pub(crate) fn judge_so_far(&mut self) -> (Vec<&'static str>, Availability) {
+        let (setup, work) = self.world.setup();
+        let source = Provenance::Simulation { settle: Duration::ZERO };
+        let terms = RunTerms { source, ..RunTerms::of(&setup.scenario, &setup.capabilities, work) };
+        let mut judge = Judge::new(terms, self.design.extra_invariants());
+        self.show(&mut judge);
+        let findings = judge.finish(self.now());
+        (findings.violations.iter().map(|violation| violation.invariant).collect(), findings.availability)
     }
 }
 

@@ -16,6 +16,8 @@ pub struct Simulation {
     design: Design,
     capabilities: Capabilities,
     max_events: u64,
+    /// The settings that a hunt drew, which a shrinker may put back to their defaults.
+    drawn_settings: Arc<[String]>,
 }
 
 /// Why a scenario cannot run with a design.
@@ -67,7 +69,13 @@ impl Simulation {
             }
         }
         let max_events = Self::DEFAULT_MAX_EVENTS;
-        Ok(Self { scenario: Arc::new(scenario), design: design.clone(), capabilities, max_events })
+        Ok(Self {
+            scenario: Arc::new(scenario),
+            design: design.clone(),
+            capabilities,
+            max_events,
+            drawn_settings: Arc::default(),
+        })
     }
 
     /// This simulation with another limit on the frames, ticks and steps of a run.
@@ -77,7 +85,21 @@ impl Simulation {
 
     /// Another scenario, with the same design and limit.
     pub fn with_scenario(&self, scenario: Scenario) -> Result<Self, SetupError> {
-        Self::new(scenario, &self.design).map(|simulation| simulation.with_max_events(self.max_events))
+        let (max_events, drawn_settings) = (self.max_events, self.drawn_settings.clone());
+        Self::new(scenario, &self.design).map(|simulation| Self { max_events, drawn_settings, ..simulation })
+    }
+
+    pub(crate) fn with_drawn_settings(self, drawn_settings: Arc<[String]>) -> Self {
+        Self { drawn_settings, ..self }
+    }
+
+    /// The names of those settings in its scenario that a hunt drew, and nobody asked for.
+    pub fn drawn_settings(&self) -> impl Iterator<Item = &str> {
+        self.drawn_settings.iter().map(String::as_str).filter(|name| self.scenario.settings.contains_key(*name))
+    }
+
+    pub(crate) fn shared_scenario(&self) -> Arc<Scenario> {
+        self.scenario.clone()
     }
 
     /// Its scenario.

@@ -31,6 +31,9 @@ impl Finding {
             Some(shrunk) => (shrunk.simulation, shrunk.outcome),
             None => (Simulation::clone(&original), original.run(seed)?),
         };
+        let setting = |name: &str| format!("{name}={}", simulation.scenario().settings[name]);
+        let drawn: Vec<String> = simulation.drawn_settings().map(setting).collect();
+        lines.extend((!drawn.is_empty()).then(|| format!("With {}, which the hunt drew.", drawn.join(", "))));
         lines.push(match outcome.violations.iter().find(|violation| violation.invariant == invariant) {
             Some(violation) => format!("At {}: {}", violation.at, violation.message),
             None => {

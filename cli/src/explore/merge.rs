@@ -67,7 +67,9 @@ fn refusal(error: &MergeError, paths: &[PathBuf]) -> Error {
 fn rerun(context: &Context, summary: &Summary, seed: u64) -> Option<ShellCommand> {
     let protocol = context.design_named(summary.protocol()).ok()?.name();
     if let Some((nodes, faults)) = summary.hunt() {
-        return Some(hunt::one_seed(context, protocol, summary.settings(), (&nodes, &faults.join(",")), seed));
+        let (fixed_settings, unguided) = (summary.has_fixed_settings(), summary.is_unguided());
+        let scope = hunt::Scope { nodes, faults: faults.join(","), fixed_settings, unguided };
+        return Some(hunt::one_seed(context, protocol, summary.settings(), &scope, seed));
     }
     // A result holds no path, so a scenario is taken to be built in, or in a file of its name.
     let name = summary.scenario()?;

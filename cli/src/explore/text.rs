@@ -44,7 +44,8 @@ pub(super) fn print_summary(summary: &Summary, stopped: Option<&str>) {
     print_first_bad_ending(summary);
     summary.missing_evidence().iter().for_each(|missing| say!("\n{}", paint(style::BAD, missing)));
     let stats = summary.stats();
-    let size = format!("{} simulated, {} frames", span(stats.simulated_ms), number(stats.frames));
+    let branches = (stats.branches > 0).then(|| format!("{} branches, ", number(stats.branches))).unwrap_or_default();
+    let size = format!("{branches}{} simulated, {} frames", span(stats.simulated_ms), number(stats.frames));
     say!("\n{} {}", conclusion(summary), paint(style::FAINT, size));
 }
 

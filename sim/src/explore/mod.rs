@@ -17,6 +17,7 @@
 //! ```
 
 mod expect;
+mod guide;
 mod hunt;
 mod shrink;
 #[cfg(feature = "proptest")]

@@ -12,6 +12,8 @@ pub(super) enum Stream {
     World = 0x6875_6e74_0000,
     Steps,
     Chaos,
+    Settings,
+    Blows,
 }
 
 pub(super) struct Dice {
@@ -96,6 +98,18 @@ impl Dice {
             6 | 7 => self.between(down_after, down_after * 3),
             8 => self.near(leave_deadline.saturating_sub(down_after)),
             _ => self.between(down_after, leave_deadline + down_after * 2),
+        }
+    }
+
+    /// How long a fault lasts that is aimed at one moment: as often a round trip or a blip as a real outage.
+    pub(super) fn any_length(&mut self) -> Duration {
+        let Timing { heartbeat, unreachable_after, down_after, .. } = self.timing;
+        match self.number(0..=9) {
+            0 => self.moment().max(MILLISECOND),
+            1..=3 => self.between(MILLISECOND, heartbeat * 2),
+            4..=6 => self.between(heartbeat, down_after),
+            7 => self.near(unreachable_after),
+            _ => self.between(down_after, down_after * 3),
         }
     }
 

@@ -1,9 +1,11 @@
 //! Scenarios from seeds, swarm style: a seed first picks a world and which episodes it has, and only then the steps.
 
+mod blows;
 mod dice;
 mod episodes;
 mod fault_budget;
 mod script;
+mod settings;
 mod world;
 
 use std::ops::RangeInclusive;
@@ -11,15 +13,18 @@ use std::time::Duration;
 
 use quorate_core::Capabilities;
 
+pub(crate) use self::blows::Blows;
 use self::dice::{Dice, Stream};
 use self::episodes::Repertoire;
 use self::fault_budget::FaultBudget;
 use self::script::{Bounds, Script};
+pub(crate) use self::settings::draw as draw_settings;
 use self::world::Temper;
 use crate::Scenario;
 use crate::scenario::{Chaos, Step, StepKind, edit, limits};
 
-const SHORTEST_RUN: Duration = Duration::from_secs(100);
+/// In heartbeats.
+const SHORTEST_RUN: u32 = 200;
 
 /// The scenario of `seed`, with a size in `nodes` and steps from `faults` (any, if that is empty).
 pub(crate) fn scenario(
@@ -65,13 +70,14 @@ pub(crate) fn scenario(
 
 /// Longer than the grace, and the same for most designs, so that a seed gives them the same steps.
 fn quiet_spell(capabilities: &Capabilities) -> Duration {
-    capabilities.grace().max(Duration::from_secs(45))
+    capabilities.grace().max(capabilities.timing.heartbeat.saturating_mul(90))
 }
 
 /// Long enough for the end checks to be judged, in whole seconds.
 fn settle(steps: &[Step], capabilities: &Capabilities) -> Duration {
     let ends = steps.iter().filter_map(|step| step.trigger.time());
-    let rest = SHORTEST_RUN.saturating_sub(ends.max().unwrap_or_default());
+    let rest =
+        capabilities.timing.heartbeat.saturating_mul(SHORTEST_RUN).saturating_sub(ends.max().unwrap_or_default());
     Duration::from_secs(
         rest.max(quiet_spell(capabilities) + capabilities.timing.leave_deadline).as_millis().div_ceil(1000) as u64,
     )

@@ -111,9 +111,9 @@ impl Comparison {
         Ok(())
     }
 
-    /// Adds a scenario for each seed: the one that `hunt` generates, whichever variant runs it.
+    /// Adds a scenario for each seed: the one that `hunt` draws with no guide and no settings, whichever variant runs it.
     pub fn add_hunt(&mut self, hunt: Hunt) {
-        self.cases.push(Case::Hunt(Box::new(hunt)));
+        self.cases.push(Case::Hunt(Box::new(hunt.unguided().with_fixed_settings())));
     }
 
     /// How many runs it takes.

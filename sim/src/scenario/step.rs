@@ -17,6 +17,15 @@ pub struct Step {
     pub action: Action,
 }
 
+impl Step {
+    /// The time from what it waits for until all that it does is over. A fault that stays is over as it begins.
+    pub(crate) fn length(&self) -> Duration {
+        let repeats = self.repeat.map(|repeat| repeat.every.saturating_mul(repeat.times.saturating_sub(1)));
+        let held = if let Action::Delay { by, .. } = self.action { by } else { Duration::ZERO };
+        self.trigger.wait() + repeats.unwrap_or_default() + self.action.lasting().unwrap_or_default() + held
+    }
+}
+
 /// When a step fires.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

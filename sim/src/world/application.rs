@@ -115,9 +115,8 @@ impl<P: Protocol<Address = Node>> World<P> {
             if until != NEVER {
                 self.tasks.add(until, Task::Deed { process: id, item, ticket });
             }
-            self.record_work(id, item, WorkAction::Hung);
-            self.recorder.end_step();
-            return;
+            // This is no step of the protocol, so after a pause it must not pass for the first one.
+            return self.record_work(id, item, WorkAction::Hung);
         }
         process.application.pending.remove(&item);
         let own = all.renumber(item, process.work);

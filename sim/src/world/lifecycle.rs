@@ -52,6 +52,7 @@ impl<P: Protocol<Address = Node>> World<P> {
                 Waiting::Deed { item, ticket } => self.do_deed(id, item, ticket),
             }
         }
+        self.recorder.end_step();
         self.arm_tick(node);
     }
 }

@@ -99,6 +99,7 @@ pub(crate) trait AnyWorld {
     fn now(&self) -> Time;
     /// Handles what is due by `until`. True if it stopped because it had handled that many `events`.
     fn advance(&mut self, until: Time, events: u64) -> Result<bool, RunError>;
+    fn stats(&self) -> Stats;
     fn journal(&mut self) -> &mut Journal;
     fn cues(&mut self) -> &mut Cues;
     /// Goes on as if its scenario had always been `scenario`, which has more steps at the end. They wait for cues that
@@ -312,7 +313,10 @@ impl<P: Protocol<Address = Node>> World<P> {
             Some(Task::Relaunch { node, starts }) => self.relaunch(node, starts),
             Some(Task::Supervise { node, starts }) => self.supervise(node, starts),
             Some(Task::Disk(node)) => self.serve_disk(node),
-            Some(Task::Deed { process, item, ticket }) => self.do_deed(process, item, ticket),
+            Some(Task::Deed { process, item, ticket }) => {
+                self.do_deed(process, item, ticket);
+                self.recorder.end_step();
+            }
             None => {}
         }
     }
@@ -333,6 +337,10 @@ impl<P: Protocol<Address = Node> + 'static> AnyWorld for World<P> {
         let handled = self.handle_monitored(until, self.stats.events.saturating_add(events));
         self.failure = (self.binding.health)().err().or(self.failure.take()).or(handled.clone().err());
         self.failure.clone().map_or(handled, Err)
+    }
+
+    fn stats(&self) -> Stats {
+        Stats { simulated: Duration::from_micros(self.now), ..self.stats }
     }
 
     fn journal(&mut self) -> &mut Journal {
@@ -361,7 +369,7 @@ impl<P: Protocol<Address = Node> + 'static> AnyWorld for World<P> {
             unmatched_faults: self.schedule.fired_but(|index| self.transit.faults().has_matched(index)),
             unfired_steps: self.schedule.unfired(self.cues.waiting_steps()),
             marks: std::mem::take(&mut self.marks),
-            stats: Stats { simulated: Duration::from_micros(self.now), ..self.stats },
+            stats: self.stats(),
         }
     }
 }

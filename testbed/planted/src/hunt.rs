@@ -1,23 +1,45 @@
-//! Runs the copy's `quorate`, and decides whether a failure is the planted bug's doing.
+//! Runs the copy's `quorate`, and decides whether a failure is the bug's doing.
 
-use std::fs;
+use std::fs::{self, File};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
+use wait4::Wait4;
 
-use crate::Result;
 use crate::bugs::{Bug, Design};
-use crate::copy::SWITCH;
+use crate::copy::{self, Changes, SWITCH};
+use crate::{Result, repository};
 
 /// A bug shifts the timing of a run, which alone can bring out a limit of the design. So the control runs a failing
 /// scenario under this many seeds, beginning with the one that failed.
 const ALIBI_SEEDS: u64 = 200;
+/// Ten times what a seed takes. A bug that needs more has a step that never returns.
+const PATIENCE_FOR_EACH_SEED: Duration = Duration::from_millis(100);
+const LEAST_PATIENCE: Duration = Duration::from_secs(60);
 
 pub(crate) struct Quorate {
     binary: PathBuf,
     folder: PathBuf,
+}
+
+/// A bug that the copy can switch on, and how to hunt it.
+#[derive(Clone, Copy)]
+pub(crate) struct Suspect<'a> {
+    pub(crate) design: &'a str,
+    pub(crate) name: &'a str,
+    pub(crate) settings: &'a [&'a str],
+    pub(crate) flags: &'a [&'a str],
+}
+
+pub(crate) struct Search {
+    pub(crate) catch: Option<Catch>,
+    /// Of the hunt alone, without the controls.
+    pub(crate) cpu_seconds: f64,
+    /// The result of its last stretch of seeds.
+    pub(crate) summary: Value,
 }
 
 pub(crate) struct Catch {
@@ -26,71 +48,96 @@ pub(crate) struct Catch {
     pub(crate) invariants: Vec<String>,
 }
 
+impl Suspect<'static> {
+    pub(crate) fn of(design: &Design, bug: &Bug) -> Self {
+        Self { design: design.name, name: bug.name, settings: bug.settings, flags: &[] }
+    }
+}
+
 impl Quorate {
-    /// Failures are saved under `folder`.
-    pub(crate) fn new(binary: PathBuf, folder: PathBuf) -> Self {
-        Self { binary, folder }
+    /// Builds a copy with `changes` in the folder `name` of `target`. Failures are saved there too.
+    pub(crate) fn build(name: &str, changes: &Changes, profile: &str) -> Result<Self> {
+        let folder = repository().join("target").join(name);
+        Ok(Self { binary: copy::build(&folder, changes, profile)?, folder })
     }
 
     /// The invariants that the design breaks with no bug, each with its number of runs.
-    pub(crate) fn control(&self, design: &Design, seeds: u64) -> Result<Vec<(String, u64)>> {
-        let mut hunt = self.command("hunt", design, &[]);
-        Ok(broken(&self.summary(hunt.arg("--no-shrink"), 0..seeds, "control")?))
+    pub(crate) fn control(&self, design: &str, seeds: u64) -> Result<Vec<(String, u64)>> {
+        Ok(broken(&self.hunt(&Suspect { design, name: "control", settings: &[], flags: &[] }, 0..seeds)?))
     }
 
-    /// The lowest seed below `limit` that shows the bug.
-    pub(crate) fn catch(&self, design: &Design, bug: &Bug, limit: u64) -> Result<Option<Catch>> {
-        let mut next = 0;
-        while next < limit {
-            let mut hunt = self.command("hunt", design, bug.settings);
-            hunt.env(SWITCH, bug.name).args(["--fail-fast", "--no-shrink"]);
-            let summary = self.summary(&mut hunt, next..limit, bug.name)?;
-            let mut invariants: Vec<String> = broken(&summary).into_iter().map(|(name, _)| name).collect();
+    /// The result of hunting all of `seeds`.
+    pub(crate) fn hunt(&self, suspect: &Suspect, seeds: Range<u64>) -> Result<Value> {
+        Ok(self.summary(self.hunt_command(suspect).arg("--no-shrink"), seeds, suspect.name)?.0)
+    }
+
+    /// The lowest of `seeds` that shows the bug.
+    pub(crate) fn catch(&self, suspect: &Suspect, mut seeds: Range<u64>) -> Result<Search> {
+        let mut search = Search { catch: None, cpu_seconds: 0.0, summary: Value::Null };
+        while search.catch.is_none() && !seeds.is_empty() {
+            let mut hunt = self.hunt_command(suspect);
+            let (summary, cpu_seconds) =
+                self.summary(hunt.args(["--fail-fast", "--no-shrink"]), seeds.clone(), suspect.name)?;
+            (search.cpu_seconds, search.summary) = (search.cpu_seconds + cpu_seconds, summary);
+            let mut invariants: Vec<String> = broken(&search.summary).into_iter().map(|(name, _)| name).collect();
             let Some(first) = invariants.first() else { break };
-            let seed = summary["invariants"][first]["first_seed"].as_u64().ok_or("a failure has no seed")?;
+            let seed = search.summary["invariants"][first]["first_seed"].as_u64().ok_or("a failure has no seed")?;
 
-            let innocent = self.broken_without(design, bug, seed)?;
+            let innocent = self.broken_without(suspect, seed)?;
             invariants.retain(|name| innocent.iter().all(|(other, _)| other != name));
-            if !invariants.is_empty() {
-                return Ok(Some(Catch { seed, invariants }));
-            }
-            next = seed + 1;
+            search.catch = (!invariants.is_empty()).then_some(Catch { seed, invariants });
+            seeds.start = seed + 1;
         }
-        Ok(None)
+        Ok(search)
     }
 
-    /// What the scenario of `seed` breaks with the bug switched off.
-    fn broken_without(&self, design: &Design, bug: &Bug, seed: u64) -> Result<Vec<(String, u64)>> {
-        let scenario = output(self.command("hunt", design, bug.settings).args(["--emit", &seed.to_string()]))?;
-        let file = self.folder.join(format!("{}.json", bug.name));
+    /// What the scenario that `seed` came to breaks with the bug switched off.
+    fn broken_without(&self, suspect: &Suspect, seed: u64) -> Result<Vec<(String, u64)>> {
+        let (scenario, _) = self.output(self.hunt_command(suspect).args(["--emit", &seed.to_string()]), 1)?;
+        let file = self.folder.join(format!("{}.json", suspect.name));
         fs::write(&file, scenario).map_err(|error| format!("cannot write {}: {error}", file.display()))?;
-        let mut sweep = self.command("sweep", design, bug.settings);
-        Ok(broken(&self.summary(sweep.arg(file), seed..seed + ALIBI_SEEDS, "control")?))
+        let mut sweep = Command::new(&self.binary);
+        sweep.env_remove(SWITCH).arg("sweep").arg(file);
+        Ok(broken(&self.summary(&mut sweep, seed..seed + ALIBI_SEEDS, "control")?.0))
     }
 
-    fn command(&self, verb: &str, design: &Design, settings: &[&str]) -> Command {
+    fn hunt_command(&self, suspect: &Suspect) -> Command {
         let mut command = Command::new(&self.binary);
-        command.env_remove(SWITCH).args([verb, "--protocol", design.name]);
-        command.args(settings.iter().flat_map(|setting| ["--set", setting]));
+        command.env(SWITCH, suspect.name).args(["hunt", "--protocol", suspect.design]).args(suspect.flags);
+        command.args(suspect.settings.iter().flat_map(|setting| ["--set", setting]));
         command
     }
 
-    fn summary(&self, command: &mut Command, seeds: Range<u64>, label: &str) -> Result<Value> {
+    fn summary(&self, command: &mut Command, seeds: Range<u64>, label: &str) -> Result<(Value, f64)> {
         let failures = self.folder.join("failures").join(label);
         // Only the latest failures are of interest, and there may be none yet.
         _ = fs::remove_dir_all(&failures);
         command.args(["--json", "--seeds", &format!("{}..{}", seeds.start, seeds.end), "--out"]).arg(failures);
-        let summary = serde_json::from_slice::<Value>(&output(command)?).ok();
-        summary.filter(|summary| summary["invariants"].is_object()).ok_or(format!("{command:?} printed no summary"))
+        let (output, cpu_seconds) = self.output(command, seeds.end - seeds.start)?;
+        let summary = serde_json::from_slice::<Value>(&output).ok().filter(|it| it["invariants"].is_object());
+        Ok((summary.ok_or(format!("{command:?} printed no summary"))?, cpu_seconds))
     }
-}
 
-/// A run that could not finish is an error, never a catch.
-fn output(command: &mut Command) -> Result<Vec<u8>> {
-    let output = command.output().map_err(|error| format!("cannot run {command:?}: {error}"))?;
-    match output.status.code() {
-        Some(0 | 1) => Ok(output.stdout),
-        _ => Err(format!("{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr))),
+    /// What `command` prints, and its CPU seconds. A run that could not finish is an error, never a catch.
+    fn output(&self, command: &mut Command, seeds: u64) -> Result<(Vec<u8>, f64)> {
+        let [printed, errors] = ["stdout", "stderr"].map(|name| self.folder.join(format!("{name}.txt")));
+        let deadline = Instant::now() + LEAST_PATIENCE + PATIENCE_FOR_EACH_SEED.mul_f64(seeds as f64);
+        let mut run = || {
+            let mut child = command.stdout(File::create(&printed)?).stderr(File::create(&errors)?).spawn()?;
+            loop {
+                match child.try_wait4()? {
+                    Some(used) => return std::io::Result::Ok((used, fs::read(&printed)?, fs::read(&errors)?)),
+                    None if Instant::now() > deadline => child.kill()?,
+                    None => std::thread::sleep(Duration::from_millis(10)),
+                }
+            }
+        };
+        let (used, printed, errors) =
+            run().map_err(|error| format!("cannot run {}: {error}", self.binary.display()))?;
+        match used.status.code() {
+            Some(0 | 1) => Ok((printed, (used.rusage.utime + used.rusage.stime).as_secs_f64())),
+            _ => Err(format!("the hunt ended with {}. {}", used.status, String::from_utf8_lossy(&errors).trim())),
+        }
     }
 }
 

@@ -243,7 +243,7 @@ impl Study<'_> {
             let options = Options { protocol: Some(protocol.clone()), ..Options::default() };
             return self.context.run_command(file, &simulations[variant], &options, seed);
         }
-        let mut emit = self.context.command("hunt").flag("--emit", seed);
+        let mut emit = self.context.command("hunt").arg("--unguided").arg("--fixed-settings").flag("--emit", seed);
         if let Some(hunted) = self.hunted() {
             emit = emit.flag("--protocol", &hunted.protocol);
         }

@@ -119,7 +119,7 @@ impl<A: Address> Admitted<A> {
         let enquiry = self.enquiry.next_tick(&self.replica, &config.timing);
         let role = match &self.role {
             Role::Leader(leader) => leader.next_tick(config),
-            Role::Follower(follower) => follower.next_tick(),
+            Role::Follower(follower) => follower.next_tick(&config.timing),
             Role::Departed(departed) => return Some(departed.next_tick().min(enquiry)),
         };
         let recovery = self.recovery.as_ref().map(|recovery| recovery.next_tick());

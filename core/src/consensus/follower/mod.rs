@@ -12,12 +12,13 @@ use super::frames::{Answer, Attachments, Ballot, Body, Delta, Received, Round, S
 use super::replica::lease::is_ample;
 use super::replica::{Next, Replica};
 use crate::parts::detector::Watch;
-use crate::{Address, FrameKind, Instant, MemberId};
+use crate::{Address, FrameKind, Instant, MemberId, Timing};
 
 /// Starts afresh with each new leader.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Follower<A> {
     watch: Watch,
+    ticked_at: Instant,
     /// It was paused during the leader's present silence.
     was_paused: bool,
     /// Whom the leader could not hear, and when it said so.
@@ -37,6 +38,7 @@ impl<A: Address> Follower<A> {
         let watch = Watch::start(cx.now, cx.timing());
         Self {
             watch,
+            ticked_at: cx.now,
             was_paused: false,
             silent: None,
             last_round: None,
@@ -46,9 +48,20 @@ impl<A: Address> Follower<A> {
         }
     }
 
+    /// It also wakes shortly before it would give up on the leader. Otherwise a pause that ended just then would not show.
     #[inline]
-    pub(super) fn next_tick(&self) -> Instant {
-        self.candidate.as_ref().map_or(self.watch.suspect_at(), |candidate| candidate.next_tick())
+    pub(super) fn next_tick(&self, timing: &Timing) -> Instant {
+        match &self.candidate {
+            Some(candidate) => candidate.next_tick(),
+            None if self.ticked_at < self.doubt_at(timing) => self.doubt_at(timing),
+            None => self.watch.suspect_at(),
+        }
+    }
+
+    /// The members hear each round at slightly different times, so the first to miss it is given some leeway.
+    #[inline]
+    fn doubt_at(&self, timing: &Timing) -> Instant {
+        self.watch.suspect_at() - timing.heartbeat / 2
     }
 
     /// It woke `lost` later than it had asked to.
@@ -59,9 +72,8 @@ impl<A: Address> Follower<A> {
         self.watch.postpone(lost + to_catch_up);
     }
 
-    /// The members hear each round at slightly different times, so the first to miss it is given some leeway.
     fn misses_leader(&self, cx: &Context<A>) -> bool {
-        self.candidate.is_some() || self.watch.is_suspect(cx.now + cx.timing().heartbeat / 2)
+        self.candidate.is_some() || cx.now >= self.doubt_at(cx.timing())
     }
 
     /// A campaign belongs to one view, and the next has come with the same leader.
@@ -121,6 +133,7 @@ impl<A: Address> Follower<A> {
     }
 
     pub(super) fn tick(&mut self, cx: &mut Context<A>, replica: &mut Replica<A>) -> Next<A> {
+        self.ticked_at = cx.now;
         if self.watch.is_suspect(cx.now) {
             self.give_up_on_leader(cx, replica);
         }
@@ -185,11 +198,10 @@ impl<A: Address> Follower<A> {
         let (work, lapses) = (&replica.work, replica.work.lapses);
         let expiry = round.confirmed.map_or(work.lease.expiry(), |it| work.lease.expiry_with(it, cx.now, cx.config()));
         let is_leased = is_ample(expiry, cx.now, cx.timing());
-        cx.send(
-            &replica.view,
-            leader,
-            Body::Answer(Answer { round: round.number, stamp: cx.now, votes, is_leased, lapses }),
-        );
+        let released =
+            if replica.requests.are_open() { work.given_up(cx, &replica.view).into() } else { Box::default() };
+        let answer = Answer { round: round.number, stamp: cx.now, votes, is_leased, lapses, released };
+        cx.send(&replica.view, leader, Body::Answer(answer));
         replica.backed_at = cx.now;
 
         // A late round gets its answer, and changes nothing.

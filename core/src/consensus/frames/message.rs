@@ -129,7 +129,7 @@ pub(crate) struct Round<A> {
 }
 
 /// The sender is at the round's version, has promised no higher ballot, and has accepted any proposal in it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Answer {
     pub(crate) round: u64,
     pub(crate) stamp: Instant,
@@ -139,6 +139,8 @@ pub(crate) struct Answer {
     pub(crate) is_leased: bool,
     /// How often its lease has run out under running work. It wraps.
     pub(crate) lapses: u8,
+    /// What it has given up and still owns in this view. So no work is stuck with a member whose answers get through.
+    pub(crate) released: Box<[Release]>,
 }
 
 /// A change that a member asks for. It counts only in the view that the member asked in.

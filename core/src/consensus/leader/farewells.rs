@@ -30,6 +30,8 @@ impl<A: Address> Farewells<A> {
     /// A quorum of `view` has it. A leaver is told until it says goodbye, or has been silent for too long.
     #[inline]
     pub(super) fn send(&mut self, cx: &mut Context<A>, view: &AgreedView<A>) {
+        // A leader that is leaving too must not wait until its own leave has failed.
+        let can_wait = cx.local.departure.is_none_or(|departure| cx.now < departure.revoke_at);
         self.owed.retain(|&(id, exit, removed_at)| {
             cx.send(view, id, Body::Farewell(exit));
             let waited = cx.now.since(removed_at);
@@ -37,7 +39,7 @@ impl<A: Address> Farewells<A> {
             if exit == Exit::Left && waited >= cx.config().retry() {
                 cx.send(view, id, Body::Hint);
             }
-            exit == Exit::Left && waited < cx.timing().unreachable_after
+            exit == Exit::Left && can_wait && waited < cx.timing().unreachable_after
         });
     }
 }

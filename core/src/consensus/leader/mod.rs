@@ -229,6 +229,9 @@ impl<A: Address> Leader<A> {
         peer.heard(cx, &mut self.rounds);
         peer.service.on_answer(&answer, cx.now);
         peer.link.on_answer(round, round == peer.service.repeated, cx.now);
+        if !answer.released.is_empty() {
+            self.agenda.on_request(&replica.view, sender, version, Body::Released(answer.released.into()));
+        }
         // An answer to a round of an earlier view shows only how the sender fares.
         if version != replica.view.version {
             return Next::Stay;

@@ -11,7 +11,7 @@ use crate::consensus::replica::Replica;
 use crate::consensus::seeds::in_turn;
 use crate::{Address, Instant, MemberId, Timing};
 
-/// A leader does not give way in its first this many heartbeats.
+/// A leader does not give way in its first this many heartbeats, or before a stutter could have ended in an eviction.
 const LEAST_TERM: u32 = 12;
 const MOST_DOUBLINGS: u8 = 5;
 /// A leader that has lately been paused for more than this percentage of the time is too slow to evict anyone.
@@ -23,6 +23,8 @@ pub(super) struct Review {
     /// How many leaders in a row gave way before this one, for as long as that has been no cure.
     pub(super) gave_way: u8,
     last_at: Instant,
+    /// When it last served badly, or took office.
+    failed_at: Instant,
     /// The recent time in which the leader ran, and in which it was paused. Both fade with every heartbeat.
     ran: Duration,
     paused: Duration,
@@ -31,7 +33,8 @@ pub(super) struct Review {
 
 impl Review {
     pub(super) fn new(now: Instant, gave_way: u8) -> Self {
-        Self { in_office_since: now, gave_way, last_at: now, ran: Duration::ZERO, paused: Duration::ZERO, turn: 0 }
+        let (ran, paused) = (Duration::ZERO, Duration::ZERO);
+        Self { in_office_since: now, gave_way, last_at: now, failed_at: now, ran, paused, turn: 0 }
     }
 
     pub(super) fn on_pause(&mut self, lost: Duration, timing: &Timing) {
@@ -79,9 +82,13 @@ impl Review {
             }
         }
         // If leader after leader serves badly, the fault is the network's, and each holds on twice as long as the last.
-        let (term, least_term) = (now.since(self.in_office_since), timing.heartbeat * LEAST_TERM);
+        let (term, least_term) =
+            (now.since(self.in_office_since), timing.down_after.max(timing.heartbeat * LEAST_TERM));
         agenda.gives_way = serves_badly && term >= least_term * (1 << self.gave_way.min(MOST_DOUBLINGS));
-        if serves_well && term >= least_term {
+        // A member that stutters makes its leader look good and bad by turns, so one good moment is no cure.
+        if serves_badly {
+            self.failed_at = now;
+        } else if serves_well && now.since(self.failed_at) >= least_term {
             self.gave_way = 0;
         }
         agenda.touched |= agenda.gives_way;

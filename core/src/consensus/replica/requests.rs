@@ -26,6 +26,12 @@ impl<A: Address> Requests<A> {
         self.send_at
     }
 
+    /// Whether anything may still need asking for.
+    #[inline]
+    pub(crate) fn are_open(&self) -> bool {
+        self.send_at.is_some()
+    }
+
     /// At the next tick, so that all that happens in one instant shares a frame.
     pub(crate) fn send_soon(&mut self, cx: &Context<A>) {
         self.send_at = Some(cx.now);

@@ -211,6 +211,7 @@ impl Forger {
                 votes: self.flag(),
                 is_leased: self.flag(),
                 lapses: self.number() as u8,
+                released: Box::default(),
             }),
             6 => Body::Prepare { ballot: self.ballot(), update: self.maybe(Self::delta) },
             7 => Body::Promise {

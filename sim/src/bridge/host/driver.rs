@@ -15,6 +15,9 @@ use crate::scenario::Settings;
 use crate::world::{AnyWorld, Binding, Setup, World};
 use crate::{RunError, SettingInfo};
 
+/// A hunt draws new settings without end.
+const SETTINGS_KEPT: usize = 1024;
+
 /// The processes that no run is using.
 pub(super) type Pool = Arc<Mutex<Vec<Connection>>>;
 type Checked = Result<Capabilities, ConfigError>;
@@ -23,7 +26,7 @@ pub(super) struct Bridged {
     program: Program,
     declaration: Arc<Declaration>,
     idle: Pool,
-    /// A hunt checks the same settings for every seed.
+    /// A hunt checks the same settings for most seeds.
     checked: Mutex<BTreeMap<Settings, Checked>>,
     /// How the program failed in [`Driver::check`], which can only blame settings. Every run from then on reports it.
     failure: OnceLock<ProgramError>,
@@ -70,7 +73,11 @@ impl Bridged {
             lines::read::<Configured>(line, id)?.into_result()
         })?;
         lock(&self.idle).push(connection);
-        lock(&self.checked).insert(settings.clone(), checked.clone());
+        let mut known = lock(&self.checked);
+        if known.len() >= SETTINGS_KEPT {
+            known.clear();
+        }
+        known.insert(settings.clone(), checked.clone());
         Ok(checked)
     }
 }

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use quorate_core::Ratio;
+use quorate_core::{Ratio, Status};
 
+use super::cues;
 use super::search::Search;
 use crate::scenario::{Action, Disk, Launch, Network, OwnWork, Step, Trigger, Work};
 use crate::{Fact, Node, Scenario, Time};
@@ -96,26 +97,33 @@ fn edit_launch(step: &mut Step, change: fn(&mut Launch)) {
 }
 
 pub(super) fn simplify(search: &mut Search) {
+    let drawn = search.drawn_settings();
+    search.attempt(|scenario| scenario.settings.retain(|name, _| !drawn.contains(name)));
+    for name in drawn {
+        search.attempt(|scenario| _ = scenario.settings.remove(&name));
+    }
     for change in WORLD_EDITS {
-        while search.attempt(change) {}
+        while cues::attempt(search, change) {}
     }
     for index in 0..search.scenario().steps.len() {
         for change in STEP_EDITS {
             while search.attempt(|scenario| scenario.steps.get_mut(index).into_iter().for_each(change)) {}
         }
         super::commands::simplify(search, index);
-        name_the_leader(search, index);
+        name_the_node(search, index);
+        cues::bring_forward(search, index);
         fix_the_time(search, index);
     }
 }
 
-/// Leadership starts with the first node and passes on in order, so the first few are worth a guess.
-fn name_the_leader(search: &mut Search, index: usize) {
-    for guess in search.scenario().initial_nodes().take(3) {
+/// Replaces `leader` and `actor`. Leadership starts with the first node and passes on in order, so the first few are
+/// worth a guess.
+fn name_the_node(search: &mut Search, index: usize) {
+    let guesses = search.scenario().initial_nodes().take(3);
+    for (guess, alias) in guesses.flat_map(|guess| [(guess, Node::LEADER), (guess, Node::ACTOR)]) {
         search.attempt(|scenario| {
             let Some(step) = scenario.steps.get_mut(index) else { return };
-            let named = step.action.nodes_mut().into_iter().filter(|node| **node == Node::LEADER);
-            named.for_each(|node| *node = guess);
+            step.action.resolve(alias, guess);
             if let Action::Cut { from, to, .. } = &mut step.action {
                 match (&from[..], &to[..]) {
                     (&[only], _) => to.retain(|node| *node != only),
@@ -129,16 +137,24 @@ fn name_the_leader(search: &mut Search, index: usize) {
 
 /// Replaces a `when` with the time at which it came.
 fn fix_the_time(search: &mut Search, index: usize) {
-    let Some(Trigger::When { node, is, after }) = search.scenario().steps.get(index).map(|step| step.trigger) else {
+    let Some(step) = search.scenario().steps.get(index).filter(|step| !step.action.nodes().contains(&Node::ACTOR))
+    else {
         return;
     };
-    let reported = search.observations().into_iter().find(|seen| {
-        let matches =
-            matches!(seen.fact, Fact::Member { member, status, .. } if member.address == node && status == is);
-        matches && seen.at >= Time::ZERO
-    });
-    if let Some(seen) = reported {
-        let at = Duration::from_millis(seen.at.since(Time::ZERO).as_micros().div_ceil(1000) as u64) + after;
+    let trigger = step.trigger;
+    let came = match trigger {
+        Trigger::At(_) => None,
+        Trigger::When { node, is, .. } => first_report(search, node, is),
+        Trigger::On { cue, .. } => cues::time_of(search, cue),
+    };
+    if let Some(came) = came {
+        let at = Duration::from_millis(came.since(Time::ZERO).as_micros().div_ceil(1000) as u64) + trigger.wait();
         search.attempt(|scenario| scenario.steps[index].trigger = Trigger::At(at));
     }
+}
+
+fn first_report(search: &mut Search, node: Node, is: Status) -> Option<Time> {
+    let reports =
+        |fact: &Fact| matches!(*fact, Fact::Member { member, status, .. } if member.address == node && status == is);
+    search.observations().into_iter().find(|seen| reports(&seen.fact) && seen.at >= Time::ZERO).map(|seen| seen.at)
 }

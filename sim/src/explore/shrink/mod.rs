@@ -1,6 +1,7 @@
 //! Cuts a failing scenario down, for as long as the same invariant breaks.
 
 mod commands;
+mod cues;
 mod details;
 mod search;
 mod structure;

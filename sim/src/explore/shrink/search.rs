@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
+use quorate_core::Timing;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Shrunk;
 use crate::generate::chaos_steps;
-use crate::scenario::edit;
-use crate::{Observation, RunError, Scenario, Simulation};
+use crate::scenario::{Act, edit};
+use crate::world::Moment;
+use crate::{Observation, RunError, Scenario, Simulation, Time};
 
 type Watcher<'a> = &'a mut dyn FnMut(&Shrunk) -> ControlFlow<()>;
 
@@ -64,6 +66,18 @@ impl<'a> Search<'a> {
         self.best.simulation.capabilities()
     }
 
+    pub(super) fn acts(&self) -> &[Act] {
+        self.best.simulation.design().acts()
+    }
+
+    pub(super) fn timing(&self) -> Timing {
+        self.best.simulation.capabilities().timing
+    }
+
+    pub(super) fn drawn_settings(&self) -> Vec<String> {
+        self.best.simulation.drawn_settings().map(str::to_owned).collect()
+    }
+
     /// Keeps `change` if the invariant still breaks with it.
     pub(super) fn attempt(&mut self, change: impl FnOnce(&mut Scenario)) -> bool {
         if self.is_spent() {
@@ -77,8 +91,7 @@ impl<'a> Search<'a> {
         }
         let hash = xxh3_64(scenario.to_json().as_bytes());
         let Ok(simulation) = self.best.simulation.with_scenario(scenario) else { return false };
-        // A far longer run is no simpler, and might never end.
-        let limited = simulation.clone().with_max_events(self.best.outcome.stats.events * 4 + 100_000);
+        let limited = self.limit(simulation.clone());
         let present = self.best.outcome.seed;
         let seeds = std::iter::once(present).chain((0..).filter(|&seed| seed != present));
         let tried = self.tried.get(&hash).copied().unwrap_or(0);
@@ -100,6 +113,19 @@ impl<'a> Search<'a> {
             }
         }
         false
+    }
+
+    /// A far longer run is no simpler, and might never end.
+    fn limit(&self, simulation: Simulation) -> Simulation {
+        simulation.with_max_events(self.best.outcome.stats.events * 4 + 100_000)
+    }
+
+    /// What the processes do in `scenario` up to the time `until`, unless it cannot run or the budget is spent.
+    pub(super) fn moments(&mut self, mut scenario: Scenario, until: Time) -> Option<Vec<Moment>> {
+        edit::forget_unstarted(&mut scenario);
+        let simulation = self.limit(self.best.simulation.with_scenario(scenario).ok()?);
+        let mut run = self.spend().then(|| simulation.start(self.best.outcome.seed))?.ok()?.watched();
+        run.run_until(until).ok().map(|()| run.take_moments())
     }
 
     /// What happens in the best run, or nothing if the budget is spent.

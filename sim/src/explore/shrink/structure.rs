@@ -1,5 +1,6 @@
 //! Fewer steps and fewer nodes, which matter most to a reader.
 
+use super::cues;
 use super::search::Search;
 use crate::scenario::Action;
 use crate::scenario::edit;
@@ -22,7 +23,7 @@ fn drop_steps(search: &mut Search) {
     while size > 0 {
         search.other_seeds = if size == 1 { other_seeds } else { other_seeds.min(1) };
         for start in (0..search.scenario().steps.len()).step_by(size).rev() {
-            search.attempt(|scenario| {
+            cues::attempt(search, |scenario| {
                 let count = scenario.steps.len();
                 scenario.steps.drain(start.min(count)..count.min(start + size));
             });
@@ -37,7 +38,7 @@ fn drop_nodes(search: &mut Search) {
     let mut size = search.scenario().nodes.next_power_of_two() / 2;
     while size > 0 {
         for first in (1..search.scenario().nodes + 1).step_by(size as usize).rev() {
-            search.attempt(|scenario| {
+            cues::attempt(search, |scenario| {
                 for number in (first..=scenario.nodes.min(first + size - 1)).rev() {
                     edit::remove_node(scenario, Node(number));
                 }

@@ -20,6 +20,7 @@ pub use tally::{BadEndings, Tally, Totals};
 
 use self::plan::Plan;
 use super::Hunt;
+use super::guide::{Chosen, Effort};
 use crate::{Design, Outcome, RunError, SetupError, Simulation};
 
 /// What a sweep runs.
@@ -159,8 +160,8 @@ impl Sweep {
         let seed_at = |index| self.shard.seed(&self.seeds, index);
         let run = |index| (seed_at(index), self.run_seed(seed_at(index)));
         in_order::map(self.planned_runs(), self.jobs, run, |(seed, result)| match result {
-            Ok(outcome) => {
-                summary.record(&outcome);
+            Ok((outcome, others)) => {
+                summary.record(&outcome, &others);
                 watcher(&outcome, &summary)
             }
             Err(cause) => {
@@ -175,8 +176,15 @@ impl Sweep {
         }
     }
 
-    fn run_seed(&self, seed: u64) -> Result<Outcome, Cause> {
-        let simulation = self.subject.simulation(seed)?;
-        Ok(if self.determinism { determinism::run_twice(&simulation, seed)?? } else { simulation.run(seed)? })
+    fn run_seed(&self, seed: u64) -> Result<(Outcome, Effort), Cause> {
+        let run_twice = |simulation| Ok::<_, Cause>(determinism::run_twice(simulation, seed)??);
+        match &self.subject {
+            Subject::Scenario(simulation) if self.determinism => Ok((run_twice(simulation)?, Effort::default())),
+            Subject::Scenario(simulation) => Ok((simulation.run(seed)?, Effort::default())),
+            Subject::Hunt(hunt) => {
+                let Chosen { simulation, outcome, others } = hunt.run(seed)?;
+                Ok((if self.determinism { run_twice(&simulation)? } else { outcome? }, others))
+            }
+        }
     }
 }

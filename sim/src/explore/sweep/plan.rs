@@ -35,6 +35,10 @@ pub(super) struct HuntPlan {
     pub(super) max_nodes: u32,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) faults: Vec<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) unguided: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) fixed_settings: bool,
 }
 
 impl Plan {
@@ -51,6 +55,8 @@ impl Plan {
                 min_nodes: *hunt.nodes.start(),
                 max_nodes: *hunt.nodes.end(),
                 faults: hunt.faults.iter().map(|kind| kind.name().to_owned()).collect(),
+                unguided: !hunt.is_guided,
+                fixed_settings: !hunt.draws_settings,
             }),
             protocol: sweep.subject.design().name().to_owned(),
             settings: settings.clone(),

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Subject;
 use super::plan::{Plan, Shard};
 use super::tally::{BadEndings, Tally, Totals};
+use crate::explore::guide::Effort;
 use crate::scenario::{Settings, Step};
 use crate::{Outcome, ReadError, Verdict};
 
@@ -59,6 +60,16 @@ impl Summary {
     /// For a hunt, the sizes of its clusters, and the verbs that it was limited to.
     pub fn hunt(&self) -> Option<(RangeInclusive<u32>, &[String])> {
         self.0.plan.hunt.as_ref().map(|hunt| (hunt.min_nodes..=hunt.max_nodes, hunt.faults.as_slice()))
+    }
+
+    /// Whether it is a hunt whose seeds had no branches.
+    pub fn is_unguided(&self) -> bool {
+        self.0.plan.hunt.as_ref().is_some_and(|hunt| hunt.unguided)
+    }
+
+    /// Whether it is a hunt that drew no settings.
+    pub fn has_fixed_settings(&self) -> bool {
+        self.0.plan.hunt.as_ref().is_some_and(|hunt| hunt.fixed_settings)
     }
 
     /// The seeds of the whole sweep, of which a shard runs a share.
@@ -203,7 +214,7 @@ impl Summary {
     }
 
     /// Adds a run, whose seed is higher than any so far.
-    pub(super) fn record(&mut self, outcome: &Outcome) {
+    pub(super) fn record(&mut self, outcome: &Outcome, others: &Effort) {
         let failed = outcome.verdicts.iter().any(|(name, verdict)| *verdict == Verdict::Violated && self.decides(name));
         self.0.runs += 1;
         self.0.failed += u64::from(failed);
@@ -217,8 +228,13 @@ impl Summary {
         for (mark, count) in &outcome.marks {
             self.add_mark(mark, *count);
         }
-        let simulated_ms = outcome.stats.simulated.as_millis() as u64;
-        self.0.stats.add(Totals { simulated_ms, frames: outcome.stats.frames, events: outcome.stats.events });
+        for (mark, count) in &others.marks {
+            self.add_mark(mark, *count);
+        }
+        for (stats, branches) in [(outcome.stats, 0), (others.stats, others.branches)] {
+            let simulated_ms = stats.simulated.as_millis() as u64;
+            self.0.stats.add(Totals { simulated_ms, frames: stats.frames, events: stats.events, branches });
+        }
     }
 
     /// Adds the runs of another shard.

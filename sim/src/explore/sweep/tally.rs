@@ -54,6 +54,9 @@ pub struct Totals {
     pub frames: u64,
     /// Frames, ticks and steps handled.
     pub events: u64,
+    /// The branches that the seeds of a hunt tried.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub branches: u64,
 }
 
 impl Tally {
@@ -116,10 +119,15 @@ fn earlier(theirs: Option<u64>, ours: Option<u64>) -> bool {
     theirs.unwrap_or(u64::MAX) < ours.unwrap_or(u64::MAX)
 }
 
+fn is_zero(count: &u64) -> bool {
+    *count == 0
+}
+
 impl Totals {
     pub(super) fn add(&mut self, other: Self) {
         self.simulated_ms = self.simulated_ms.saturating_add(other.simulated_ms);
         self.frames = self.frames.saturating_add(other.frames);
         self.events = self.events.saturating_add(other.events);
+        self.branches = self.branches.saturating_add(other.branches);
     }
 }

@@ -1,5 +1,7 @@
 //! Faults timed to hit a change half done. Chance alone would seldom find these windows.
 
+use std::collections::BTreeSet;
+
 use quorate_core::Status;
 
 use super::{Script, arrivals, clocks, partitions};
@@ -129,6 +131,39 @@ pub(super) fn sleeper(script: &mut Script) {
         script.add(action);
         script.after(start, Action::Pause { node: first, lasting: asleep });
     }
+}
+
+/// The worst case for a founding: one seed restarts and is cut off. The others restart beside it in turn, and each but
+/// the last goes over to the cluster after a while, so the first hears from every seed that it belongs to none.
+pub(super) fn founder(script: &mut Script) {
+    let Some((&first, others)) = script.stage.seeds.split_first().filter(|(_, others)| (1..=4).contains(&others.len()))
+    else {
+        return;
+    };
+    let timing = script.dice.timing;
+    let apart = |script: &mut Script, side: &[Node], lasting| {
+        partitions::split(script, side.to_vec(), Some(lasting)).into_iter().for_each(|action| script.add(action));
+        script.now += lasting;
+    };
+    script.add(Action::restart(first));
+    if script.capabilities.fences && script.dice.percent(30) {
+        script.after(timing.heartbeat / 2, Action::RaiseGeneration { node: others[0] });
+    }
+    let alone = script.dice.between(timing.heartbeat, timing.down_after);
+    apart(script, &[first], alone);
+    let mut turns = script.dice.shuffled(others).repeat(script.dice.number(1..=2) as usize);
+    let last = turns.split_off(if script.dice.percent(25) { 0 } else { turns.len() - 1 });
+    for seed in turns {
+        script.add(Action::restart(seed));
+        for side in [&[first, seed][..], &[first]] {
+            let lasting = script.dice.between(timing.heartbeat / 2, timing.heartbeat * 3 / 2);
+            apart(script, side, lasting.max(MILLISECOND));
+        }
+    }
+    let side: BTreeSet<Node> = last.into_iter().collect();
+    side.iter().for_each(|&seed| script.add(Action::restart(seed)));
+    let lasting = script.dice.length() + timing.down_after;
+    apart(script, &Vec::from_iter(side.into_iter().chain([first])), lasting);
 }
 
 /// A long split, in which joiners that only one side may have promoted tip the balance.

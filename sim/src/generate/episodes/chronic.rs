@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use quorate_core::FrameKind;
+
 use super::{Script, partitions};
 use crate::generate::dice::MILLISECOND;
 use crate::scenario::{Action, Frames, StepKind};
@@ -45,6 +47,18 @@ pub(super) fn lossy_member(script: &mut Script) {
     let (rate, lasting) = (Some(script.dice.ratio(10..=80)), Some(script.spell()));
     for frames in traffic_of_a_victim(script) {
         script.add(Action::Drop { frames, count: None, rate, lasting });
+    }
+}
+
+/// A member's frames of one kind, or all of them, are lost again and again, for about as long as it takes to be missed.
+pub(super) fn flicker(script: &mut Script) {
+    let (spell, timing) = (script.spell(), script.dice.timing);
+    let kind =
+        script.dice.one_of([None, Some(FrameKind::Heartbeat), Some(FrameKind::Heartbeat), Some(FrameKind::Gossip)]);
+    let lasting = script.dice.between(timing.unreachable_after / 2, timing.down_after);
+    let every = lasting + script.dice.between(timing.heartbeat, timing.down_after * 2);
+    for frames in traffic_of_a_victim(script) {
+        script.keep_up(Duration::ZERO, every, spell, Action::drop_all(Frames { kind, ..frames }).ending_after(lasting));
     }
 }
 

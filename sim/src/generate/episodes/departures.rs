@@ -59,6 +59,14 @@ pub(super) fn redeploy(script: &mut Script) {
     }
 }
 
+/// A member leaves while a dead one is still listed, so that the rest may need the leaver's vote.
+pub(super) fn leave_after_a_crash(script: &mut Script) {
+    let dead = script.budget.prominent_victim(&mut script.dice);
+    script.add(Action::crash(dead));
+    let (leaver, wait) = (script.budget.bystander(&mut script.dice), script.dice.gap());
+    script.after(wait, Action::leave(leaver));
+}
+
 /// Long after the faults have ended, a node joins and another leaves. What the faults left behind must not matter.
 pub(super) fn aftermath(script: &mut Script) {
     super::partitions::heal(script);

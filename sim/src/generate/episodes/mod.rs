@@ -11,6 +11,7 @@ pub(super) mod disks;
 mod frames;
 mod partitions;
 mod processes;
+mod storms;
 mod work;
 
 use quorate_core::Capabilities;
@@ -41,25 +42,29 @@ const EPISODES: &[Episode] = &[
     (chronic::stutter, Rough, &[Pause], 3),
     (chronic::slow_member, Rough, &[Delay], 3),
     (chronic::lossy_member, Rough, &[Drop], 3),
+    (chronic::flicker, Rough, &[Drop], 3),
     (work::fail, Rough, &[Fail], 4),
     (work::decline, Rough, &[Decline], 2),
     (work::hang, Rough, &[Hang], 2),
     (work::raise_generation, Rough, &[RaiseGeneration], 2),
     (work::roll_out_new_work, Rough, &[Restart], 3),
+    (work::replace_canary, Rough, &[Join, Partition], 3),
     (work::miscount_shards, Rough, &[Restart], 1),
     (departures::leave, Calm, &[Leave], 4),
     (departures::unheard_leave, Calm, &[Leave, Drop], 2),
     (departures::joiner_leaves, Calm, &[Join, Leave], 1),
     (departures::redeploy, Calm, &[Leave, Restart], 1),
+    (departures::leave_after_a_crash, Rough, &[Crash, Leave], 3),
     (departures::exodus, Calm, &[Leave], 1),
     (processes::crash, Rough, &[Crash], 3),
     (processes::restart, Rough, &[Restart], 4),
     (processes::pause, Rough, &[Pause], 4),
     (processes::down, Rough, &[Down], 2),
     (processes::lose_majority, Hostile, &[Crash, Recover], 4),
-    (processes::recover, Hostile, &[Recover], 1),
+    (processes::recover, Rough, &[Recover], 1),
     (partitions::isolate, Rough, &[Partition], 3),
     (partitions::minority, Rough, &[Partition], 3),
+    (partitions::roll, Rough, &[Partition], 3),
     (partitions::bridge, Rough, &[Partition], 2),
     (partitions::flap, Rough, &[Partition], 2),
     (partitions::blip, Rough, &[Partition], 1),
@@ -74,6 +79,7 @@ const EPISODES: &[Episode] = &[
     (frames::hold_back, Rough, &[Delay], 3),
     (frames::late_then_lost, Rough, &[Delay, Cut], 2),
     (frames::lease_outage, Rough, &[Cut], 4),
+    (storms::storm, Rough, &[Cut], 10),
     (clocks::skew, Calm, &[Skew], 2),
     (clocks::drift, Rough, &[Drift], 2),
     (ambushes::leaver, Rough, &[Leave], 4),
@@ -83,6 +89,7 @@ const EPISODES: &[Episode] = &[
     (ambushes::slow_owner, Rough, &[Drift, Partition], 2),
     (ambushes::ghost, Rough, &[Join, Delay], 2),
     (ambushes::sleeper, Rough, &[Partition, Pause], 2),
+    (ambushes::founder, Rough, &[Restart, Partition], 4),
     (ambushes::split_mid_join, Hostile, &[Join, Partition], 4),
 ];
 

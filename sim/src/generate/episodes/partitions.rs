@@ -31,6 +31,20 @@ pub(super) fn isolate(script: &mut Script) {
     split_off(script, vec![node], lasting);
 }
 
+/// Two or three members are cut off in turn, each about as the last comes back.
+pub(super) fn roll(script: &mut Script) {
+    let count = script.dice.number(2..=3);
+    let mut wait = Duration::ZERO;
+    for turn in 1..=count {
+        let node = if script.dice.percent(40) { Node::LEADER } else { script.budget.anyone(&mut script.dice) };
+        let lasting = if turn == count { script.dice.length() } else { script.dice.any_length() };
+        if let Some(action) = split(script, vec![node], Some(lasting)) {
+            script.after(wait, action);
+        }
+        wait += lasting.saturating_sub(script.dice.moment());
+    }
+}
+
 pub(super) fn minority(script: &mut Script) {
     let (side, lasting) = (small_side(script), script.window());
     split_off(script, side, lasting);

@@ -59,7 +59,7 @@ pub(super) fn lose_majority(script: &mut Script) {
     for &node in running.iter().skip(survivors) {
         script.add(Action::Crash { node });
     }
-    let wait = script.dice.length();
+    let wait = if script.dice.percent(50) { script.dice.length() } else { script.dice.gap() };
     script.after(wait, Action::Recover { node: survivor });
     script.now += wait;
 }

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use quorate_core::Item;
 
-use super::{Script, arrivals, deploys};
-use crate::scenario::{Action, Launch, OwnWork, StepKind, WorkFault};
+use super::{Script, arrivals, deploys, partitions};
+use crate::scenario::{Action, Launch, OwnWork, Step, StepKind, WorkFault};
 
 pub(super) fn fail(script: &mut Script) {
     let Some(fault) = some_work(script).filter(|_| script.capabilities.work_failures) else { return };
@@ -77,6 +77,28 @@ pub(super) fn roll_out_new_work(script: &mut Script) {
         if let Action::Join(launch) | Action::Restart(launch) = &mut step.action {
             launch.work = work;
         }
+    }
+}
+
+/// A newcomer is the only one to declare some work. It is cut off, and replaced about when it is given up on.
+pub(super) fn replace_canary(script: &mut Script) {
+    let (usual, timing) = (script.stage.usual_work(), script.dice.timing);
+    let work = OwnWork { singletons: Some(usual.singletons + 1), ..OwnWork::default() };
+    let start = |script: &mut Script| {
+        let seed = script.budget.bystander(&mut script.dice);
+        let node = arrivals::join_beside(script, seed)?;
+        if let Some((_, Step { action: Action::Join(launch), .. })) = script.steps.last_mut() {
+            launch.work = work;
+        }
+        Some(node)
+    };
+    let Some(canary) = can_change_work(script).then(|| start(script)).flatten() else { return };
+    script.now += script.dice.between(timing.heartbeat, timing.down_after * 4);
+    let lasting = script.window().map(|lasting| lasting + timing.down_after);
+    if let Some(action) = partitions::split(script, vec![canary], lasting).filter(|_| script.budget.harm(canary)) {
+        script.add(action);
+        script.now += script.dice.near(timing.down_after);
+        start(script);
     }
 }
 

@@ -43,6 +43,12 @@ mod tests {
     }
 
     #[test]
+    fn a_needless_recover_is_no_excuse() {
+        let recovered = History::formed(3).step(r#""do": "recover", "node": "n2""#).at(2.0).leader(1, 2);
+        recovered.breaks("leader-stays", "no fault anywhere");
+    }
+
+    #[test]
     fn a_leader_that_stutters_or_leaves_may_give_way() {
         let blip = r#""do": "pause", "node": "n1", "for": "100ms""#;
         let stutters = |history: History, at: f64| history.at(at).step(blip).leader(1, 2).leader(1, 1);

@@ -11,6 +11,7 @@ mod leader_stays;
 mod leave_completes;
 mod legal_transitions;
 mod linear_history;
+mod no_false_alarm;
 mod no_merge;
 mod no_panic;
 mod no_resurrection;
@@ -35,7 +36,7 @@ const LONG_RUN: u32 = 4;
 pub(super) const CLEAN_START: &str = clean_start::RULE.name;
 
 /// In the order of the output. New ones go last.
-pub(super) const RULES: [Rule; 20] = [
+pub(super) const RULES: [Rule; 21] = [
     single_promoter::RULE,
     linear_history::RULE,
     no_resurrection::RULE,
@@ -56,6 +57,7 @@ pub(super) const RULES: [Rule; 20] = [
     leader_stays::RULE,
     one_history::RULE,
     clean_start::RULE,
+    no_false_alarm::RULE,
 ];
 
 /// A check for one run, or why the rule does not apply to it.

@@ -76,9 +76,10 @@ pub(super) fn assess(ledger: &Ledger, grades: &[Severity]) -> Vec<Health> {
     ledger.all().map(health).collect()
 }
 
-/// Outages with no room for a heartbeat and its answer between them are one outage. The blips are left out.
+/// Outages are one if there is no room between them for a heartbeat and its answer, or if a process could be out for
+/// most of the time by such blips. The blips are left out.
 fn harmful(outages: &[Span], heartbeat: Duration, shortest: Duration) -> Spans {
-    let room = heartbeat * 2 - Duration::from_micros(1);
+    let room = shortest.max(heartbeat * 2) - Duration::from_micros(1);
     let streaks = outages.iter().copied().collect::<Spans>().prolonged(room);
     let streaks = streaks.iter().map(|(from, until)| (from, if until == Time::MAX { until } else { until - room }));
     streaks.filter(|&(from, until)| until.since(from) >= shortest).collect()
@@ -139,4 +140,12 @@ fn outages(ledger: &Ledger, grades: &[Severity]) -> (BTreeMap<Node, Machine>, Ve
         }
     }
     (machines, everywhere)
+}
+
+#[test]
+fn blips_that_take_up_most_of_the_time_are_an_outage_however_short_the_heartbeat() {
+    let millis = Duration::from_millis;
+    let stutter = |every: u64| [0, every].map(|at| (Time::ZERO + millis(at), Time::ZERO + millis(at + 800)));
+    assert!(!harmful(&stutter(1000), millis(80), millis(1000)).is_empty());
+    assert!(harmful(&stutter(1800), millis(80), millis(1000)).is_empty());
 }

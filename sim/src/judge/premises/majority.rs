@@ -1,7 +1,6 @@
 //! When the sound members of a cluster were a majority of its members. Each machine counts once.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use super::spans::Spans;
 use crate::{Node, Time};
@@ -12,8 +11,8 @@ pub(super) struct Voter<'a> {
     /// When a quorum may depend on it.
     pub(super) counts: (Time, Time),
     pub(super) sound: &'a Spans,
-    /// When it ended, and when it was first reported removed.
-    pub(super) gone: [Option<Time>; 2],
+    /// From when a sound majority should be doing without it.
+    pub(super) overdue: Option<Time>,
     /// Whether it is a seed, or the cluster needs none.
     pub(super) sustains: bool,
 }
@@ -55,14 +54,14 @@ impl Tally {
     }
 }
 
-pub(super) fn times(voters: &[Voter<'_>], grace: Duration) -> Spans {
+pub(super) fn times(voters: &[Voter<'_>]) -> Spans {
     let mut events = Vec::new();
     for (index, voter) in voters.iter().enumerate().filter(|(_, voter)| voter.counts.0 < voter.counts.1) {
         events.extend([(voter.counts.0, Event::Counts(true), index), (voter.counts.1, Event::Counts(false), index)]);
         for (from, until) in voter.sound.within(voter.counts) {
             events.extend([(from, Event::Sound(true), index), (until, Event::Sound(false), index)]);
         }
-        events.extend(voter.gone.iter().flatten().map(|&gone| (gone + grace, Event::Overdue, index)));
+        events.extend(voter.overdue.map(|overdue| (overdue, Event::Overdue, index)));
     }
     events.sort_unstable();
 

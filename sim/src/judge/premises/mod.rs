@@ -15,20 +15,20 @@ mod sides;
 mod spans;
 #[cfg(test)]
 mod tests;
+mod voters;
 mod work;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use quorate_core::{Founding, Ratio};
+use quorate_core::Ratio;
 
 use self::calm::Weather;
 use self::health::{BEARABLE_RATES, Health};
-use self::majority::Voter;
 use self::seeds::Seeds;
 use self::severity::Severity;
 use self::spans::instant;
-use super::ledger::{Cluster, Ledger, Pid};
+use super::ledger::{Cluster, Fired, Ledger, Pid};
 use super::terms::Provenance;
 use crate::Time;
 use crate::scenario::Action;
@@ -87,7 +87,7 @@ impl<'a> Premises<'a> {
             health,
         };
         premises.sound = ledger.all().map(|pid| premises.sound_times(pid)).collect();
-        premises.majorities = premises.count_majorities();
+        premises.majorities = voters::majorities(&premises);
         premises
     }
 
@@ -106,30 +106,6 @@ impl<'a> Premises<'a> {
         let first =
             calm_arrival.and_then(|(up, (_, until))| self.health[pid.index()].healthy.within((up, until)).next());
         self.seasoned_times(pid).iter().chain(first).collect()
-    }
-
-    fn count_majorities(&self) -> BTreeMap<Cluster, Spans> {
-        let (ledger, grace) = (self.ledger, self.grace);
-        let faults = faults(ledger);
-        let mut clusters: BTreeMap<Cluster, Vec<Voter<'_>>> = BTreeMap::new();
-        for pid in ledger.all() {
-            let record = &ledger[pid];
-            let Some((cluster, (from, until))) = record.member_of().zip(record.membership()) else { continue };
-            let ended = record.ended.as_ref().map(|(at, _)| *at);
-            // A leave is no excuse for anything, unless a fault may have kept it from being agreed.
-            let calm_leave = record.asked_to_leave.filter(|&asked| {
-                faults.within((asked - grace, ended.unwrap_or(Time::MAX).min(until) + grace)).next().is_none()
-            });
-            clusters.entry(cluster).or_default().push(Voter {
-                node: record.id.address,
-                counts: (from, calm_leave.unwrap_or(until + grace)),
-                sound: &self.sound[pid.index()],
-                gone: [ended, record.first_removed],
-                sustains: !ledger.is_agreed(cluster) || record.founding == Founding::Agreed,
-            });
-        }
-        let judged = Spans::from_iter([self.judged()]);
-        clusters.into_iter().map(|(cluster, voters)| (cluster, majority::times(&voters, grace).and(&judged))).collect()
     }
 
     fn judged(&self) -> Span {
@@ -188,10 +164,26 @@ impl<'a> Premises<'a> {
 
     /// Whether `pid` was a sound member of a sound majority, with no fault on it and no recent change to the cluster.
     pub(super) fn was_at_ease(&self, pid: Pid, at: Time) -> bool {
+        self.was_untouched(pid, at) && !self.after_changes.contains(at)
+    }
+
+    /// Whether `pid` was a sound member of a sound majority, and had met no fault for the grace.
+    pub(super) fn was_untouched(&self, pid: Pid, at: Time) -> bool {
         self.sound[pid.index()].contains(at)
             && self.health[pid.index()].touched.within((at - self.grace, at + TICK)).next().is_none()
-            && !self.after_changes.contains(at)
             && self.ledger[pid].member_of().is_some_and(|cluster| self.had_majority(cluster, at))
+    }
+
+    /// When no frame had been lost or held up and no clock had drifted for the grace, unless frames are always lost.
+    pub(super) fn clear_network(&self) -> Result<Spans, String> {
+        if self.ledger.terms.network.loss > Ratio::ZERO {
+            return Err("the network loses frames".to_owned());
+        }
+        let held = |step: &Fired| if let Action::Delay { by, .. } = step.action { by } else { Duration::ZERO };
+        let steps = self.ledger.history.steps.iter().filter(|step| step.reach.is_some());
+        let drifts = self.ledger.history.drifts(|rate| rate != Ratio::ONE).map(|(_, _, span)| span);
+        let faults: Spans = steps.map(|step| (step.at, step.until + held(step) + TICK)).chain(drifts).collect();
+        Ok(faults.prolonged(self.grace).not())
     }
 
     /// Whether no frame had been lost, and no fault in force, for the grace.
@@ -220,11 +212,11 @@ fn at_rate(duration: Duration, rate: Ratio) -> Duration {
     duration.saturating_mul(Ratio::ONE.millionths()) / rate.millionths()
 }
 
-/// When any fault was in force.
+/// When any fault was in force. A `recover` is none, since a cluster that has had no fault must refuse it.
 fn faults(ledger: &Ledger) -> Spans {
     let is_fault = |action: &Action| {
-        use Action::{Crash, Drift, Heal, Join, Leave, Restart};
-        !matches!(action, Join(_) | Restart(_) | Crash { .. } | Leave { .. } | Heal | Drift { .. })
+        use Action::{Crash, Drift, Heal, Join, Leave, Recover, Restart};
+        !matches!(action, Join(_) | Restart(_) | Crash { .. } | Leave { .. } | Heal | Drift { .. } | Recover { .. })
     };
     let steps = ledger.history.steps.iter().filter(|step| is_fault(&step.action));
     let crashes = ledger.all().filter_map(|pid| match ledger[pid].ended {

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use quorate_core::{Ratio, Refusal};
+use quorate_core::{Ratio, Refusal, StopReason};
 
 use crate::Verdict;
 use crate::judge::test_history::{History, Status};
@@ -152,6 +152,35 @@ fn a_leaver_counts_only_near_a_fault() {
     assert!(has_majority(History::formed(3).leave(2).leave(3).at(1.0)));
     assert!(!has_majority(History::formed(4).crash(3).at(1.0).leave(4).at(2.0)));
     assert!(has_majority(History::formed(4).leave(4).left(4).at(50.0).crash(3).at(51.0)));
+}
+
+#[test]
+fn a_leaver_that_says_it_has_left_no_longer_counts() {
+    let stops =
+        |at, reason| History::formed(4).leave(4).at(at).crash(1).end(4, crate::Ending::Stopped(reason)).at(20.0);
+    assert!(has_majority(stops(1.0, StopReason::Left)));
+    assert!(!has_majority(stops(1.0, StopReason::Removed)));
+    // By then it may only have run out of time.
+    assert!(!has_majority(stops(15.0, StopReason::Left)));
+}
+
+#[test]
+fn a_leaver_still_counts_for_those_who_were_thrown_out_unawares() {
+    let split = r#""do": "partition", "groups": [["n1", "n2"], ["n3", "n4"]], "for": "20s""#;
+    let leaving = History::formed(4).step(split).leave(1).leave(2).at(5.0);
+    let left = crate::Ending::Stopped(StopReason::Left);
+    let closed = removed(removed(leaving, 3, &[1, 2]), 4, &[1, 2]).at(6.0).end(1, left.clone()).end(2, left);
+    closed.settle(200.0).not_judged("work-placed", "majority");
+}
+
+#[test]
+fn a_leave_after_a_crash_that_could_be_seen_must_not_strand_the_rest() {
+    let left = crate::Ending::Stopped(StopReason::Left);
+    let patient = |at| History::formed(3).crash(3).at(at).leave(2).end(2, left.clone()).at(at + 1.0);
+    // The grace is 45 s here, and the leaver can wait for 30 s.
+    assert!(has_majority(patient(15.0)));
+    assert!(!has_majority(patient(14.9)));
+    assert!(!has_majority(patient(15.0).step(&pause(1, "1ms"))));
 }
 
 #[test]

@@ -7,7 +7,12 @@ use quorate_sim::explore::{Hunt, Sweep};
 use quorate_sim::scenario::{Action, Settings, Step, StepKind, Trigger, limits};
 use quorate_sim::{Fact, Node, Observation, Scenario, Time};
 
-use super::{design, hunt, simulation};
+use super::{design, simulation};
+
+/// What a seed draws does not depend on the guide, which would have to run it.
+fn hunt(name: &str) -> Hunt {
+    super::hunt(name).unguided()
+}
 
 fn settings(pairs: &[(&str, &str)]) -> Settings {
     pairs.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect()
@@ -24,8 +29,8 @@ fn every_scenario_is_valid_and_survives_its_file() {
         hunt("consensus"),
         hunt("lww").with_nodes(1..=2),
         hunt("vector-clock").with_nodes(20..=40),
-        Hunt::new(&design("lww"), settings(&[("ownership", "lease")])).unwrap(),
-        Hunt::new(&design("lww"), settings(&tiny)).unwrap(),
+        Hunt::new(&design("lww"), settings(&[("ownership", "lease")])).unwrap().unguided(),
+        Hunt::new(&design("lww"), settings(&tiny)).unwrap().unguided(),
     ];
     for (hunt, seed) in hunts.iter().flat_map(|hunt| (0..600).map(move |seed| (hunt, seed))) {
         let scenario = hunt.scenario(seed);
@@ -48,6 +53,23 @@ fn every_verb_is_used_and_faults_narrow_them() {
     }
     let pair = [StepKind::Partition, StepKind::Heal];
     assert_eq!(kinds(&hunt("consensus").with_faults(pair), 50), BTreeSet::from(pair));
+}
+
+#[test]
+fn settings_are_drawn_up_to_the_edge_of_their_range_unless_they_are_fixed() {
+    let drawn = |hunt: Hunt| (0..2000).map(|seed| hunt.scenario(seed).settings).collect::<Vec<_>>();
+    let all = drawn(hunt("consensus"));
+    let names: BTreeSet<&str> = all.iter().flat_map(Settings::keys).map(String::as_str).collect();
+    assert_eq!(names, design("consensus").settings().iter().map(|it| it.name).collect());
+    assert!(all.iter().all(|it| design("consensus").check(it).is_ok()));
+    assert!(all.contains(&settings(&[("lease", "3s")])), "the shortest lease is six heartbeats");
+    assert!(all.iter().filter(|it| it.is_empty()).count() > 1000);
+
+    let given = settings(&[("lease", "9s")]);
+    let hunt = Hunt::new(&design("consensus"), given.clone()).unwrap().unguided();
+    let some = drawn(hunt.clone());
+    assert!(some.iter().all(|it| it["lease"] == "9s") && some.iter().any(|it| it.len() > 1));
+    assert!(drawn(hunt.with_fixed_settings()).iter().all(|it| *it == given));
 }
 
 #[test]
@@ -127,7 +149,7 @@ fn most_worlds_have_seeds_and_none_has_rival_founders() {
 #[test]
 fn the_lease_store_is_cut_off_only_where_it_is_used() {
     let aims_at_store = |pairs| {
-        let hunt = Hunt::new(&design("lww"), settings(pairs)).unwrap();
+        let hunt = Hunt::new(&design("lww"), settings(pairs)).unwrap().unguided().with_fixed_settings();
         let mut steps = (0..200).flat_map(|seed| hunt.scenario(seed).steps);
         steps.any(|step| matches!(step.action, Action::Cut { to, .. } if to == [Node::LEASE]))
     };
@@ -137,7 +159,7 @@ fn the_lease_store_is_cut_off_only_where_it_is_used() {
 
 #[test]
 fn runs_last_a_hundred_seconds() {
-    let hunt = hunt("consensus");
+    let hunt = hunt("consensus").with_fixed_settings();
     for seed in 0..50 {
         let outcome = hunt.simulation(seed).unwrap().run(seed).unwrap();
         assert!(outcome.ended_at >= Time::ZERO + Duration::from_secs(100), "seed {seed}");
@@ -146,7 +168,7 @@ fn runs_last_a_hundred_seconds() {
 
 #[test]
 fn a_hunt_on_consensus_judges_enough_and_reaches_every_mark() {
-    let summary = Sweep::new(hunt("consensus"), 0..20_000).watch(|_, summary| {
+    let summary = Sweep::new(super::hunt("consensus"), 0..20_000).watch(|_, summary| {
         let enough = summary.runs() >= 1000 && summary.marks().all(|(_, count)| count > 0);
         if enough { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     });

@@ -1,5 +1,6 @@
 mod expectations;
 mod generator;
+mod guide;
 #[cfg(feature = "proptest")]
 mod properties;
 mod shrinking;

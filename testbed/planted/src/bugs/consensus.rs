@@ -189,9 +189,6 @@ pub(super) const BUGS: &[Bug] = &[
             put: "(PLANTED || !holders.contains(&entry.id.address))",
         }],
     },
-];
-
-pub(super) const UNSEEN: &[Bug] = &[
     Bug {
         name: "promise-is-not-kept",
         rule: "A voter that has promised a higher ballot refuses the old leader's rounds.",
@@ -295,7 +292,6 @@ pub(super) const UNSEEN: &[Bug] = &[
             },
         ],
     },
-    // No hunt has been run on the rest.
     Bug {
         name: "horizon-ignores-last-stamp",
         rule: "The failover wait counts from the arrival of the member's last stamp.",
@@ -333,7 +329,7 @@ pub(super) const UNSEEN: &[Bug] = &[
         edits: &[Edit {
             file: "admitted/views.rs",
             find: "horizon.unwrap_or(cx.now)",
-            put: "horizon.unwrap_or(if PLANTED { Instant::ZERO } else { cx.now })",
+            put: "horizon.unwrap_or(if PLANTED { crate::Instant::ZERO } else { cx.now })",
         }],
     },
     Bug {

@@ -217,11 +217,10 @@ pub(super) const BUGS: &[Bug] = &[
             put: "if PLANTED || step.now <= self.heartbeats.next_at {",
         }],
     },
+    Bug {
+        name: "leaver-does-not-linger",
+        rule: "A removed leaver stays until its silence cannot be taken for a failure.",
+        settings: &[],
+        edits: &[Edit { file: "leave/parting.rs", find: "let all_know = ", put: "let all_know = PLANTED || " }],
+    },
 ];
-
-pub(super) const UNSEEN: &[Bug] = &[Bug {
-    name: "leaver-does-not-linger",
-    rule: "A removed leaver stays until its silence cannot be taken for a failure.",
-    settings: &[],
-    edits: &[Edit { file: "leave/parting.rs", find: "let all_know = ", put: "let all_know = PLANTED || " }],
-}];
