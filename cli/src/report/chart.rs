@@ -3,8 +3,8 @@
 use super::markup::html;
 
 const PANELS_ACROSS: usize = 4;
-const PANEL_WIDTH: usize = 226;
-const LONGEST_BAR: f64 = 112.0;
+const PANEL_WIDTH: usize = 244;
+const LONGEST_BAR: f64 = 84.0;
 const ROW_HEIGHT: usize = 20;
 const HEADING_HEIGHT: usize = 30;
 const TITLE_HEIGHT: usize = 26;

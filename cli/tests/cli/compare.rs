@@ -9,7 +9,21 @@ fn with_no_scenario_it_shows_the_two_problems_and_their_cure() {
     let cures: Vec<_> =
         ran.stdout.lines().filter_map(|line| line.strip_prefix("Cured in all")?.split('.').next()).collect();
     assert_eq!(cures.len(), 2);
-    assert!(cures.iter().all(|cure| cure.contains("consensus") && !cure.contains("lww")), "{cures:?}");
+    assert!(cures[0].ends_with("consensus, lww+handshake") && cures[1].ends_with(": consensus"), "{cures:?}");
+    let ran = ran.prints("The cure is a handshake").prints("join never finished").prints("From a crash until nobody");
+    let (_, choice) = ran.stdout.split_once("What to choose\n").unwrap();
+    assert!(choice.starts_with("Choose consensus:") && choice.contains("It breaks single-owner."), "{choice}");
+}
+
+#[test]
+fn the_choice_follows_the_figures() {
+    let sandbox = Sandbox::new();
+    let compare = |arguments: &str| sandbox.quorate(&format!("compare --seeds 2 {arguments}")).exits(0);
+    compare("quiet -p vector-clock,consensus").prints("Choose by price among vector-clock, consensus:");
+    compare("dual-leaders -p lww,seen-set").prints("None keeps every invariant");
+    let paused = compare("paused-leader -p vector-clock,consensus").prints("Choose consensus:");
+    let row = paused.stdout.lines().find(|line| line.starts_with("work doubly owned")).unwrap();
+    assert!(row.contains("an instant") && row.ends_with(" 0s"), "{row}");
 }
 
 #[test]
@@ -52,8 +66,9 @@ fn names_stay_text_in_every_format() {
     assert!(
         markdown.contains(r"\[x\](y) \`a\|b\` &lt;img&gt;") && !markdown.contains("<b>") && !markdown.contains("\n# x")
     );
-    for row in markdown.lines().filter(|line| line.starts_with('|')) {
-        assert_eq!(row.replace(r"\|", "").matches('|').count(), 3, "{row}");
+    for table in markdown.split("\n\n").filter(|block| block.starts_with('|')) {
+        let columns = if table.starts_with("| invariant") { 3 } else { 2 };
+        assert!(table.lines().all(|row| row.replace(r"\|", "").matches('|').count() == columns + 1), "{table}");
     }
     sandbox.quorate("run odd.json --html run.html").exits(0);
     assert_eq!(sandbox.read("run.html").matches("</script>").count(), 2);

@@ -17,7 +17,7 @@ impl Design {
             ),
             Self::of_cloneable::<SeenSet<Node>>(
                 "seen-set",
-                "lww, but leaders act only on records that a quorum has echoed.",
+                "lww with the leave handshake, and leaders that wait for a quorum to echo their records.",
             ),
             Self::of_cloneable::<VectorClock<Node>>(
                 "vector-clock",

@@ -185,4 +185,7 @@ test("a comparison's charts draw its figures", async () => {
   const [lww, consensus] = await bars.evaluateAll((rects) => rects.map((rect) => rect.getBoundingClientRect().width));
   assert.ok(lww > 50 && consensus === 0);
   assert.equal(await count(page, "figure svg"), 4);
+  assert.match(await page.getByRole("img", { name: /^Waits/ }).textContent() ?? "", /\d+ms \/ \d+ms/);
+  assert.match(await text(page, "dd"), /From the request until the leaver has stopped/);
+  assert.equal(await page.locator("h2").last().textContent(), "What to choose");
 });

@@ -8,6 +8,8 @@ use quorate_sim::scenario::unknown_name;
 use crate::exit::{Error, Result};
 use crate::input::{Context, exec_command, flag};
 
+const HANDSHAKE: &str = "lww+handshake=lww,leave=handshake";
+
 #[derive(clap::Args)]
 pub(super) struct Lineup {
     /// Designs to compare, or exec:COMMAND (repeatable) [default: all, unless there is a --variant]
@@ -45,7 +47,13 @@ impl Lineup {
     }
 
     /// With the index of the baseline, which becomes the first variant if it names none of them.
-    pub(super) fn entrants(&self, context: &Context, baseline: Option<&str>) -> Result<(Vec<Entrant>, Option<usize>)> {
+    /// An `introduction` to all the designs also has the cheapest cure for a leave.
+    pub(super) fn entrants(
+        &self,
+        context: &Context,
+        baseline: Option<&str>,
+        introduction: bool,
+    ) -> Result<(Vec<Entrant>, Option<usize>)> {
         let mut entrants = Vec::new();
         for text in &self.protocol {
             for protocol in if is_command(text) { vec![text.as_str()] } else { text.split(',').collect() } {
@@ -57,6 +65,7 @@ impl Lineup {
         }
         if entrants.is_empty() {
             entrants.extend(context.designs().iter().map(|design| Entrant::of(design.clone(), design.name())));
+            entrants.extend(parse(context, "--variant", HANDSHAKE).ok().filter(|_| introduction));
         }
         let baseline = baseline.map(|text| find_or_add(context, &mut entrants, text)).transpose()?;
         let names = distinct_names(&entrants);

@@ -1,5 +1,6 @@
 //! `quorate compare`: designs side by side on the same scenarios and seeds.
 
+mod choice;
 mod formats;
 mod gate;
 mod lineup;

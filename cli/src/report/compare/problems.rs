@@ -11,6 +11,7 @@ struct Problem {
     scenario: &'static str,
     /// Each with the invariant that it breaks.
     symptoms: &'static [(&'static str, &'static str)],
+    remedy: &'static str,
 }
 
 const PROBLEMS: [Problem; 2] = [
@@ -21,6 +22,7 @@ const PROBLEMS: [Problem; 2] = [
             ("the leaver is reported as failed", "clean-leave"),
             ("its work is dropped, not handed over", "handoff-first"),
         ],
+        remedy: "The cure is a handshake, in which the leaver waits to be heard. lww has it as a setting, and seen-set turns that on.",
     },
     Problem {
         title: "Problem 2: leaders act on their local view, so each side of a split has one",
@@ -30,6 +32,7 @@ const PROBLEMS: [Problem; 2] = [
             ("the same work runs on two nodes", "single-owner"),
             ("the cluster stays split after the heal", "convergence"),
         ],
+        remedy: "The cure is that only one side may act, and that its work waits until the other side's has stopped.",
     },
 ];
 
@@ -51,6 +54,7 @@ impl Problem {
             Block::Heading(self.title.to_owned()),
             Block::Text(format!("In {}: {}", self.scenario, scenario.about)),
             Block::Table(Table { header: header("runs in which", results), rows }),
+            Block::Text(self.remedy.to_owned()),
             Block::Text(self.cure(results, index)),
         ];
         let first_seed =

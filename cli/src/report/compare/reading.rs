@@ -8,32 +8,45 @@ use crate::report::table::Cell;
 pub(in crate::report) struct Metric {
     pub(in crate::report) name: &'static str,
     pub(in crate::report) title: &'static str,
+    pub(super) about: &'static str,
     read: fn(&Figures) -> Reading,
 }
 
 const fn metric(name: &'static str, title: &'static str, read: fn(&Figures) -> Reading) -> Metric {
-    Metric { name, title, read }
+    Metric { name, title, about: "", read }
 }
 
 pub(super) const WAITS: [Metric; 4] = [
-    metric("join", "join", |it| Reading::Wait(it.join)),
-    metric("leave", "leave", |it| Reading::Wait(it.leave)),
-    metric("crash-removal", "crash removal", |it| Reading::Wait(it.crash_removal)),
-    metric("failover", "failover", |it| Reading::Wait(it.failover)),
+    metric("join", "join", |it| Reading::Wait(it.join))
+        .meaning("From a process's start until it and the members that it lists see it up."),
+    metric("leave", "leave", |it| Reading::Wait(it.leave))
+        .meaning("From the request until the leaver has stopped and nobody lists it."),
+    metric("crash-removal", "crash removal", |it| Reading::Wait(it.crash_removal))
+        .meaning("From a crash until nobody lists the victim."),
+    metric("failover", "failover", |it| Reading::Wait(it.failover))
+        .meaning("From an owner's crash until all its work has run again."),
 ];
 
 pub(super) const LOSSES: [Metric; 4] = [
-    metric("unowned", "work unowned", |it| Reading::Amount(it.unowned_ms, Unit::Millis)),
-    metric("doubly-owned", "work doubly owned", |it| Reading::Harm(it.doubly_owned_ms, Unit::Millis)),
-    metric("healthy-lost", "healthy members lost", |it| Reading::Harm(it.healthy_members_lost, Unit::Count)),
-    metric("stopped", "processes stopped", |it| Reading::Amount(it.processes_stopped, Unit::Count)),
+    metric("unowned", "work unowned", |it| Reading::Amount(it.unowned_ms, Unit::Millis))
+        .meaning("The time in which some item ran nowhere."),
+    metric("doubly-owned", "work doubly owned", doubly_owned)
+        .meaning("The time in which some item ran twice. \"An instant\" is a paused owner that woke and acted first."),
+    metric("healthy-lost", "healthy members lost", |it| Reading::Harm(it.healthy_members_lost, Unit::Count))
+        .meaning("Members that were thrown out, though no fault had silenced them for long."),
+    metric("stopped", "processes stopped", |it| Reading::Amount(it.processes_stopped, Unit::Count))
+        .meaning("Processes that the design stopped unasked, such as the losers of a split."),
 ];
 
 pub(super) const TRAFFIC: [Metric; 4] = [
-    metric("frames", "frames/node/s", |it| Reading::Amount(it.frames_per_node_per_s, Unit::Count)),
-    metric("bytes", "bytes/node/s", |it| Reading::Amount(it.bytes_per_node_per_s, Unit::Bytes)),
-    metric("busiest", "busiest node, bytes/s", |it| Reading::Amount(it.busiest_node_bytes_per_s, Unit::Bytes)),
-    metric("largest-frame", "largest frame", |it| Reading::Amount(it.largest_frame_bytes as f64, Unit::Bytes)),
+    metric("frames", "frames/node/s", |it| Reading::Amount(it.frames_per_node_per_s, Unit::Count))
+        .meaning("The messages that a running process sends in a second."),
+    metric("bytes", "bytes/node/s", |it| Reading::Amount(it.bytes_per_node_per_s, Unit::Bytes))
+        .meaning("Their encoded size, without headers or encryption."),
+    metric("busiest", "busiest node, bytes/s", |it| Reading::Amount(it.busiest_node_bytes_per_s, Unit::Bytes))
+        .meaning("The same for the node that sends most."),
+    metric("largest-frame", "largest frame", |it| Reading::Amount(it.largest_frame_bytes as f64, Unit::Bytes))
+        .meaning("The largest message of any run."),
 ];
 
 pub(super) const BAD_ENDING: Metric =
@@ -45,7 +58,20 @@ const TOTALS: [Metric; 3] = [
     metric("failed", "runs that break anything", |it| Reading::Harm(it.failed as f64 / it.runs as f64, Unit::Share)),
 ];
 
+/// An owner that wakes and lets go only after other steps breaks `single-owner`, though steps take no simulated time.
+fn doubly_owned(figures: &Figures) -> Reading {
+    if figures.doubly_owned_ms == 0.0 && figures.share("single-owner").violated > 0 {
+        Reading::Instant
+    } else {
+        Reading::Harm(figures.doubly_owned_ms, Unit::Millis)
+    }
+}
+
 impl Metric {
+    const fn meaning(self, about: &'static str) -> Self {
+        Self { about, ..self }
+    }
+
     pub(in crate::report) fn all() -> impl Iterator<Item = &'static Self> + Clone {
         [&WAITS[..], &LOSSES, &TRAFFIC, &TOTALS].into_iter().flatten()
     }
@@ -66,6 +92,8 @@ pub(in crate::report) enum Reading {
     Amount(f64, Unit),
     /// An amount that should be zero.
     Harm(f64, Unit),
+    /// A harm that took no time.
+    Instant,
 }
 
 #[derive(Clone, Copy)]
@@ -110,6 +138,7 @@ impl Reading {
             Self::Share(share) => share.share.map(|share| (share, Unit::Share)),
             Self::Wait(wait) => wait.p50_ms.map(|median| (median, Unit::Millis)),
             Self::Amount(amount, unit) | Self::Harm(amount, unit) => Some((amount, unit)),
+            Self::Instant => Some((0.0, Unit::Millis)),
         }
     }
 
@@ -119,12 +148,14 @@ impl Reading {
             Self::Wait(wait) => wait.unfinished > 0,
             Self::Amount(..) => false,
             Self::Harm(amount, _) => amount > 0.0,
+            Self::Instant => true,
         }
     }
 
     /// The value alone.
     pub(in crate::report) fn brief(self) -> String {
         match (self.value(), self) {
+            (_, Self::Instant) => "an instant".to_owned(),
             (Some((value, unit)), _) => unit.show(value),
             (None, Self::Share(_)) => "not judged".to_owned(),
             (None, Self::Wait(wait)) if wait.unfinished > 0 => "never".to_owned(),
@@ -139,22 +170,35 @@ impl Reading {
         }
     }
 
+    /// The value, with its interval or its p99.
+    fn spread(self) -> String {
+        let rest = match self {
+            Self::Share(Share { interval: Some((low, high)), .. }) => format!(" ({}-{})", percent(low), percent(high)),
+            Self::Wait(Latency { p99_ms: Some(p99), .. }) => format!(" / {}", Unit::Millis.show(p99)),
+            _ => String::new(),
+        };
+        self.brief() + &rest
+    }
+
+    /// For a table that gives the counts apart.
+    pub(super) fn spread_cell(self) -> Cell {
+        Cell::new(self.spread(), self.is_alarming() && !matches!(self, Self::Wait(_)))
+    }
+
     /// The value, with its interval and count, or its p99 and the cases that never finished.
     pub(in crate::report) fn cell(self) -> Cell {
-        let rest = match self {
-            Self::Share(Share { interval: Some((low, high)), judged, .. }) => {
-                format!(" ({}-{}) of {judged}", percent(low), percent(high))
-            }
-            Self::Wait(Latency { p99_ms: Some(p99), unfinished: 0, .. }) => format!(" / {}", Unit::Millis.show(p99)),
-            Self::Wait(Latency { p99_ms: Some(p99), unfinished, .. }) => {
-                format!(" / {}, {unfinished} never", Unit::Millis.show(p99))
+        let count = match self {
+            Self::Share(Share { interval: Some(_), judged, .. }) => format!(" of {judged}"),
+            Self::Wait(Latency { p99_ms: Some(_), unfinished: unfinished @ 1.., .. }) => {
+                format!(", {unfinished} never")
             }
             Self::Wait(Latency { unfinished: unfinished @ 1.., .. }) => format!(" ({unfinished})"),
             _ => String::new(),
         };
-        Cell::new(self.brief() + &rest, self.is_alarming())
+        Cell::new(self.spread() + &count, self.is_alarming())
     }
 
+    /// The label stands where the whisker ends, so it has that figure too.
     fn bar(self) -> Bar {
         let (whisker, never) = match self {
             Self::Share(share) => (share.interval, None),
@@ -163,7 +207,8 @@ impl Reading {
         };
         let never = never.filter(|&share| share > 0.0).map(|share| format!(", {}% never", percent(share)));
         let value = self.value().map_or(0.0, |(value, _)| value);
-        Bar { value, whisker, label: self.brief() + &never.unwrap_or_default(), alarming: self.is_alarming() }
+        let figures = if whisker.is_some_and(|(low, high)| low < high) { self.spread() } else { self.brief() };
+        Bar { value, whisker, label: figures + &never.unwrap_or_default(), alarming: self.is_alarming() }
     }
 
     /// `name` is the figure's. All shares have one scale, and so have all panels of one other figure.

@@ -1,9 +1,9 @@
 //! What a comparison says, in an order and in words that all its formats share.
 
-use super::problems;
 use super::reading::{BAD_ENDING, LOSSES, Metric, Reading, TRAFFIC, WAITS};
-use super::results::{Figures, Results};
+use super::results::{Figures, Results, Share};
 use super::study::Study;
+use super::{choice, problems};
 use crate::output::ShellCommand;
 use crate::report::chart::{Chart, Panel};
 use crate::report::table::{Cell, Table};
@@ -45,6 +45,7 @@ pub(super) fn blocks(study: &Study, results: &Results, introduce: bool) -> Vec<B
     blocks.extend(examples(study, results));
     blocks.extend(results.gate.iter().flat_map(|gate| gate.blocks(study, results)));
     blocks.push(Block::Appendix(appendix(study, results)));
+    blocks.extend(choice::blocks(results));
     blocks
 }
 
@@ -71,13 +72,30 @@ pub(in crate::report) fn invariant_table(results: &Results) -> Table {
     Table { header: header("invariant", results), rows: rows.chain([endings]).collect() }
 }
 
+/// Narrower than the [`invariant_table`]: a cell has its own count only where that differs from the row's.
+fn breakage_table(results: &Results) -> Table {
+    let line = |name: &str, shares: Vec<Share>| {
+        let most = shares.iter().map(|share| share.judged).max().unwrap_or(0);
+        let cell =
+            |it: &Share| if it.judged == most { Reading::Share(*it).spread_cell() } else { Reading::Share(*it).cell() };
+        row(name, shares.iter().map(cell).chain([Cell::label(most.to_string())]))
+    };
+    let rows =
+        results.invariants.iter().map(|it| line(&it.name, totals(results).map(|all| all.share(&it.name)).collect()));
+    let endings = line(BAD_ENDING.name, totals(results).map(|figures| figures.bad_endings).collect());
+    Table {
+        header: [header("invariant", results), vec!["of runs".to_owned()]].concat(),
+        rows: rows.chain([endings]).collect(),
+    }
+}
+
 fn chart(title: &str, results: &Results, panels: impl Iterator<Item = Panel>) -> Block {
     let rows = results.variants.iter().map(|variant| variant.name.clone()).collect();
     Block::Chart(Chart { title: title.to_owned(), rows, panels: panels.collect() })
 }
 
 /// The invariants that any variant broke.
-fn broken(results: &Results) -> impl Iterator<Item = &str> {
+pub(super) fn broken(results: &Results) -> impl Iterator<Item = &str> {
     let names = results.invariants.iter().map(|invariant| invariant.name.as_str());
     names.filter(|name| totals(results).any(|figures| figures.share(name).violated > 0))
 }
@@ -104,7 +122,7 @@ fn breakage(results: &Results) -> Vec<Block> {
             panels.into_iter(),
         ));
     }
-    blocks.push(Block::Table(invariant_table(results)));
+    blocks.push(Block::Table(breakage_table(results)));
     for scenario in &results.scenarios {
         blocks.extend(scenario.unfired_steps.iter().map(|(step, variants)| {
             Block::Text(format!("A step of {} never fired under {}: {step}.", scenario.name, variants.join(", ")))
@@ -115,19 +133,39 @@ fn breakage(results: &Results) -> Vec<Block> {
 
 fn prices(results: &Results) -> Vec<Block> {
     let readings = |metric: &Metric| totals(results).map(|figures| metric.read(figures)).collect::<Vec<_>>();
-    let groups =
-        [("Waits: p50, with a line to p99", &WAITS), ("Losses in the mean run", &LOSSES), ("Traffic", &TRAFFIC)];
+    let groups = [
+        ("Waits: the bar ends at p50, and the line at p99", &WAITS),
+        ("Losses in the mean run", &LOSSES),
+        ("Traffic", &TRAFFIC),
+    ];
     let mut blocks = vec![
         Block::Heading("What it costs".to_owned()),
-        Block::Text("Waits are p50 / p99, with the cases that never finished. Losses are for the mean run.".to_owned()),
+        Block::Text(
+            "Waits are p50 / p99 of the cases that finished, and include any fault that was in the way.".into(),
+        ),
+        Block::Text("A case never finished if it still waited when its run ended. Losses are for the mean run.".into()),
     ];
     for (title, metrics) in groups {
         blocks.push(chart(title, results, metrics.iter().map(|it| Reading::panel(it.title, it.name, readings(it)))));
     }
     let metrics = groups.into_iter().flat_map(|(_, metrics)| metrics);
-    let rows = metrics.map(|metric| row(metric.title, readings(metric).into_iter().map(Reading::cell)));
+    let rows = metrics.clone().flat_map(|metric| {
+        let figures = row(metric.title, readings(metric).into_iter().map(Reading::spread_cell));
+        [figures].into_iter().chain(unfinished(metric, &readings(metric)))
+    });
     blocks.push(Block::Table(Table { header: header("price", results), rows: rows.collect() }));
+    blocks.push(Block::Heading("What the prices mean".to_owned()));
+    blocks.push(Block::Glossary(metrics.map(|it| (it.title.to_owned(), it.about.to_owned())).collect()));
     blocks
+}
+
+/// A row for the cases of a wait that never finished, if there are any.
+fn unfinished(metric: &Metric, readings: &[Reading]) -> Option<Vec<Cell>> {
+    let waits = readings.iter().filter_map(|it| if let Reading::Wait(wait) = it { Some(wait) } else { None });
+    let cells = waits
+        .clone()
+        .map(|it| Cell::new(format!("{} of {}", it.unfinished, it.unfinished + it.finished), it.unfinished > 0));
+    waits.clone().any(|it| it.unfinished > 0).then(|| row(&format!("{} never finished", metric.title), cells))
 }
 
 /// Every failure with a command, or only each variant's first.

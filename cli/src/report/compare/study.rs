@@ -78,7 +78,8 @@ impl Plan {
     }
 
     pub(in crate::report) fn study<'a>(&'a self, context: &'a Context, baseline: Option<&str>) -> Result<Study<'a>> {
-        let (entrants, baseline) = self.lineup.entrants(context, baseline)?;
+        let (entrants, baseline) =
+            self.lineup.entrants(context, baseline, self.takes_the_basics() && baseline.is_none())?;
         let seeds = self.seeds.clone().unwrap_or(if self.hunt { HUNTED_SEEDS } else { SEEDS });
         if seeds.end == flags::NO_END {
             return Err(Error::usage("--seeds: a comparison needs a range with an end"));
