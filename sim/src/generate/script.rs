@@ -8,7 +8,7 @@ use super::dice::{Dice, MILLISECOND};
 use super::fault_budget::FaultBudget;
 use super::world::Temper;
 use crate::scenario::edit::sides;
-use crate::scenario::{Action, Launch, Repeat, Step, StepKind, Trigger, limits};
+use crate::scenario::{Action, Cue, Launch, Repeat, Step, StepKind, Trigger, limits};
 use crate::{Node, Scenario};
 
 /// What a `chaos` block asks for: so many single steps, each at a time of its own.
@@ -84,6 +84,11 @@ impl Script<'_> {
     /// Adds a step that waits until `node` is reported as `is`.
     pub(super) fn when(&mut self, node: Node, is: Status, after: Duration, action: Action) {
         self.write(after, Some(Trigger::When { node, is, after }), None, action);
+    }
+
+    /// Adds a step that waits for `cue`.
+    pub(super) fn on(&mut self, cue: Cue, after: Duration, action: Action) {
+        self.write(after, Some(Trigger::On { cue, after }), None, action);
     }
 
     fn write(&mut self, wait: Duration, trigger: Option<Trigger>, repeat: Option<Repeat>, action: Action) {

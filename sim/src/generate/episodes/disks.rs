@@ -2,7 +2,7 @@
 
 use super::{Episode, Script, Temper, clients};
 use crate::generate::dice::{Dice, MILLISECOND};
-use crate::scenario::{Action, Disk, StepKind};
+use crate::scenario::{Act, Action, Cue, Disk, StepKind};
 
 pub(super) const EPISODES: &[Episode] = &[
     (wipe, Temper::Rough, &[StepKind::Wipe], 4),
@@ -10,6 +10,7 @@ pub(super) const EPISODES: &[Episode] = &[
     (fill, Temper::Rough, &[StepKind::Fill], 4),
     (die_behind_a_stall, Temper::Rough, &[StepKind::Stall, StepKind::Restart], 4),
     (power_cut, Temper::Rough, &[StepKind::Restart], 8),
+    (power_cut_at_a_takeover, Temper::Rough, &[StepKind::Crash, StepKind::Restart], 8),
 ];
 
 /// From far quicker than a frame to far slower.
@@ -69,5 +70,19 @@ fn power_cut(script: &mut Script) {
         }
         let back = dark.map(|dark| script.dice.up_to(dark)).unwrap_or_default();
         script.after(wait + back, Action::restart(node));
+    }
+}
+
+/// The leader dies, and everything restarts just as another takes over. The first missed all that, so what the others
+/// promised their new leader is only as safe as their disks.
+fn power_cut_at_a_takeover(script: &mut Script) {
+    if !(script.capabilities.durable_members && script.capabilities.leader) {
+        return;
+    }
+    let Some(leader) = script.budget.leader() else { return };
+    script.add(Action::crash(leader));
+    let after = script.dice.moment();
+    for node in script.budget.running() {
+        script.on(Cue::new(Act::leader_change()), after, Action::restart(node));
     }
 }
