@@ -3,7 +3,7 @@
 use quorate_core::{Data, Fence, Founding, FrameKind, Item, MemberId, Refusal, Status, StopReason};
 
 use crate::scenario::{Action, Declared};
-use crate::{Node, Time};
+use crate::{Node, Time, Violation};
 
 /// One simulated process: a node and an incarnation. The processes of a
 /// [durable member](quorate_core::Capabilities::durable_members) are equal, and each begins with a [`Fact::Start`].
@@ -187,6 +187,11 @@ pub trait Observer {
     /// Whether to report each [`Fact::Log`]. The run is the same either way.
     fn wants_logs(&self) -> bool {
         false
+    }
+
+    /// How many violations of each invariant the outcome should list. Fewer than the default count as the default.
+    fn wants_violations(&self) -> usize {
+        Violation::KEPT
     }
 }
 

@@ -19,7 +19,7 @@ pub struct Outcome {
     pub digest: String,
     /// Each invariant's verdict, in the order of [`Design::invariants`](crate::Design::invariants).
     pub verdicts: Vec<(&'static str, Verdict)>,
-    /// In order of time, and at most [`Violation::KEPT`] for each invariant.
+    /// In order of time, and at most [`Violation::KEPT`] for each invariant, unless an observer wanted more.
     pub violations: Vec<Violation>,
     /// For each invariant that had more violations than are kept, how many more.
     pub(crate) omitted_violations: BTreeMap<&'static str, u64>,
@@ -50,6 +50,11 @@ impl Outcome {
     pub fn verdict(&self, name: &str) -> Option<&Verdict> {
         let name = normalize_name(name);
         self.verdicts.iter().find(|(invariant, _)| *invariant == name).map(|(_, verdict)| verdict)
+    }
+
+    /// How many more violations of `invariant` there were than [`violations`](Self::violations) lists.
+    pub fn unlisted_violations(&self, invariant: &str) -> u64 {
+        self.omitted_violations.get(invariant).copied().unwrap_or(0)
     }
 
     /// Whether the invariant called `name` was broken.

@@ -69,6 +69,7 @@ impl Run {
         let seed = setup.seed;
         let terms = RunTerms::of(&setup.scenario, &setup.capabilities, work);
         let mut judge = Judge::new(terms, self.design.extra_invariants());
+        observer.iter().for_each(|observer| judge.keep_violations(observer.wants_violations()));
         let mut catch_up = |world: &mut dyn AnyWorld| {
             world.journal().drain(|observation| {
                 if !observation.fact.is_optional() {

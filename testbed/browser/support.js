@@ -1,17 +1,19 @@
-// Writes pages with the real binary, and opens them from disk in headless Chromium.
+// Writes pages with the real binary, and opens them from disk in headless Chromium, or in the Firefox that FIREFOX names.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 const QUORATE = process.env.QUORATE ?? fileURLToPath(new URL("../../target/debug/quorate", import.meta.url));
 const CHROMIUM = process.env.CHROMIUM ?? spawnSync("which", ["chromium"], { encoding: "utf8" }).stdout.trim();
 
 export async function launch() {
-  const browser = await chromium.launch({ executablePath: CHROMIUM, args: ["--disable-gpu", "--disable-quic"] });
+  const browser = process.env.FIREFOX
+    ? await firefox.launch({ channel: "moz-firefox", executablePath: process.env.FIREFOX })
+    : await chromium.launch({ executablePath: CHROMIUM, args: ["--disable-gpu", "--disable-quic"] });
   const context = await browser.newContext({ offline: true, viewport: { width: 1440, height: 860 } });
   const folder = mkdtempSync(join(tmpdir(), "quorate-pages-"));
   /** @type {string[]} Errors in any page, and anything that one asked a network for. */

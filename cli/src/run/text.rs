@@ -107,8 +107,9 @@ fn print_violations(outcome: &Outcome) {
         for violation in all.by_ref().take(VIOLATIONS_SHOWN) {
             say!("{:>12}  {}", paint(style::FAINT, violation.at), plain(&violation.message));
         }
-        if all.next().is_some() {
-            say!("{:>12}  {}", "", paint(style::FAINT, "(and more; see --json)"));
+        let more = all.count() as u64 + outcome.unlisted_violations(first.invariant);
+        if more > 0 {
+            say!("{:>12}  {}", "", paint(style::FAINT, format!("(and {more} more; see --html or --json)")));
         }
     }
 }

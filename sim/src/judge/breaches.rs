@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use super::ledger::{Ledger, Pid};
 use super::premises::Spans;
 use crate::{Node, Time, Verdict, Violation};
@@ -8,32 +10,49 @@ pub(super) struct Breaches {
     found: Vec<Violation>,
     /// Those from before time zero, which count under `clean-start`.
     early: Vec<Violation>,
-    /// How many more there were than are kept.
-    omitted: u64,
+    most: usize,
+    /// When there were more than are kept, and how many. A premise may yet excuse them.
+    omitted: BTreeMap<Time, u64>,
+    omitted_early: u64,
 }
 
 impl Breaches {
     pub(super) fn new(invariant: &'static str) -> Self {
-        Self { invariant, found: Vec::new(), early: Vec::new(), omitted: 0 }
+        Self {
+            invariant,
+            found: Vec::new(),
+            early: Vec::new(),
+            most: Violation::KEPT,
+            omitted: BTreeMap::new(),
+            omitted_early: 0,
+        }
+    }
+
+    pub(super) fn keep(&mut self, most: usize) {
+        self.most = self.most.max(most);
     }
 
     /// The sentence is only written if the violation is kept.
     pub(super) fn add(&mut self, at: Time, ledger: &Ledger, who: &[Pid], message: impl FnOnce() -> String) {
         let kept = if at < Time::ZERO { &mut self.early } else { &mut self.found };
-        if kept.len() < Violation::KEPT {
+        if kept.len() < self.most {
             kept.push(violation(
                 self.invariant,
                 at,
                 who.iter().map(|&pid| ledger[pid].id.address).collect(),
                 message(),
             ));
+        } else if at < Time::ZERO {
+            self.omitted_early += 1;
         } else {
-            self.omitted += u64::from(at >= Time::ZERO);
+            *self.omitted.entry(at).or_default() += 1;
         }
     }
 
     pub(super) fn add_at_any_time(&mut self, at: Time, nodes: Vec<Node>, message: String) {
-        if !self.is_full() {
+        if self.is_full() {
+            *self.omitted.entry(at).or_default() += 1;
+        } else {
             self.found.push(violation(self.invariant, at, nodes, message));
         }
     }
@@ -45,14 +64,24 @@ impl Breaches {
             .map(|it| Violation { message: format!("{} That breaks {}.", it.message, it.invariant), ..it })
     }
 
+    pub(super) fn omitted_early(&self) -> u64 {
+        self.omitted_early
+    }
+
+    /// Counts violations from before time zero that another invariant did not keep.
+    pub(super) fn omit_early(&mut self, count: u64) {
+        *self.omitted.entry(Time::MIN).or_default() += count;
+    }
+
     fn is_full(&self) -> bool {
-        self.found.len() >= Violation::KEPT
+        self.found.len() >= self.most
     }
 
     /// If a premise failed part of the way through, what came after is not judged.
     pub(super) fn judged_until(&mut self, failed: Option<&(Time, String)>) -> Result<(), String> {
         let Some((from, reason)) = failed else { return Ok(()) };
         self.found.retain(|violation| violation.at < *from);
+        self.omitted.retain(|at, _| at < from);
         Err(reason.clone())
     }
 
@@ -60,6 +89,7 @@ impl Breaches {
     pub(super) fn judged_outside(&mut self, failed: Option<(Spans, String)>) -> Result<(), String> {
         let Some((times, reason)) = failed else { return Ok(()) };
         self.found.retain(|violation| !times.contains(violation.at));
+        self.omitted.retain(|&at, _| !times.contains(at));
         Err(reason)
     }
 
@@ -68,7 +98,7 @@ impl Breaches {
     }
 
     pub(super) fn omitted(&self) -> u64 {
-        if self.is_full() { self.omitted } else { 0 }
+        if self.found.is_empty() { 0 } else { self.omitted.values().sum() }
     }
 
     pub(super) fn verdict(&self, judged: Result<(), String>) -> Verdict {

@@ -62,7 +62,7 @@ pub(crate) type MakeInvariant = Arc<dyn Fn() -> Box<dyn Invariant> + Send + Sync
 pub(super) struct Custom {
     /// Until it panics.
     invariant: Option<Box<dyn Invariant>>,
-    breaches: Breaches,
+    pub(super) breaches: Breaches,
 }
 
 impl Custom {

@@ -74,6 +74,11 @@ impl Judge {
         Self { ledger: Ledger::new(terms), checks, custom, now: Time::MIN, seq: None }
     }
 
+    pub(crate) fn keep_violations(&mut self, most: usize) {
+        let built_in = self.checks.iter_mut().map(|(_, breaches)| breaches);
+        built_in.chain(self.custom.iter_mut().map(|custom| &mut custom.breaches)).for_each(|it| it.keep(most));
+    }
+
     fn end_step(&mut self) {
         self.ledger.end_step(self.now);
         self.show_affiliations();
@@ -108,9 +113,11 @@ impl Judge {
             (breaches, judged)
         });
         let mut built_in: Vec<_> = built_in.collect();
+        let omitted_early = built_in.iter().map(|(breaches, _)| breaches.omitted_early()).sum();
         early.sort_by_key(|violation| violation.at);
         if let Some((clean_start, _)) = built_in.iter_mut().find(|(breaches, _)| breaches.invariant() == CLEAN_START) {
             early.into_iter().for_each(|it| clean_start.add_at_any_time(it.at, it.nodes, it.message));
+            clean_start.omit_early(omitted_early);
         }
         let no_node_ran = self.ledger.deployments().next().is_none();
         let mut findings = Findings {

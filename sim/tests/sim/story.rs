@@ -1,7 +1,7 @@
 //! A story is held against the observations of its run.
 
 use quorate_sim::story::{LineKind, Story};
-use quorate_sim::{Design, Fact, Observation, Scenario, Simulation};
+use quorate_sim::{Design, Fact, Observation, Observer, Outcome, Scenario, Simulation};
 
 fn told(name: &str, seed: u64) -> (Story, Vec<Observation>) {
     let simulation = Simulation::new(Scenario::builtin(name).unwrap(), &Design::builtin("lww").unwrap()).unwrap();
@@ -41,5 +41,24 @@ fn the_event_that_breaks_an_invariant_has_its_own_line_and_time() {
         assert!(alone_at(at, &format!("{} promotes", promoter.fact.by().unwrap().address)), "{story}");
         assert!(alone_at(breach("no-resurrection"), "lists the removed"), "{story}");
         assert!(!story.to_string().contains(" promote "), "{story}");
+    }
+}
+
+#[test]
+fn violations_that_are_not_listed_are_counted() {
+    struct All;
+    impl Observer for All {
+        fn observe(&mut self, _: &Observation) {}
+        fn wants_violations(&self) -> usize {
+            usize::MAX
+        }
+    }
+    let lww = Design::builtin("lww").unwrap();
+    let simulation = Simulation::new(Scenario::builtin("dual-leaders").unwrap(), &lww).unwrap();
+    let (few, all) = (simulation.run(0).unwrap(), simulation.observe(0, &mut All).unwrap());
+    for name in ["clean-start", "no-resurrection", "single-owner"] {
+        let count = |it: &Outcome| it.violations.iter().filter(|it| it.invariant == name).count() as u64;
+        assert!(few.unlisted_violations(name) > 0 && all.unlisted_violations(name) == 0, "{name}");
+        assert_eq!(count(&few) + few.unlisted_violations(name), count(&all), "{name}");
     }
 }

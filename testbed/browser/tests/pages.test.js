@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
 import { after, afterEach, test } from "node:test";
 import { fileURLToPath } from "node:url";
+import { count, matrix, now, press, text, visit } from "../reader.js";
 import { launch } from "../support.js";
-
-/** @typedef {import("playwright-core").Page} Page */
 
 const { open, close, problems } = await launch();
 afterEach(() => assert.deepEqual(problems.splice(0), []));
@@ -11,28 +10,6 @@ after(close);
 
 const LOST_LEAVE = "run lost-leave-frame --protocol lww";
 const HOSTILE = "</script><b>a|b</b><!--<script> & \"q\"";
-
-/** In milliseconds. @param {Page} page */
-const now = async (page) => Number(await page.locator("#timeline").getAttribute("aria-valuenow"));
-/** @param {Page} page @param {string} selector */
-const text = async (page, selector) => (await page.locator(selector).allTextContents()).join("\n");
-/** @param {Page} page @param {string} selector */
-const count = (page, selector) => page.locator(selector).count();
-
-/** @param {Page} page @param {string[]} keys */
-async function press(page, ...keys) {
-  for (const key of keys) await page.keyboard.press(key);
-}
-
-/** As a link in a ticket would. @param {Page} page @param {number} at @param {number} from @param {number} to */
-async function visit(page, at, from, to) {
-  const address = page.url().split("#")[0];
-  await page.goto("about:blank");
-  await page.goto(`${address}#at=${at}&from=${from}&to=${to}`);
-}
-
-/** @param {Page} page @returns {Promise<string[][]>} */
-const matrix = (page) => page.locator("#matrix tr").evaluateAll((rows) => rows.map((row) => [...row.children].map((cell) => cell.textContent ?? "")));
 
 /** The index of the first violation from time zero on. @param {{ violations: { at_ms: number }[] }} result */
 const firstAfterForming = (result) => result.violations.findIndex((it) => it.at_ms >= 0);
@@ -43,8 +20,8 @@ test("it opens at the first violation after the forming, and goes back to those 
   assert.equal(await now(page), result.violations[first].at_ms);
   assert.ok((await text(page, "#violation")).includes(result.violations[first].message));
   await press(page, "p");
-  assert.equal(await now(page), result.violations.at(first - 1).at_ms);
-  assert.ok((await text(page, "#violation")).includes(result.violations.at(first - 1).message));
+  assert.ok((await now(page)) < 0 && (await now(page)) >= result.violations.at(first - 1).at_ms);
+  assert.match(await text(page, "#violation"), /clean-start/);
   assert.equal(await count(page, ".lane"), 5);
 });
 
@@ -82,7 +59,7 @@ test("zooming in shows frames, with the dropped one marked and heartbeats hidden
   assert.equal(await count(page, ".arrow"), 0);
   await press(page, "+", "+", "+", "+", "+", "+");
   assert.equal(await count(page, ".arrow.leave"), 4);
-  assert.match(await text(page, "g:has(> .dropped) > title"), /^leave from n3 to n2 at 1.000s, \d+ bytes, dropped$/);
+  assert.match(await text(page, "g:has(> .dropped) > title"), /^1.000s: \S+ from n3 to n2, \d+ bytes, dropped: Farewell$/);
   assert.equal(await count(page, ".arrow.heartbeat"), 0);
   await press(page, "h");
   assert.ok((await count(page, ".arrow.heartbeat")) > 0);
@@ -91,8 +68,9 @@ test("zooming in shows frames, with the dropped one marked and heartbeats hidden
 });
 
 test("the keyboard alone moves through time and works the controls", async () => {
-  const { page, result } = await open(LOST_LEAVE);
-  const start = await now(page);
+  const { page } = await open(LOST_LEAVE);
+  const chosen = async () => Number(/\((\d+) of/.exec(await text(page, "#violation"))?.[1]);
+  const [start, first] = [await now(page), await chosen()];
   await press(page, "ArrowRight");
   assert.ok((await now(page)) > start);
   await press(page, "ArrowLeft");
@@ -100,7 +78,7 @@ test("the keyboard alone moves through time and works the controls", async () =>
   await press(page, "Home");
   assert.ok((await now(page)) < 0);
   await press(page, "Tab", "Tab", "Enter");
-  assert.ok((await text(page, "#violation")).includes(`(${firstAfterForming(result) + 2} of`));
+  assert.equal(await chosen(), first + 1);
 });
 
 test("a click moves the cursor, and a drag moves the view", async () => {
@@ -130,7 +108,7 @@ test("a bad ending is in the banner, and the time without an owner is drawn", as
   const { page, result } = await open("run -", { nodes: 3, work: { singletons: 1 }, steps });
   assert.deepEqual(result.violations, []);
   assert.match(await text(page, "#violation"), /It ended with no leader for .* and singleton-0 unowned for .* No invariant broken/);
-  assert.match(await text(page, "#lanes .unowned"), /^1\.000s to .*running nowhere: ∅ singleton-0/);
+  assert.match(await text(page, "#lanes .unowned"), /^no owner for 90\.000s, 1\.000s to 91\.000s: singleton-0/);
 
   const calm = await open("run -", { nodes: 3, work: { singletons: 1 } });
   assert.match(await text(calm.page, "#violation"), /^✓ Nothing broken/);

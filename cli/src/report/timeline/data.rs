@@ -5,16 +5,18 @@ use quorate_sim::story::Story;
 use quorate_sim::{Node, Outcome, Simulation, Time, Verdict};
 use serde_json::{Value, json};
 
+use super::frames::KeptFrames;
 use super::grid::{Grid, Micros, Thinning, nearest};
-use super::recorder::{LaneRecorder, MOST_ITEMS};
+use super::moments::Nearest;
+use super::recorder::{LaneRecorder, MOST_ITEMS, Remark};
 use super::survey::Fired;
+use super::violations::Violations;
 use crate::output::{design_label, plain};
 
 /// With the frames' own limits, these keep a page under 5 MB.
 const MOST_VIEW_CHANGES: usize = 75_000;
 const MOST_OTHER_CHANGES: usize = 15_000;
 const MOST_PROMOTIONS: usize = 2_000;
-const MOST_OWN: usize = 2_000;
 pub(super) const MOST_STEPS: usize = 400;
 const LONGEST_TEXT: usize = 500;
 
@@ -22,6 +24,7 @@ const LONGEST_TEXT: usize = 500;
 pub(super) struct Findings<'a> {
     pub(super) simulation: &'a Simulation,
     pub(super) outcome: &'a Outcome,
+    pub(super) violations: Violations<'a>,
     pub(super) story: Story,
     pub(super) lanes: Vec<Node>,
     pub(super) nodes_without_lanes: usize,
@@ -39,7 +42,7 @@ impl Findings<'_> {
     pub(super) fn json(&self, mut recorder: LaneRecorder) -> Value {
         let (outcome, mut left_out) = (self.outcome, self.trim(&mut recorder));
         let lanes_of = |nodes: &[Node]| nodes.iter().filter_map(|&node| recorder.lane(node)).collect::<Vec<_>>();
-        let violations = outcome.violations.iter().map(|it| {
+        let violations = self.violations.listed.iter().map(|it| {
             json!({ "at": it.at.as_micros(), "invariant": it.invariant, "message": text(&it.message), "lanes": lanes_of(&it.nodes) })
         });
         let steps = self.steps.iter().map(|step| {
@@ -50,18 +53,22 @@ impl Findings<'_> {
         });
         let verdicts = outcome.verdicts.iter().map(|(name, verdict)| {
             let reason = if let Verdict::NotJudged(reason) = verdict { text(reason) } else { String::new() };
-            json!({ "invariant": name, "verdict": verdict.name(), "reason": reason })
+            json!({ "invariant": name, "verdict": verdict.name(), "reason": reason, "unlisted": self.violations.unlisted.get(name).unwrap_or(&0) })
         });
         let story = self
             .story
             .lines
             .iter()
-            .map(|line| json!({ "at": line.at.as_micros(), "sign": line.kind.sign(), "text": text(&line.text) }));
+            .map(|line| json!({ "at": line.at.as_micros(), "when": line.when(), "sign": line.kind.sign(), "text": text(&line.text) }));
         let (violations, steps): (Vec<_>, Vec<_>) = (violations.collect(), steps.collect());
         let frames: Vec<_> = recorder.samplers.into_iter().map(|sampler| sampler.finish(&recorder.moments)).collect();
-        left_out.extend(frames.iter().filter(|it| (it.kept as u64) < it.sent).map(|it| {
-            format!("Of {} {} frames, the {} nearest to steps and violations are kept.", it.sent, it.kind, it.kept)
-        }));
+        left_out.extend(frames.iter().flat_map(frames_left_out));
+        let mut remarks = |all: Nearest<Remark>, what: &str| {
+            let (offered, kept) = (all.offered, all.into_items());
+            left_out.extend(only_the_nearest(offered, kept.len(), what));
+            kept
+        };
+        let (logs, own) = (remarks(recorder.logs, "log lines"), remarks(recorder.own, "events of the protocol's own"));
         json!({
             "title": self.title(),
             "about": text(&self.simulation.scenario().about),
@@ -80,8 +87,9 @@ impl Findings<'_> {
             "views": recorder.views.flat(),
             "work": recorder.work.flat(),
             "promotions": recorder.promotions,
-            "own": recorder.own.iter().map(|(at, lane, words)| json!([at, lane, text(words)])).collect::<Vec<_>>(),
             "frames": frames,
+            "logs": logs,
+            "own": own,
             "steps": steps,
             "violations": violations,
             "verdicts": verdicts.collect::<Vec<_>>(),
@@ -110,15 +118,11 @@ impl Findings<'_> {
         let kept =
             nearest(&recorder.promotions, recorder.promotions.partition_point(|it| it.0 < focus), MOST_PROMOTIONS);
         recorder.promotions = recorder.promotions[kept].to_vec();
-        let own = recorder.own.len();
-        recorder.own =
-            recorder.own[nearest(&recorder.own, recorder.own.partition_point(|it| it.0 < focus), MOST_OWN)].to_vec();
         let counts = [
             (self.nodes_without_lanes, "more nodes have no lane, and their views, work and frames are not shown"),
             (self.plan().len().saturating_sub(MOST_ITEMS as usize), "more work items are not shown"),
             (self.steps_left_out, "more steps are not shown"),
             (promotions - recorder.promotions.len(), "more promotions are not shown"),
-            (own - recorder.own.len(), "more of the protocol's own events, commands and answers are not shown"),
             (self.story.left_out, "more lines of the story are not listed"),
         ];
         let counted =
@@ -132,6 +136,19 @@ impl Findings<'_> {
     }
 }
 
+fn frames_left_out(frames: &KeptFrames) -> impl Iterator<Item = String> {
+    let KeptFrames { kind, sent, kept, without_contents, .. } = *frames;
+    let contents =
+        format!("{without_contents} {kind} frames, the furthest from steps and violations, lack their contents.");
+    only_the_nearest(sent, kept, &format!("{kind} frames"))
+        .into_iter()
+        .chain((without_contents > 0).then_some(contents))
+}
+
+fn only_the_nearest(all: u64, kept: usize, what: &str) -> Option<String> {
+    ((kept as u64) < all).then(|| format!("Of {all} {what}, the {kept} nearest to steps and violations are kept."))
+}
+
 fn thin(changes: &mut Grid, what: &str, focus: Micros, most: usize) -> Option<String> {
     let Thinning { exact: (from, to), slot } = changes.thin(focus, most)?;
     let [from, to, slot] = [from, to, slot].map(Time::from_micros);
@@ -139,7 +156,7 @@ fn thin(changes: &mut Grid, what: &str, focus: Micros, most: usize) -> Option<St
 }
 
 /// On one line, and of a bounded length.
-fn text(words: impl std::fmt::Display) -> String {
+pub(super) fn text(words: impl std::fmt::Display) -> String {
     let words = plain(words);
     words.char_indices().nth(LONGEST_TEXT).map_or_else(|| words.clone(), |(end, _)| format!("{}…", &words[..end]))
 }

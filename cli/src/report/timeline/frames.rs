@@ -1,16 +1,18 @@
 //! The frames that a page keeps: for each kind, as many as fit, and those nearest to the moments that matter.
 
-use std::collections::BinaryHeap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use quorate_core::FrameKind;
 use serde::Serialize;
 
 use super::grid::Micros;
+use super::moments::{Moments, Nearest, size_in_page};
+use crate::output::plain;
 
-/// The first violation gets a window this many times as wide as the other moments'.
-const FOCUS_WEIGHT: Micros = 8;
+/// For each kind of frame.
+const CONTENTS_BYTES: usize = 80_000;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Frame {
     pub(super) at: Micros,
     pub(super) from: u32,
@@ -18,44 +20,14 @@ pub(super) struct Frame {
     /// `None` if it was dropped.
     pub(super) flight: Option<Micros>,
     pub(super) bytes: u32,
+    pub(super) message_type: &'static str,
+    pub(super) contents: Option<String>,
 }
 
-#[derive(Clone)]
-pub(super) struct Moments {
-    pub(super) focus: Micros,
-    /// In order.
-    pub(super) others: Vec<Micros>,
-}
-
-impl Moments {
-    fn distance(&self, at: Micros) -> Micros {
-        let next = self.others.partition_point(|&moment| moment < at);
-        let neighbours = self.others[next.saturating_sub(1)..].iter().take(2).map(|moment| (moment - at).abs());
-        neighbours.fold((self.focus - at).abs() / FOCUS_WEIGHT, Micros::min)
-    }
-
-    /// The spans in which the distance is below `radius`.
-    fn windows(&self, radius: Micros) -> Vec<(Micros, Micros)> {
-        let reaches = self.others.iter().map(|&moment| (moment, radius)).chain([(self.focus, radius * FOCUS_WEIGHT)]);
-        let mut spans: Vec<_> = reaches.map(|(moment, reach)| (moment - reach, moment + reach)).collect();
-        spans.sort_unstable();
-        spans.dedup_by(|next, kept| {
-            let overlaps = next.0 <= kept.1;
-            kept.1 = if overlaps { kept.1.max(next.1) } else { kept.1 };
-            overlaps
-        });
-        spans
-    }
-}
-
-/// Takes the frames of one kind, in memory that does not grow.
+/// Takes the frames of one kind.
 pub(super) struct FrameSampler {
     kind: FrameKind,
-    /// By distance, so the first to go is on top.
-    kept: BinaryHeap<(Micros, Frame)>,
-    /// Every frame nearer than this is kept, and no other.
-    radius: Micros,
-    sent: u64,
+    kept: Nearest<Frame>,
 }
 
 #[derive(Serialize)]
@@ -63,52 +35,65 @@ pub(super) struct KeptFrames {
     pub(super) kind: &'static str,
     pub(super) sent: u64,
     pub(super) kept: usize,
+    #[serde(skip)]
+    pub(super) without_contents: usize,
     /// Where none is missing, if any is.
     windows: Option<Vec<(Micros, Micros)>>,
-    /// For each frame: the time since the one before, its two lanes, its time in flight or -1, and its size.
+    /// Each type of message, alone and with each of the contents that are kept.
+    messages: Vec<(&'static str, Option<String>)>,
+    /// For each frame: the time since the one before, its two lanes, its time in flight or -1, its size and its message.
     numbers: Vec<i64>,
 }
 
 impl FrameSampler {
     pub(super) fn new(kind: FrameKind) -> Self {
-        Self { kind, kept: BinaryHeap::new(), radius: Micros::MAX, sent: 0 }
+        let room = match kind {
+            FrameKind::Heartbeat => 36_000,
+            FrameKind::Gossip => 32_000,
+            _ => 6_000,
+        };
+        Self { kind, kept: Nearest::new(room) }
     }
 
     pub(super) fn takes(&self, kind: FrameKind) -> bool {
         self.kind == kind
     }
 
-    pub(super) fn offer(&mut self, frame: Frame, moments: &Moments) {
-        let room = match self.kind {
-            FrameKind::Heartbeat => 36_000,
-            FrameKind::Gossip => 32_000,
-            _ => 6_000,
-        };
-        self.sent += 1;
-        let distance = moments.distance(frame.at);
-        if distance < self.radius {
-            self.kept.push((distance, frame));
-        }
-        if self.kept.len() > room {
-            self.radius = self.kept.pop().map_or(self.radius, |(furthest, _)| furthest);
-        }
+    pub(super) fn offer(&mut self, distance: Micros, frame: impl FnOnce() -> Frame) {
+        self.kept.offer(distance, || (frame(), 1));
     }
 
     pub(super) fn finish(self, moments: &Moments) -> KeptFrames {
-        let near = self.kept.into_iter().filter(|(distance, _)| *distance < self.radius);
-        let mut frames: Vec<Frame> = near.map(|(_, frame)| frame).collect();
-        frames.sort_unstable();
-        let mut before = 0;
-        let numbers = |it: &Frame| {
+        let (sent, windows) = (self.kept.offered, self.kept.windows(moments));
+        let mut frames = self.kept.into_items();
+        let without_contents = keep_nearest_contents(&mut frames, moments);
+        let (mut messages, mut indexes, mut numbers, mut before) = (Vec::new(), BTreeMap::new(), Vec::new(), 0);
+        for it in &frames {
+            let message = *indexes.entry((it.message_type, &it.contents)).or_insert_with(|| {
+                messages.push((it.message_type, it.contents.clone()));
+                messages.len() as i64 - 1
+            });
             let since = it.at - std::mem::replace(&mut before, it.at);
-            [since, it.from.into(), it.to.into(), it.flight.unwrap_or(-1), it.bytes.into()]
-        };
-        KeptFrames {
-            kind: self.kind.name(),
-            sent: self.sent,
-            kept: frames.len(),
-            windows: (self.radius < Micros::MAX).then(|| moments.windows(self.radius)),
-            numbers: frames.iter().flat_map(numbers).collect(),
+            numbers.extend([since, it.from.into(), it.to.into(), it.flight.unwrap_or(-1), it.bytes.into(), message]);
+        }
+        KeptFrames { kind: self.kind.name(), sent, kept: frames.len(), without_contents, windows, messages, numbers }
+    }
+}
+
+/// Gives how many frames lost theirs. Equal contents take room only once.
+fn keep_nearest_contents(frames: &mut [Frame], moments: &Moments) -> usize {
+    let mut nearest_first: Vec<&mut Frame> = frames.iter_mut().collect();
+    nearest_first.sort_by_cached_key(|frame| moments.distance(frame.at));
+    let (mut known, mut room, mut lost) = (BTreeSet::new(), CONTENTS_BYTES, 0);
+    for frame in nearest_first {
+        frame.contents = frame.contents.take().map(plain);
+        let Some(contents) = frame.contents.as_ref().filter(|&it| !known.contains(it)) else { continue };
+        if let Some(left) = room.checked_sub(size_in_page(contents) + frame.message_type.len()) {
+            known.insert(contents.clone());
+            room = left;
+        } else {
+            (frame.contents, lost) = (None, lost + 1);
         }
     }
+    lost
 }

@@ -3,8 +3,10 @@
 mod data;
 mod frames;
 mod grid;
+mod moments;
 mod recorder;
 mod survey;
+mod violations;
 
 use quorate_sim::story::Narrator;
 use quorate_sim::{Node, Simulation};
@@ -12,20 +14,24 @@ use quorate_sim::{Node, Simulation};
 use self::data::{Findings, MOST_STEPS};
 use self::recorder::LaneRecorder;
 use self::survey::Survey;
+use self::violations::Violations;
 use super::markup;
 use crate::exit::{Error, Result};
 
 /// Each after those that it imports.
-const MODULES: [&str; 10] = [
+const MODULES: [&str; 13] = [
     include_str!("page/dom.js"),
     include_str!("page/run.js"),
     include_str!("page/words.js"),
     include_str!("page/state.js"),
+    include_str!("page/link.js"),
+    include_str!("page/outages.js"),
     include_str!("page/spans.js"),
     include_str!("page/arrows.js"),
     include_str!("page/lanes.js"),
     include_str!("page/matrix.js"),
     include_str!("page/panels.js"),
+    include_str!("page/feed.js"),
     include_str!("page/main.js"),
 ];
 
@@ -38,13 +44,24 @@ pub(crate) fn render(simulation: &Simulation, seed: u64) -> Result<String> {
     lanes.extend(simulation.capabilities().lease_store.then_some(Node::LEASE));
 
     let mut recorder = LaneRecorder::new(&lanes, survey.moments(&outcome));
-    if simulation.observe(seed, &mut recorder)?.digest != outcome.digest {
+    let again = simulation.observe(seed, &mut recorder)?;
+    if again.digest != outcome.digest {
         return Err(Error::tool("--html runs the seed twice, and the runs differed: try --check-determinism"));
     }
     let (story, all_steps) = (survey.narrator.finish(&outcome), survey.steps);
     let steps = survey::near(&all_steps, recorder.moments.focus, MOST_STEPS);
     let steps_left_out = all_steps.len() - steps.len();
-    let findings = Findings { simulation, outcome: &outcome, story, lanes, nodes_without_lanes, steps, steps_left_out };
+    let violations = Violations::of(&outcome, &again);
+    let findings = Findings {
+        simulation,
+        outcome: &outcome,
+        violations,
+        story,
+        lanes,
+        nodes_without_lanes,
+        steps,
+        steps_left_out,
+    };
 
     // Only `<` can end a script element, and in JSON it can only be inside a string.
     let data = findings.json(recorder).to_string().replace('<', "\\u003c");

@@ -7,10 +7,17 @@ use quorate_sim::scenario::Action;
 use quorate_sim::story::own_words;
 use quorate_sim::{Ending, Fact, Node, Observation, Observer, Process, WorkAction};
 
-use super::frames::{Frame, FrameSampler, Moments};
+use super::data::text;
+use super::frames::{Frame, FrameSampler};
 use super::grid::{Grid, Micros};
+use super::moments::{Moments, Nearest, size_in_page};
 
 pub(super) const MOST_ITEMS: u32 = 256;
+/// For each invariant.
+const MOST_VIOLATIONS: usize = 500;
+/// For log lines, and as much again for the protocol's own events.
+const REMARK_BYTES: usize = 250_000;
+const LONGEST_CONTENTS: usize = 400;
 
 /// The columns of [`LaneRecorder::selves`].
 const LIFE: u32 = 0;
@@ -27,6 +34,9 @@ const PROCESS_SHIFT: u32 = 4;
 
 const HELD: u32 = 1;
 const RELEASING: u32 = 2;
+
+/// When, the lane, and the words.
+pub(super) type Remark = (Micros, u32, String);
 
 /// Each grid has a row for each lane.
 pub(super) struct LaneRecorder {
@@ -45,9 +55,10 @@ pub(super) struct LaneRecorder {
     pub(super) endings: Vec<&'static str>,
     /// When, the promoter's lane, and whom.
     pub(super) promotions: Vec<(Micros, u32, Node)>,
-    /// The protocol's own events, commands and answers, and what its disks lost: when, the lane, and the words.
-    pub(super) own: Vec<(Micros, u32, String)>,
     pub(super) samplers: Vec<FrameSampler>,
+    pub(super) logs: Nearest<Remark>,
+    /// Own events, commands, answers and what a disk lost.
+    pub(super) own: Nearest<Remark>,
 }
 
 impl LaneRecorder {
@@ -63,8 +74,9 @@ impl LaneRecorder {
             work: Grid::default(),
             endings: Vec::new(),
             promotions: Vec::new(),
-            own: Vec::new(),
             samplers: FrameKind::ALL.iter().copied().map(FrameSampler::new).collect(),
+            logs: Nearest::new(REMARK_BYTES),
+            own: Nearest::new(REMARK_BYTES),
         }
     }
 
@@ -106,9 +118,13 @@ impl LaneRecorder {
                 };
                 self.work.set(at, lane, item.0, value);
             }
+            Fact::Log { text: ref line, .. } => self.logs.offer(self.moments.distance(at), || remark(at, lane, line)),
+            Fact::Event { .. } | Fact::Command { .. } | Fact::Answer { .. } | Fact::Unsynced { .. } => {
+                self.own.offer(self.moments.distance(at), || remark(at, lane, &own_words(fact).unwrap_or_default()))
+            }
             Fact::Resume { .. } => self.set_life(at, lane, RUNNING),
             Fact::Stop { ref ending, .. } => self.stop(at, lane, ending),
-            _ => self.own.extend(own_words(fact).map(|words| (at, lane, words))),
+            _ => {}
         }
     }
 
@@ -140,6 +156,12 @@ impl LaneRecorder {
     }
 }
 
+fn remark(at: Micros, lane: u32, words: &str) -> (Remark, usize) {
+    let words = text(words);
+    let size = size_in_page(&words) + "[-1234567890,99,],".len();
+    ((at, lane, words), size)
+}
+
 fn code(status: Status) -> u32 {
     status as u32 + 1
 }
@@ -148,11 +170,20 @@ impl Observer for LaneRecorder {
     fn observe(&mut self, Observation { at, fact, .. }: &Observation) {
         let at = at.as_micros();
         match *fact {
-            Fact::Frame { from, to, kind, bytes, arrives, .. } => {
+            Fact::Frame { from, to, kind, message_type, bytes, arrives, ref contents, .. } => {
                 let Some((from, to)) = self.lane(from).zip(self.lane(to)) else { return };
-                let frame = Frame { at, from, to, flight: arrives.map(|it| it.as_micros() - at), bytes: bytes as u32 };
+                let (flight, bytes) = (arrives.map(|it| it.as_micros() - at), bytes as u32);
+                let frame = || Frame {
+                    at,
+                    from,
+                    to,
+                    flight,
+                    bytes,
+                    message_type,
+                    contents: contents.as_deref().map(str::to_owned),
+                };
                 if let Some(sampler) = self.samplers.iter_mut().find(|sampler| sampler.takes(kind)) {
-                    sampler.offer(frame, &self.moments);
+                    sampler.offer(self.moments.distance(at), frame);
                 }
             }
             Fact::Step { ref action, ignored: None, .. } => {
@@ -163,7 +194,8 @@ impl Observer for LaneRecorder {
             Fact::Step { ref action, ignored: Some(reason), .. } => {
                 if let Action::Command { node, ref name, .. } = **action {
                     let words = format!("{node} is not given {name}: {reason}");
-                    self.own.extend(self.lane(node).map(|lane| (at, lane, words)));
+                    let Some(lane) = self.lane(node) else { return };
+                    self.own.offer(self.moments.distance(at), || remark(at, lane, &words));
                 }
             }
             _ => {
@@ -176,5 +208,17 @@ impl Observer for LaneRecorder {
 
     fn wants_frames(&self) -> bool {
         true
+    }
+
+    fn wants_contents(&self) -> usize {
+        LONGEST_CONTENTS
+    }
+
+    fn wants_logs(&self) -> bool {
+        true
+    }
+
+    fn wants_violations(&self) -> usize {
+        MOST_VIOLATIONS
     }
 }

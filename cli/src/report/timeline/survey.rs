@@ -6,8 +6,8 @@ use quorate_sim::scenario::{Action, Frames};
 use quorate_sim::story::Narrator;
 use quorate_sim::{Fact, Node, Observation, Observer, Outcome, Time};
 
-use super::frames::Moments;
 use super::grid::{Micros, nearest};
+use super::moments::Moments;
 
 const MOST_LANES: usize = 100;
 /// The steps that get a window of frames.

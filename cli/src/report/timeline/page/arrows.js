@@ -2,7 +2,7 @@
 import { box, label, line, svg, tooltip } from "./dom.js";
 import { countUntil, framesByKind, run } from "./run.js";
 import { state } from "./state.js";
-import { counted, seconds } from "./words.js";
+import { counted, frameWords, seconds } from "./words.js";
 
 /** @typedef {import("./run.js").Frame} Frame */
 /** @typedef {import("./lanes.js").Layout} Layout */
@@ -19,9 +19,9 @@ function inView(all) {
 }
 
 /** @param {Frame} frame @param {Layout} layout @param {boolean} labelled @returns {SVGElement} */
-function arrow({ at, from, to, flight, bytes, kind }, { x, middle }, labelled) {
-  const fate = flight < 0 ? "dropped" : `${flight / 1000} ms in flight`;
-  const title = tooltip(`${kind} from ${run.lanes[from]} to ${run.lanes[to]} at ${seconds(at)}, ${bytes} bytes, ${fate}`);
+function arrow(frame, { x, middle }, labelled) {
+  const { at, from, to, flight, kind } = frame;
+  const title = tooltip(`${seconds(at)}: ${frameWords(frame)}`);
   const [x1, y1] = [x(at), middle(from)];
   if (flight >= 0) return line(`arrow ${kind}`, x1, y1, x(at + flight), middle(to), title);
   const [x2, y2] = [x1 + 10, middle(to) - Math.sign(to - from) * 6];

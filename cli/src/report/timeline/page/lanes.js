@@ -1,8 +1,9 @@
 // The chart: an axis, rows of steps and violations, and one lane for each node.
 import { drawArrows } from "./arrows.js";
 import { box, byId, html, label, line, svg, tooltip } from "./dom.js";
+import { outageLabel, outageStretches, outageWords, outages } from "./outages.js";
 import { run } from "./run.js";
-import { holdingSpans, isRoomy, outageSpans, standingSpans, suspicionSpans } from "./spans.js";
+import { holdingSpans, isRoomy, standingSpans, suspicionSpans } from "./spans.js";
 import { state } from "./state.js";
 import { seconds } from "./words.js";
 
@@ -22,6 +23,7 @@ const AXIS = 18;
 const ROW = 17;
 const MOST_STEP_ROWS = 6;
 const NARROWEST_SHAPE = 6;
+const MOST_LINES_IN_A_TIP = 20;
 const LETTER = 6.3;
 
 /** @param {number} width @returns {(at: number) => number} */
@@ -29,6 +31,12 @@ export const scale = (width) => (at) => GUTTER + ((at - state.from) / (state.to 
 
 /** @param {{ at: number }} item */
 const isInView = ({ at }) => at >= state.from && at <= state.to;
+
+/** @param {string[]} lines @returns {SVGElement} */
+function listTip(lines) {
+  const more = lines.length > MOST_LINES_IN_A_TIP ? [`and ${lines.length - MOST_LINES_IN_A_TIP} more`] : [];
+  return tooltip([...lines.slice(0, MOST_LINES_IN_A_TIP), ...more].join("\n"));
+}
 
 /** As much of `text` as fits, or else only its sign. @param {string} text @param {number} room @returns {string} */
 function fitted(text, room) {
@@ -107,7 +115,7 @@ function drawLane(lane, layout) {
   /** @param {string} look @param {number} left @param {number} level @param {string} words */
   const write = (look, left, level, words) => words && group.append(label(look, left + 4, level, words));
   if (lane === state.followed) group.append(box("followed", 0, y, GUTTER - 2, layout.height - 1));
-  group.append(label("name", GUTTER - 8, baseline, name));
+  group.append(label(lane === state.followed ? "name on-leader" : "name", GUTTER - 8, baseline, name));
   for (const { left, room, span } of visible(standingSpans[lane], layout)) {
     const { look, text } = span.state;
     group.append(box(look, left, barTop, room - 0.5, tall, title(span, text)));
@@ -122,22 +130,40 @@ function drawLane(lane, layout) {
     group.append(line("suspected", left, level, left + Math.max(room, 2), level, title(span, span.state)));
     if (isRoomy) write("suspicion", left, level + 11, fitted(span.state, room));
   }
+  if (lane === state.followed) group.append(box("followed-lane", 1, y, layout.width - 2, layout.height - 1));
   return group;
 }
 
-/** A row above the violations, for work that runs nowhere. @param {Layout} layout @returns {SVGElement[]} */
-function drawOutages(layout) {
-  const y = layout.top - 2 * ROW;
-  return visible(outageSpans, layout).flatMap(({ left, room, span }) => [
-    box("unowned", left, y + 1, Math.max(room - 0.5, 1), ROW - 3, tooltip(`${seconds(span.from)} to ${seconds(span.to)}, running nowhere: ${span.state}`)),
-    label("", left + 4, y + 12, fitted(span.state, room)),
-  ]);
+/** A band across the lanes, and its length in a row above the violations. @param {Layout} layout @returns {SVGElement[]} */
+function drawOutages({ x, width, top, bottom }) {
+  const y = top - 2 * ROW;
+  const stretches = outageStretches((state.to - state.from) / width).filter(({ from, to }) => to >= state.from && from <= state.to);
+  return stretches.flatMap(({ from, to, state: together }, index) => {
+    const [left, right] = [Math.max(x(from), GUTTER), Math.min(x(to), width)];
+    // The words may run on beyond a short bar, as far as the next.
+    const room = Math.min(x(stretches[index + 1]?.from ?? state.to), width) - left;
+    const words = outageLabel(together);
+    const brief = words.split(" ", 2).join(" ");
+    const fits = room >= (brief.length + 12) * LETTER ? fitted(words, room) : room >= (brief.length + 1) * LETTER ? brief : fitted("∅", room);
+    return [
+      box("unowned-band", left, top, right - left, bottom - top),
+      box("unowned", left, y + 1, right - left, ROW - 3, listTip(together.map(outageWords))),
+      label("unowned-label", left + 4, y + 12, fits),
+    ];
+  });
 }
 
-/** The protocol's own events, commands and answers, on the upper edge of their lanes. @param {Layout} layout @returns {SVGElement[]} */
-function drawOwn({ x, top, height }) {
-  return run.own.filter(([at]) => isInView({ at })).map(([at, lane, text]) =>
-    svg("circle", { class: "own", cx: x(at), cy: top + lane * height + 2, r: 2.5 }, tooltip(`${seconds(at)}: ${text}`)));
+/** A mark on its lane for each, but only one where they crowd. @param {import("./run.js").Remark[]} remarks @param {string} look @param {Layout} layout */
+function drawRemarks(remarks, look, { x, middle }) {
+  /** @type {Map<string, import("./run.js").Remark[]>} */
+  const crowds = new Map();
+  for (const remark of remarks.filter(([at]) => isInView({ at }))) {
+    const place = `${remark[1]} ${Math.round(x(remark[0]) / NARROWEST_SHAPE)}`;
+    if (!crowds.get(place)?.push(remark)) crowds.set(place, [remark]);
+  }
+  const offset = (look === "own" ? -1 : 1) * (isRoomy ? 8 : 5);
+  return [...crowds.values()].map((crowd) => svg("circle", { class: look, cx: x(crowd[0][0]), cy: middle(crowd[0][1]) + offset, r: 2.2 },
+    listTip(crowd.map(([at, , words]) => `${seconds(at)}: ${words}`))));
 }
 
 /** @param {Layout} layout @returns {SVGElement[]} */
@@ -159,7 +185,7 @@ function drawMarks({ x, middle, top, bottom, width }) {
 export function drawChart() {
   const width = byId("timeline").clientWidth;
   const { placed, rows } = placeSteps(width);
-  const top = AXIS + (rows + 1 + Number(outageSpans.some((span) => span.state))) * ROW;
+  const top = AXIS + (rows + 1 + Number(outages.length > 0)) * ROW;
   const height = isRoomy ? 52 : 17;
   const middle = (/** @type {number} */ lane) => top + lane * height + (isRoomy ? 10 : 6);
   const layout = { width, top, height, bottom: top + run.lanes.length * height, x: scale(width), middle };
@@ -175,7 +201,8 @@ export function drawChart() {
     ...(isRoomy ? [...steps, ...lanes] : [...lanes, ...steps]),
     svg("svg", { ...plot, viewBox: `${GUTTER} 0 ${plot.width} ${plot.height}` }, ...shapes),
     ...drawOutages(layout),
-    ...drawOwn(layout),
+    ...drawRemarks(run.logs, "logged", layout),
+    ...drawRemarks(run.own, "own", layout),
     ...drawMarks(layout),
   );
   byId("frames-note").textContent = note;
@@ -189,7 +216,7 @@ function drawOverview(width) {
   byId("overview").replaceChildren(
     box("track", GUTTER, 1, width - GUTTER, 24),
     ...run.steps.map(({ at, until }) => box("fault", x(at), 4, x(until ?? at) - x(at), 5)),
-    ...run.violations.map(({ at }) => svg("text", { class: "violation-mark pin", x: x(at), y: 22, "font-size": 10 }, "✖")),
+    ...[...new Set(run.violations.map(({ at }) => Math.round(x(at))))].map((left) => svg("text", { class: "violation-mark pin", x: left, y: 22, "font-size": 10 }, "✖")),
     box("window", x(state.from), 1, x(state.to) - x(state.from), 24),
   );
 }
@@ -204,6 +231,8 @@ export function drawLegend() {
     [line("suspected", 0, 6, 22, 6), "others see it unreachable or down"],
     [swatch("fault"), "fault"], [label("pin", 11, 10, "▲"), "promotes"], [label("violation-mark pin", 11, 10, "✖"), "violation"],
   ];
-  if (run.own.length) entries.push([svg("circle", { class: "own", cx: 11, cy: 6, r: 2.5 }), "its own event, command or answer"]);
+  const dot = (/** @type {string} */ look) => svg("circle", { class: look, cx: 11, cy: 6, r: 2.2 });
+  if (run.own.length > 0) entries.push([dot("own"), "its own event, command or answer"]);
+  if (run.logs.length > 0) entries.push([dot("logged"), "logs a line"]);
   byId("legend").append(...entries.map(([shape, text]) => html("span", {}, svg("svg", { width: 22, height: 12 }, shape), text)));
 }

@@ -1,14 +1,18 @@
 // From keys and the pointer to the state, and from the state to the page.
 import { byId } from "./dom.js";
+import { drawFeed } from "./feed.js";
 import { GUTTER, drawChart, drawLegend, scale } from "./lanes.js";
-import { drawMatrix } from "./matrix.js";
-import { drawBanner, drawChanges, drawFixedPanels, drawOwners } from "./panels.js";
+import { linkHere, openLink } from "./link.js";
+import { drawMatrix, scrollMatrix } from "./matrix.js";
+import { drawBanner, drawFixedPanels, drawOwners } from "./panels.js";
 import { run } from "./run.js";
-import { chooseViolation, follow, linkHere, moveTo, moveToChange, openView, show, state, toggleKind, zoom } from "./state.js";
+import { chooseViolation, follow, moveTo, moveToChange, show, state, toggleKind, zoom } from "./state.js";
 import { seconds } from "./words.js";
 
 /** A pointer that moves fewer pixels than this has clicked. */
 const DRAG = 4;
+/** Browsers limit how often the address may change. */
+const LINKS_IN_TEN_SECONDS = 20;
 
 const timeline = byId("timeline");
 const grouped = /** @type {HTMLInputElement} */ (byId("grouped"));
@@ -17,6 +21,8 @@ let layout;
 /** @type {Map<() => void, string>} */
 const drawnWith = new Map();
 let linkTimer = 0;
+/** When the address was last changed. @type {number[]} */
+let linkTimes = [];
 
 /** Draws a part again only if what it depends on has changed. @param {() => void} draw @param {unknown[]} inputs */
 function redraw(draw, ...inputs) {
@@ -28,12 +34,25 @@ function drawLanes() {
   layout = drawChart();
 }
 
+/** The panels beside the chart end with the window, wherever the page is scrolled to. */
+function fitPanels() {
+  const [page, banner] = [document.documentElement.style, byId("banner").getBoundingClientRect()];
+  page.setProperty("--banner", `${banner.height}px`);
+  page.setProperty("--above", `${banner.bottom}px`);
+}
+
+function scrollToFollowed() {
+  timeline.querySelector(".followed")?.scrollIntoView({ block: "nearest" });
+  scrollMatrix();
+}
+
 function render() {
   const { now, from, to, followed, violation } = state;
   redraw(drawBanner, violation);
-  redraw(drawMatrix, now, state.grouped);
+  fitPanels();
+  redraw(drawMatrix, now, followed, state.grouped);
   redraw(drawOwners, now);
-  redraw(drawChanges, now, followed);
+  redraw(drawFeed, now, followed, state.feed, byId("changes").clientHeight, ...state.kinds);
   redraw(drawLanes, from, to, followed, violation, timeline.clientWidth, ...state.kinds);
   byId("now").textContent = seconds(now);
   byId("cursor").hidden = now < from || now > to;
@@ -42,15 +61,30 @@ function render() {
   timeline.ariaValueText = seconds(now);
   grouped.checked = state.grouped;
   for (const input of byId("kinds").querySelectorAll("input")) input.checked = state.kinds.has(input.value);
+  for (const input of byId("feeds").querySelectorAll("input")) input.checked = state.feed === input.value;
+  redraw(scrollToFollowed, followed, state.grouped);
+}
+
+/** At once, so that a reload finds it, unless changes come as fast as in a drag. */
+function updateLink() {
+  const write = () => history.replaceState(null, "", linkHere());
+  clearTimeout(linkTimer);
+  linkTimes = [...linkTimes.filter((time) => time > performance.now() - 10_000), performance.now()];
+  if (linkTimes.length <= LINKS_IN_TEN_SECONDS) write();
+  else linkTimer = window.setTimeout(write, 300);
 }
 
 /** @param {() => void} change */
 function act(change) {
   change();
   render();
-  // Browsers limit how often the address may change.
+  updateLink();
+}
+
+function visitLink() {
   clearTimeout(linkTimer);
-  linkTimer = window.setTimeout(() => history.replaceState(null, "", linkHere()), 300);
+  openLink();
+  render();
 }
 
 /** @param {1 | -1} direction @param {boolean} far */
@@ -77,10 +111,21 @@ const KEYS = {
   h: () => toggleKind("heartbeat"),
 };
 
+/** In a list, up and down go from line to line. @param {KeyboardEvent} event @param {Element} target */
+function moveInList(event, target) {
+  const buttons = [...(target.closest(".moments")?.querySelectorAll("button") ?? [])];
+  const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+  const next = step && buttons[buttons.findIndex((it) => it === target) + step];
+  if (!next) return;
+  event.preventDefault();
+  next.focus();
+}
+
 function listenToKeys() {
   document.addEventListener("keydown", (event) => {
-    const scrolls = event.key.length > 1 && event.target instanceof Element && event.target.matches(".scroll");
-    if (!Object.hasOwn(KEYS, event.key) || scrolls || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!Object.hasOwn(KEYS, event.key) || event.ctrlKey || event.metaKey || event.altKey) return;
+    const scrolls = /^(Arrow|Home|End)/.test(event.key);
+    if (scrolls && event.target instanceof Element && event.target.closest(".scroll, .moments, #feeds")) return moveInList(event, event.target);
     event.preventDefault();
     act(() => KEYS[event.key](event.shiftKey));
   });
@@ -136,11 +181,13 @@ function listenToControls() {
   for (const [id, change] of Object.entries(buttons)) byId(id).addEventListener("click", () => act(() => change(false)));
   grouped.addEventListener("change", () => act(() => (state.grouped = grouped.checked)));
   for (const input of byId("kinds").querySelectorAll("input")) input.addEventListener("change", () => act(() => toggleKind(input.value)));
+  for (const input of byId("feeds").querySelectorAll("input")) input.addEventListener("change", () => act(() => (state.feed = input.value)));
   document.addEventListener("click", ({ target }) => {
     const item = target instanceof Element ? target.closest("li[data-at]") : null;
     if (!(item instanceof HTMLElement)) return;
+    const isBelowChart = Boolean(item.closest("#lists"));
     act(() => (item.dataset.index ? chooseViolation(Number(item.dataset.index)) : moveTo(Number(item.dataset.at))));
-    if (!item.closest("aside")) timeline.scrollIntoView({ block: "nearest" });
+    if (isBelowChart) window.scrollTo(0, 0);
   });
 }
 
@@ -148,9 +195,13 @@ drawFixedPanels();
 drawLegend();
 timeline.ariaValueMin = String(run.start / 1000);
 timeline.ariaValueMax = String(run.end / 1000);
-openView();
-render();
+byId("feeds").querySelector("[value=log]")?.parentElement?.toggleAttribute("hidden", run.logs.length === 0);
+// The link says where to look, so a reload should not scroll elsewhere.
+history.scrollRestoration = "manual";
+visitLink();
 listenToKeys();
 listenToPointer();
 listenToControls();
 new ResizeObserver(() => requestAnimationFrame(render)).observe(timeline);
+window.addEventListener("hashchange", visitLink);
+window.addEventListener("scroll", fitPanels);

@@ -22,7 +22,7 @@ function groupAlike(lanes, key) {
   /** @type {Map<string, number[]>} */
   const groups = new Map();
   for (const lane of lanes) {
-    const name = state.grouped ? key(lane).join() : String(lane);
+    const name = state.grouped && lane !== state.followed ? key(lane).join() : String(lane);
     groups.set(name, [...(groups.get(name) ?? []), lane]);
   }
   return [...groups.values()];
@@ -39,7 +39,7 @@ function commonest(opinions) {
 /** @param {string} scope @param {number[]} lanes @returns {HTMLElement} */
 function heading(scope, lanes) {
   const names = nodeList(lanes);
-  return html("th", { scope, title: names }, names.length > MOST_NAMED ? `${run.lanes[lanes[0]]} and ${lanes.length - 1} more` : names);
+  return html("th", { scope, title: names, class: lanes[0] === state.followed ? "followed" : "" }, names.length > MOST_NAMED ? `${run.lanes[lanes[0]]} and ${lanes.length - 1} more` : names);
 }
 
 /** @param {string} text @param {string} usual @returns {HTMLElement} */
@@ -60,13 +60,21 @@ export function drawMatrix() {
   const usual = columns.map(commonest);
   const viewOf = (/** @type {number} */ observer) => columns.map((column) => column[observers.indexOf(observer)]);
   const rows = groupAlike(observers, viewOf).map((group) =>
-    html("tr", {}, heading("row", group), ...viewOf(group[0]).map((text, column) => opinionCell(text, usual[column]))));
+    html("tr", { class: group[0] === state.followed ? "followed" : "" }, heading("row", group), ...viewOf(group[0]).map((text, column) => opinionCell(text, usual[column]))));
   const titles = [html("th", {}, "sees →"), html("th", { scope: "col" }, "leader"), ...groups.map((group) => heading("col", group))];
-  byId("matrix").replaceChildren(html("tr", {}, ...titles), ...rows);
+  byId("matrix").replaceChildren(html("thead", {}, html("tr", {}, ...titles)), html("tbody", {}, ...rows));
 
   const disputed = members.filter((member) => new Set(opinions[member]).size > 1);
   const topics = [new Set(leaders).size > 1 && "the leader", nodeList(disputed)].filter(Boolean).join(" and on ");
   const key = html("span", { class: "faint" }, ` A box differs from most of its column; ? is unreachable, ${UNLISTED} not listed.`);
   const agreed = observers.length ? "All views agree." : "No process runs.";
   byId("agreement").replaceChildren(html("b", {}, topics ? `Views differ on ${topics}.` : agreed), key);
+}
+
+/** Brings the followed node's row and column to the middle of the matrix, and moves nothing else. */
+export function scrollMatrix() {
+  const pane = byId("views");
+  const [row, column] = ["row", "col"].map((scope) => pane.querySelector(`th.followed[scope=${scope}]`)?.getBoundingClientRect());
+  const { left, top, width, height } = pane.getBoundingClientRect();
+  pane.scrollBy(column ? column.left - left - width / 2 : 0, row ? row.top - top - height / 2 : 0);
 }

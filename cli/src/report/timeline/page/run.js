@@ -4,7 +4,8 @@ import { byId } from "./dom.js";
 /**
  * @typedef {{ at: number, until: number | null, text: string, lanes: number[] | null }} Step
  * @typedef {{ at: number, invariant: string, message: string, lanes: number[] }} Violation
- * @typedef {{ kind: string, sent: number, windows: [number, number][] | null, numbers: number[] }} KeptFrames
+ * @typedef {{ kind: string, sent: number, windows: [number, number][] | null, messages: [string, string | null][], numbers: number[] }} KeptFrames
+ * @typedef {[number, number, string]} Remark When, on which lane, and what.
  * @typedef {object} Run As `data.rs` writes it.
  * @property {string} title
  * @property {string} about
@@ -23,19 +24,20 @@ import { byId } from "./dom.js";
  * @property {number[]} views
  * @property {number[]} work
  * @property {[number, number, string][]} promotions
- * @property {[number, number, string][]} own
  * @property {KeptFrames[]} frames
+ * @property {Remark[]} logs
+ * @property {Remark[]} own
  * @property {Step[]} steps
  * @property {Violation[]} violations
- * @property {{ invariant: string, verdict: string, reason: string }[]} verdicts
- * @property {{ at: number, sign: string, text: string }[]} story
+ * @property {{ invariant: string, verdict: string, reason: string, unlisted: number }[]} verdicts
+ * @property {{ at: number, when: string, sign: string, text: string }[]} story
  * @property {string[]} ending
  * @property {string | null} badEnding
  * @property {string[]} notes
  * @property {string[]} leftOut
  */
 /** @typedef {{ at: number, row: number, column: number, value: number, before: number }} Change */
-/** @typedef {{ at: number, from: number, to: number, flight: number, bytes: number, kind: string }} Frame */
+/** @typedef {{ at: number, from: number, to: number, flight: number, bytes: number, kind: string, type: string, contents: string | null }} Frame */
 
 /** @type {Run} */
 export const run = JSON.parse(byId("data").textContent ?? "");
@@ -106,12 +108,13 @@ export const views = new Grid(run.views, run.lanes.length);
 export const work = new Grid(run.work, run.items.length);
 
 /** @type {Frame[][]} For each of `run.frames`, in order of sending. */
-export const framesByKind = run.frames.map(({ kind, numbers }) => {
+export const framesByKind = run.frames.map(({ kind, messages, numbers }) => {
   let at = 0;
-  return Array.from({ length: numbers.length / 5 }, (_, index) => {
-    const [since, from, to, flight, bytes] = numbers.slice(index * 5, index * 5 + 5);
+  return Array.from({ length: numbers.length / 6 }, (_, index) => {
+    const [since, from, to, flight, bytes, message] = numbers.slice(index * 6, index * 6 + 6);
+    const [type, contents] = messages[message];
     at += since;
-    return { at, from, to, flight, bytes, kind };
+    return { at, from, to, flight, bytes, kind, type, contents };
   });
 });
 

@@ -36,24 +36,6 @@ function findOverlaps() {
 
 const overlaps = findOverlaps();
 
-/** The spans from time zero on in which some item runs nowhere, with those items. @returns {Span<string | null>[]} */
-function findOutages() {
-  const times = new Set([0, ...inOrder(work.changes, selves.changes.filter(({ column }) => column === LIFE)).map(({ at }) => at).filter((at) => at > 0)]);
-  /** @type {Span<string | null>[]} */
-  const spans = [];
-  for (const at of times) {
-    const idle = [...run.items.keys()].filter((item) => runnersOf(item, at).length === 0);
-    const [last, state] = [spans.at(-1), idle.length ? `∅ ${itemList(idle)}` : null];
-    if (last?.state === state) continue;
-    if (last) last.to = at;
-    spans.push({ from: at, to: run.end, state });
-  }
-  return spans;
-}
-
-/** Work on a node without a lane would look unowned. */
-export const outageSpans = run.hasAllLanes ? findOutages() : [];
-
 /**
  * For each lane, the spans in which `read` gives the same.
  * @template T

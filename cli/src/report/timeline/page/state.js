@@ -1,19 +1,23 @@
 // What the reader is looking at, and the ways to change that.
-import { countUntil, run } from "./run.js";
-import { moments } from "./words.js";
+import { countUntil, framesByKind, run } from "./run.js";
+import { frameWords, logLines, moments } from "./words.js";
 
 const NARROWEST = 2_000;
 const SECOND = 1_000_000;
 
+export const USUAL_KINDS = run.frames.map(({ kind }) => kind).filter((kind) => kind !== "heartbeat");
+
 export const state = {
   now: run.focus,
   from: run.start,
-  to: Math.max(run.end, run.start + NARROWEST),
+  to: run.end,
   /** The index of the chosen violation. */
-  violation: Math.max(0, run.violations.findIndex(({ at }) => at === run.focus)),
+  violation: 0,
   /** The lane whose frames and changes alone are shown, or -1. */
   followed: -1,
-  kinds: new Set(run.frames.map(({ kind }) => kind).filter((kind) => kind !== "heartbeat")),
+  kinds: new Set(USUAL_KINDS),
+  /** What the list beside the chart has: `changes`, `log` or `messages`. */
+  feed: "changes",
   grouped: run.lanes.length > 9,
 };
 
@@ -40,8 +44,18 @@ export function zoom(factor, anchor) {
   show(anchor - ((anchor - state.from) / (state.to - state.from)) * span, span);
 }
 
+/** @type {import("./words.js").Moment[] | undefined} */
+let messages;
+
+/** What the list beside the chart goes through, and the arrow keys with it. */
 export function followedMoments() {
-  return state.followed < 0 ? moments : moments.filter(({ lanes }) => lanes.length === 0 || lanes.includes(state.followed));
+  let all = state.feed === "log" ? logLines : moments;
+  if (state.feed === "messages") {
+    messages ??= framesByKind.flat().map((it) => ({ at: it.at, lanes: [it.from, it.to], kind: it.kind, text: () => frameWords(it) }))
+      .sort((one, other) => one.at - other.at);
+    all = messages.filter(({ kind }) => state.kinds.has(kind));
+  }
+  return state.followed < 0 ? all : all.filter(({ lanes }) => lanes.length === 0 || lanes.includes(state.followed));
 }
 
 /** @param {1 | -1} direction */
@@ -68,16 +82,19 @@ export function toggleKind(kind) {
   if (!state.kinds.delete(kind)) state.kinds.add(kind);
 }
 
-/** Where a link says, or else at the first violation, with the steps that led to it. */
+/** At the first violation, with the steps that led to it. With none, on the stretch in which something happens. */
 export function openView() {
-  const causes = run.steps.filter(({ at }) => at <= run.focus && at >= run.focus - 30 * SECOND);
-  const from = (causes[0]?.at ?? run.focus - 10 * SECOND) - SECOND / 2;
-  if (run.violations.length > 0) show(from, Math.max((run.focus - from) * 2, 2 * SECOND));
-  const link = new URLSearchParams(location.hash.slice(1));
-  const [at, first, last] = ["at", "from", "to"].map((name) => parseFloat(link.get(name) ?? "") * 1000);
-  if (Number.isFinite(first) && last > first) show(first, last - first);
-  if (Number.isFinite(at)) moveTo(at);
+  const violation = Math.max(0, run.violations.findIndex(({ at }) => at === run.focus));
+  Object.assign(state, { now: run.focus, violation, followed: -1, kinds: new Set(USUAL_KINDS), feed: "changes" });
+  if (run.violations.length > 0) {
+    const causes = run.steps.filter(({ at }) => at <= run.focus && at >= run.focus - 30 * SECOND);
+    const from = (causes[0]?.at ?? run.focus - 10 * SECOND) - SECOND / 2;
+    show(from, Math.max((run.focus - from) * 2, 2 * SECOND));
+    return;
+  }
+  const events = moments.filter(({ at }) => at >= 0);
+  const [first, last] = [events[0]?.at ?? run.start, events.at(-1)?.at ?? 0];
+  const margin = Math.max((last - first) / 10, SECOND / 2);
+  show(first - margin, last - first + 2 * margin);
+  state.now = events[0]?.at ?? 0;
 }
-
-/** @returns {string} */
-export const linkHere = () => `#at=${state.now / 1000}&from=${state.from / 1000}&to=${state.to / 1000}`;

@@ -5,7 +5,10 @@ import { ENDED, LIFE, PAUSED, RELEASING, STATUS, isAlive, isUnreachable, leaderO
 /** @typedef {{ at: number, lanes: number[], kind: string, text: () => string }} Moment */
 
 /** As the terminal shows it. @param {number} at @returns {string} */
-export const seconds = (at) => `${(Math.trunc(at / 1000) / 1000).toFixed(3)}s`;
+export const seconds = (at) => `${at < 0 ? "-" : ""}${(Math.trunc(Math.abs(at) / 1000) / 1000).toFixed(3)}s`;
+
+/** @param {number} length @returns {string} */
+export const duration = (length) => (length < 1000 ? `${length}µs` : seconds(length));
 
 /** @param {number} count @param {string} noun @returns {string} */
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
@@ -46,10 +49,17 @@ function ownChange({ row, column, value, before }) {
   return stageOf(before) === PAUSED ? `${node} resumes` : `${node} starts process ${processOf(value)}`;
 }
 
-/** @param {Change} change @returns {string} */
-function newOpinion({ value, before }) {
-  if (isUnreachable(value)) return "unreachable";
-  return statusOf(value) === statusOf(before) && processOf(value) === processOf(before) ? "reachable again" : statusOf(value);
+/** What changed: the status, or else whether the member is heard. @param {Change} change @returns {string} */
+function newOpinion({ at, column, value, before }) {
+  const isSame = statusOf(value) === statusOf(before) && processOf(value) === processOf(before);
+  const word = isSame ? (isUnreachable(value) ? "unreachable" : "reachable again") : statusOf(value);
+  return processOf(value) < processOf(selves.at(at)[column][LIFE]) ? `${word} (the old process)` : word;
+}
+
+/** @param {import("./run.js").Frame} frame @returns {string} */
+export function frameWords({ from, to, flight, bytes, type, contents }) {
+  const fate = flight < 0 ? "dropped" : `${flight / 1000} ms in flight`;
+  return `${type} from ${run.lanes[from]} to ${run.lanes[to]}, ${bytes} bytes, ${fate}${contents ? `: ${contents}` : ""}`;
 }
 
 /** @param {Change} change @returns {string} */
@@ -74,7 +84,9 @@ const moment = (at, lanes, kind, text) => ({ at, lanes, kind, text });
 /** The emptying of a stopped process's view is no news. @param {Change} change */
 const isNews = ({ at, row, value }) => value !== 0 || isAlive(selves.at(at)[row][LIFE]);
 
-/** Everything but frames, in order. */
+export const logLines = run.logs.map(([at, lane, text]) => moment(at, [lane], "", () => `${run.lanes[lane]}: ${text}`));
+
+/** Everything but frames and log lines, in order. */
 export const moments = [
   ...run.steps.map((it) => moment(it.at, it.lanes ?? [], "step", () => `◆ ${it.text}`)),
   ...run.promotions.map(([at, lane, member]) => moment(at, [lane], "", () => `▲ ${run.lanes[lane]} promotes ${member}`)),
@@ -84,6 +96,6 @@ export const moments = [
     moment(at, [row, ...columns], "", () => `${run.lanes[row]} sees ${nodeList(columns)} ${word}`)),
   ...joined(work.changes, workVerb).map(({ at, row, word, columns }) =>
     moment(at, [row], "", () => `${run.lanes[row]} ${word} ${itemList(columns)}`)),
-  ...run.violations.filter((it, index, all) => index === all.findIndex((other) => other.at === it.at && other.invariant === it.invariant && other.lanes.join() === it.lanes.join()))
+  ...[...new Map(run.violations.map((it) => [`${it.at} ${it.invariant} ${it.lanes}`, it])).values()]
     .map((it) => moment(it.at, it.lanes, "alarm", () => `✖ ${it.invariant} is broken`)),
 ].sort((one, other) => one.at - other.at);
