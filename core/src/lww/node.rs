@@ -79,6 +79,12 @@ impl<A: Address, G: Gate<A>> Node<A, G> {
         if self.stopped {
             return;
         }
+        if let Input::Message { from, message } = &input
+            && self.takes_as_routine(*from, &message.0, out)
+        {
+            return;
+        }
+        self.table.catch_up(&self.config.timing);
         match input {
             Input::Tick => {}
             Input::Message { from, message } => self.receive(from, message.0, out),
@@ -126,6 +132,7 @@ impl<A: Address, G: Gate<A>> Node<A, G> {
     }
 
     fn fire_due_timers(&mut self, out: &mut Out<A>) {
+        self.table.catch_up(&self.config.timing);
         while !self.stopped
             && let Some(timer) = self.timers.pop_due(self.now.monotonic)
         {

@@ -16,6 +16,10 @@ pub(crate) struct Table<A> {
     entries: Vec<Entry<A>>,
     live: usize,
     tombstones: usize,
+    unreachable: usize,
+    /// Who was heard and when, until [`catch_up`](Self::catch_up). In a large cluster, finding the sender's entry for
+    /// each heartbeat as it comes would miss the processor's cache every time.
+    unfiled: Vec<(A, WallTime)>,
     /// The records as last gossiped, until one changes.
     snapshot: Option<Records<A>>,
 }
@@ -59,7 +63,16 @@ impl<A: Address> Table<A> {
     pub(super) fn new(own: Record<A>) -> Self {
         let address = own.address;
         let entries = vec![Entry { record: Some(own), watch: None, hosting: false }];
-        Self { own: address, addresses: vec![address], entries, live: 1, tombstones: 0, snapshot: None }
+        Self {
+            own: address,
+            addresses: vec![address],
+            entries,
+            live: 1,
+            tombstones: 0,
+            unreachable: 0,
+            unfiled: Vec::new(),
+            snapshot: None,
+        }
     }
 
     #[inline]
@@ -92,6 +105,25 @@ impl<A: Address> Table<A> {
         &mut self.entries[index]
     }
 
+    #[inline]
+    pub(super) fn has_unreachable(&self) -> bool {
+        self.unreachable > 0
+    }
+
+    /// No last-heard time shows this until [`catch_up`](Self::catch_up).
+    #[inline]
+    pub(super) fn note_heard(&mut self, address: A, wall: WallTime) {
+        self.unfiled.push((address, wall));
+    }
+
+    pub(super) fn catch_up(&mut self, timing: &Timing) {
+        let mut unfiled = std::mem::take(&mut self.unfiled);
+        for (address, wall) in unfiled.drain(..) {
+            self.entry_mut(address).heard(wall, timing);
+        }
+        self.unfiled = unfiled;
+    }
+
     pub(super) fn entries(&self) -> impl Iterator<Item = (A, &Entry<A>)> {
         self.addresses.iter().copied().zip(&self.entries)
     }
@@ -118,9 +150,11 @@ impl<A: Address> Table<A> {
         let old = std::mem::replace(&mut entry.record, record);
         if let Some(state) = state {
             *self.counter(state) += 1;
+            self.unreachable += usize::from(state == State::Unreachable);
         }
         if let Some(old) = &old {
             *self.counter(old.state) -= 1;
+            self.unreachable -= usize::from(old.state == State::Unreachable);
         }
         old
     }

@@ -36,6 +36,25 @@ impl<A: Address, G: Gate<A>> Node<A, G> {
         self.consult_strategy(out);
     }
 
+    /// Deals with a heartbeat or its answer, if it can change nothing but a last-heard time. Nearly all frames are such.
+    #[inline]
+    pub(in crate::lww) fn takes_as_routine(&mut self, from: A, frame: &Frame<A>, out: &mut Out<A>) -> bool {
+        if self.table.has_unreachable()
+            || self.view_changed
+            || self.handshake.is_some()
+            || from == self.table.own_address()
+        {
+            return false;
+        }
+        match *frame {
+            Frame::Heartbeat { sent_at } => self.on_heartbeat(from, None, sent_at, out),
+            Frame::HeartbeatAck => {}
+            _ => return false,
+        }
+        self.table.note_heard(from, self.now.wall);
+        true
+    }
+
     #[inline]
     pub(in crate::lww) fn on_heartbeat(&mut self, from: A, held: Option<State>, sent_at: WallTime, out: &mut Out<A>) {
         if sent_at > self.now.wall && sent_at.since(self.now.wall) > STAMP_ALLOWANCE {

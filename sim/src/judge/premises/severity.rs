@@ -1,5 +1,7 @@
 //! How much each pause, or fault of the network or a disk, can hurt.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::time::Duration;
 
 use quorate_core::{FrameKind, Ratio, Timing};
@@ -8,7 +10,7 @@ use super::spans::Span;
 use crate::Time;
 use crate::judge::RunTerms;
 use crate::judge::ledger::Fired;
-use crate::scenario::Action;
+use crate::scenario::{Action, Network};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Severity {
@@ -40,10 +42,38 @@ fn holds_up_a_connection(action: &Action, timing: &Timing) -> bool {
     !matches!(*action, Action::Drop { count: Some(count), .. } if timing.heartbeat.saturating_mul(count) < shortest_harmful(timing))
 }
 
+/// The loss, in millionths, and the latency of the network together with the bearable faults in force.
+struct Noise {
+    loss: u32,
+    latency: Duration,
+    /// When each fault ends, and what it adds.
+    faults: BinaryHeap<Reverse<(Time, u32, Duration)>>,
+}
+
+impl Noise {
+    fn of(network: &Network) -> Self {
+        Self { loss: network.loss.millionths(), latency: *network.latency.end(), faults: BinaryHeap::new() }
+    }
+
+    fn add(&mut self, until: Time, loss: u32, delay: Duration) {
+        self.faults.push(Reverse((until, loss, delay)));
+        (self.loss, self.latency) = (self.loss + loss, self.latency + delay);
+    }
+
+    fn pass_to(&mut self, now: Time) {
+        while let Some(&Reverse((until, loss, delay))) = self.faults.peek()
+            && until <= now
+        {
+            self.faults.pop();
+            (self.loss, self.latency) = (self.loss - loss, self.latency - delay);
+        }
+    }
+}
+
 /// One for each step.
 pub(super) fn grade(steps: &[Fired], terms: &RunTerms) -> Vec<Severity> {
     let timing = &terms.capabilities.timing;
-    let mut noise: Vec<(&Fired, u32, Duration)> = Vec::new();
+    let mut noise = Noise::of(&terms.network);
     let is_tcp = terms.network.is_tcp(&terms.capabilities);
     let mut grades = Vec::with_capacity(steps.len());
     for step in steps {
@@ -54,13 +84,9 @@ pub(super) fn grade(steps: &[Fired], terms: &RunTerms) -> Vec<Severity> {
             Action::Delay { by, .. } => Some((0, by)),
             _ => None,
         };
-        noise.retain(|(earlier, ..)| earlier.until > step.at);
+        noise.pass_to(step.at);
         let bearable = adds.filter(|&(loss, delay)| {
-            let loss = noise
-                .iter()
-                .fold(loss.saturating_add(terms.network.loss.millionths()), |sum, n| sum.saturating_add(n.1));
-            let latency = noise.iter().fold(delay + *terms.network.latency.end(), |sum, n| sum + n.2);
-            is_bearable(Ratio::from_millionths(loss), latency, timing)
+            is_bearable(Ratio::from_millionths(noise.loss.saturating_add(loss)), noise.latency + delay, timing)
         });
         grades.push(match (&step.action, &step.reach, bearable) {
             (Action::Pause { .. } | Action::Stall { .. }, ..) => Severity::Outage((step.at, step.until)),
@@ -76,7 +102,7 @@ pub(super) fn grade(steps: &[Fired], terms: &RunTerms) -> Vec<Severity> {
                 Severity::LeaveFrames
             }
             (_, _, Some((loss, delay))) => {
-                noise.push((step, loss, delay));
+                noise.add(step.until, loss, delay);
                 Severity::Noise
             }
             (&Action::Drop { count: Some(count), .. }, ..) => {
