@@ -44,7 +44,7 @@ pub(super) fn print_summary(summary: &Summary, stopped: Option<&str>) {
     print_first_bad_ending(summary);
     summary.missing_evidence().iter().for_each(|missing| say!("\n{}", paint(style::BAD, missing)));
     let stats = summary.stats();
-    let branches = (stats.branches > 0).then(|| format!("{} branches, ", number(stats.branches))).unwrap_or_default();
+    let branches = if stats.branches > 0 { format!("{} branches, ", number(stats.branches)) } else { String::new() };
     let size = format!("{branches}{} simulated, {} frames", span(stats.simulated_ms), number(stats.frames));
     say!("\n{} {}", conclusion(summary), paint(style::FAINT, size));
 }

@@ -82,6 +82,8 @@ pub(crate) struct Setup {
     pub(crate) wanted: Wanted,
 }
 
+/// Its sender, its receiver, and what it carries.
+type HeldFrame<M> = (Node, Node, Payload<M>);
 type Configurer<C> = dyn Fn(&Settings) -> Result<C, ConfigError>;
 pub(crate) type Cloner<P> = fn(&World<P>) -> World<P>;
 
@@ -147,8 +149,8 @@ pub(crate) struct World<P: Protocol<Address = Node>> {
     tasks: TaskQueue,
     schedule: Schedule,
     cues: Cues,
-    /// Frames that wait for the steps at a cue to fire first, each with its sender and receiver.
-    held: Option<Vec<(Node, Node, Payload<P::Message>)>>,
+    /// Frames that wait for the steps at a cue to fire first.
+    held: Option<Vec<HeldFrame<P::Message>>>,
     transit: Transit<P::Message>,
     lease_store: LeaseStore,
     /// Only for a protocol that knows no incarnations, and whose members end with their processes.
