@@ -39,6 +39,8 @@ export interface Capabilities {
   downAfterMs?: number;
   leaveDeadlineMs?: number;
   recoveryWaitMs?: number;
+  leaseSlackMs?: number;
+  phiPauseMs?: number;
   maxDrift?: number;
 }
 

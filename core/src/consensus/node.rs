@@ -160,8 +160,12 @@ impl<A: Address> Protocol for Consensus<A> {
             lease_store: false,
             timing: config.timing,
             max_drift: Some(config.max_drift),
-            // An heir can fail while it waits, and then the next one waits too.
-            recovery_wait: Some(config.failover_wait().saturating_mul(2)),
+            // A stamp is three heartbeats old when the next is due, and it takes one more to find the member again.
+            lease_slack: Some(config.lease.saturating_sub(config.timing.heartbeat * 4)),
+            // An heir can fail while it waits, and then the next one waits too. So can one after a lost quorum is noticed.
+            recovery_wait: Some(
+                config.failover_wait().saturating_add(config.failover_wait().max(config.timing.unreachable_after)),
+            ),
             ..Capabilities::default()
         }
     }

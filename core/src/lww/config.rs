@@ -107,6 +107,7 @@ impl<A> Config<A> {
             incarnations: true,
             timing: self.timing,
             max_drift: self.gossip.drift_bound(),
+            lease_slack: self.gossip.lease_slack(),
             lease_store: self.gossip.uses_lease_store(),
             recovery_wait: Some(self.gossip.recovery_wait() + self.seed_retry * 3),
             ..Capabilities::default()

@@ -27,6 +27,14 @@ impl Watch {
         watch
     }
 
+    /// For a design that counts on a suspicion by `down-after`, however patient `phi` is.
+    pub(crate) fn start_bounded(now: Instant, timing: &Timing) -> Self {
+        let mut watch = Self::start(now, timing);
+        watch.gaps.iter_mut().for_each(|gaps| gaps.longest_silence = timing.down_after);
+        watch.excuse(now, timing);
+        watch
+    }
+
     /// The peer was heard.
     #[inline]
     pub(crate) fn heard(&mut self, now: Instant, timing: &Timing) {
@@ -45,7 +53,7 @@ impl Watch {
     pub(crate) fn excuse(&mut self, now: Instant, timing: &Timing) {
         self.last_heard = now;
         self.suspect_at = match &self.gaps {
-            Some(gaps) => now + timing.phi_pause + gaps.longest_likely(),
+            Some(gaps) => now + (timing.phi_pause + gaps.longest_likely()).min(gaps.longest_silence),
             None => now + timing.unreachable_after,
         };
     }
@@ -84,12 +92,14 @@ struct Gaps {
     sum: u128,
     sum_of_squares: u128,
     threshold_thousandths: u128,
+    longest_silence: Duration,
 }
 
 impl Gaps {
     fn guess(timing: &Timing) -> Self {
         let threshold_thousandths = deviations_in_thousandths(timing.phi_threshold);
-        let mut gaps = Self { window: VecDeque::new(), sum: 0, sum_of_squares: 0, threshold_thousandths };
+        let (window, longest_silence) = (VecDeque::new(), Duration::MAX);
+        let mut gaps = Self { window, sum: 0, sum_of_squares: 0, threshold_thousandths, longest_silence };
         let heartbeat = timing.heartbeat.as_micros() as u64;
         gaps.record(heartbeat - heartbeat / 4);
         gaps.record(heartbeat + heartbeat / 4);

@@ -110,6 +110,12 @@ impl<A> GossipSettings<A> {
         (self.ownership == Ownership::Lease).then_some(self.max_drift)
     }
 
+    /// The value for [`Capabilities::lease_slack`](crate::Capabilities::lease_slack): what is left of a lease when its
+    /// renewal has been due for one retry.
+    pub(crate) fn lease_slack(&self) -> Option<Duration> {
+        self.drift_bound().map(|drift| (self.lease * 7 / 12).saturating_sub(drift.of(self.lease)))
+    }
+
     /// Their share of [`Capabilities::recovery_wait`](crate::Capabilities::recovery_wait): the calm that a strategy
     /// waits for, a few rounds to spread its decision, and a lease running out.
     pub(crate) fn recovery_wait(&self) -> Duration {

@@ -123,6 +123,7 @@ impl<A: Address> Protocol for VectorClock<A> {
             incarnations: true,
             timing: config.timing,
             max_drift: config.gossip.drift_bound(),
+            lease_slack: config.gossip.lease_slack(),
             lease_store: config.gossip.uses_lease_store(),
             recovery_wait: Some(config.gossip.recovery_wait().saturating_add(config.margin())),
             ..Capabilities::default()

@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Data, Detector, Ratio, Timing};
+use crate::{Data, Ratio, Timing};
 
 /// What a protocol offers under one configuration. What it does not offer is not judged.
 ///
@@ -47,6 +47,8 @@ pub struct Capabilities {
     pub timing: Timing,
     /// Where ownership rests on leases, how far a clock's rate may be from true.
     pub max_drift: Option<Ratio>,
+    /// Where ownership rests on leases, the shortest outage that may make one lapse.
+    pub lease_slack: Option<Duration>,
     /// The most that its own settings, such as leases and margins, add to getting over a fault. If it does not say,
     /// that is taken to be six times `down_after`.
     pub recovery_wait: Option<Duration>,
@@ -104,16 +106,9 @@ impl OwnCommand {
 impl Capabilities {
     /// How long it may take to get over a fault: two evictions, ten heartbeats and its `recovery_wait`, in whole seconds.
     pub fn grace(&self) -> Duration {
-        let Timing { heartbeat, down_after, detector, phi_pause, unreachable_after, .. } = self.timing;
-        // Nobody is evicted before it is unreachable, which under `phi` can take longer than `down_after`.
-        let suspicion =
-            if detector == Detector::Phi { phi_pause.saturating_add(unreachable_after) } else { down_after };
+        let Timing { heartbeat, down_after, .. } = self.timing;
         let wait = self.recovery_wait.unwrap_or(down_after.saturating_mul(6));
-        let exact = down_after
-            .max(suspicion)
-            .saturating_mul(2)
-            .saturating_add(heartbeat.saturating_mul(10))
-            .saturating_add(wait);
+        let exact = down_after.saturating_mul(2).saturating_add(heartbeat.saturating_mul(10)).saturating_add(wait);
         // Far beyond any run, and small enough to multiply.
         const LONGEST: u128 = 100 * 365 * 86_400;
         Duration::from_secs(exact.as_micros().div_ceil(1_000_000).min(LONGEST) as u64)

@@ -31,6 +31,13 @@ fn without_tombstones_somebody_does() {
 }
 
 #[test]
+fn a_hunt_that_draws_settings_tries_that_by_itself() {
+    let test = Test::of::<Pulse>().with_drawn_settings().with_checks(["no-resurrection"]);
+    let failure = test.with_shrink_budget(200).try_hunt(0..100).unwrap_err();
+    assert!(failure.to_string().contains(r#""tombstones": "false""#), "{failure}");
+}
+
+#[test]
 fn a_slow_detector_breaks_our_own_invariant() {
     let failure =
         Test::new(pulse::design()).with_setting("silent-rounds", "20").try_run("member-crash", 0).unwrap_err();

@@ -90,6 +90,12 @@ impl Breaches {
         let Some((times, reason)) = failed else { return Ok(()) };
         self.found.retain(|violation| !times.contains(violation.at));
         self.omitted.retain(|&at, _| !times.contains(at));
+        // The excused ones may have taken up all the room.
+        if let Some((&at, count)) = self.omitted.iter_mut().next().filter(|_| self.found.is_empty()) {
+            *count -= 1;
+            let message = "It broke again, after the premise that excused its earlier violations had come back.";
+            self.found.push(violation(self.invariant, at, Vec::new(), message.to_owned()));
+        }
         Err(reason)
     }
 

@@ -16,6 +16,7 @@ pub(super) struct History {
     now: Time,
     seq: u64,
     one_step: bool,
+    capabilities: Capabilities,
     latest: BTreeMap<u32, u64>,
 }
 
@@ -28,7 +29,11 @@ impl History {
     pub(super) fn formed_with(nodes: u32, adjust: impl FnOnce(&mut Scenario)) -> Self {
         let mut scenario = Scenario::new(nodes);
         adjust(&mut scenario);
+        let mut capabilities = Capabilities::default();
+        (capabilities.leader, capabilities.graceful_leave, capabilities.incarnations) = (true, true, true);
+        (capabilities.work, capabilities.fences, capabilities.max_drift) = (true, true, Some(Ratio::from_percent(10)));
         let mut history = Self {
+            capabilities,
             scenario,
             observations: Vec::new(),
             now: Time::ZERO,
@@ -46,6 +51,11 @@ impl History {
 
     pub(super) fn at(self, seconds: f64) -> Self {
         Self { now: Time::from_micros((seconds * 1e6).round() as i64), ..self }
+    }
+
+    pub(super) fn offering(mut self, adjust: impl FnOnce(&mut Capabilities)) -> Self {
+        adjust(&mut self.capabilities);
+        self
     }
 
     pub(super) fn settle(mut self, seconds: f64) -> Self {
@@ -199,9 +209,7 @@ impl History {
     }
 
     pub(super) fn findings(self) -> Findings {
-        let mut capabilities = Capabilities::default();
-        (capabilities.leader, capabilities.graceful_leave, capabilities.incarnations) = (true, true, true);
-        (capabilities.work, capabilities.fences, capabilities.max_drift) = (true, true, Some(Ratio::from_percent(10)));
+        let capabilities = self.capabilities.clone();
         let work = WorkPlan::numbered(1, 0, self.scenario.work.role.as_deref()).unwrap();
         let mut judge = Judge::new(RunTerms::of(&self.scenario, &capabilities, &work), &[]);
         self.observations.iter().for_each(|observation| judge.observe(observation));

@@ -45,6 +45,7 @@ pub struct Test {
     faults: Vec<StepKind>,
     shrink_budget: u32,
     checks_determinism: bool,
+    draws_settings: bool,
 }
 
 impl Test {
@@ -52,7 +53,16 @@ impl Test {
     pub fn new(design: Design) -> Self {
         let (settings, checks, faults) = Default::default();
         let (nodes, shrink_budget) = (Hunt::DEFAULT_NODES, Shrinker::DEFAULT_BUDGET);
-        Self { design, settings, checks, nodes, faults, shrink_budget, checks_determinism: false }
+        Self {
+            design,
+            settings,
+            checks,
+            nodes,
+            faults,
+            shrink_budget,
+            checks_determinism: false,
+            draws_settings: false,
+        }
     }
 
     /// Tests the protocol `P`, under the name of its type.
@@ -80,6 +90,12 @@ impl Test {
     /// See [`Hunt::with_faults`].
     pub fn with_faults(self, faults: impl IntoIterator<Item = StepKind>) -> Self {
         Self { faults: faults.into_iter().collect(), ..self }
+    }
+
+    /// Some hunted seeds draw values for the settings that were not given, as on the command line. Without this, a test
+    /// is of one configuration.
+    pub fn with_drawn_settings(self) -> Self {
+        Self { draws_settings: true, ..self }
     }
 
     /// See [`Shrinker::with_budget`].
@@ -127,6 +143,7 @@ impl Test {
 
     fn hunter(&self) -> Result<Hunt, Failure> {
         let hunt = Hunt::new(&self.design, self.settings.clone()).map_err(Failure::other)?;
+        let hunt = if self.draws_settings { hunt } else { hunt.with_fixed_settings() };
         Ok(hunt.with_nodes(self.nodes.clone()).with_faults(self.faults.iter().copied()))
     }
 

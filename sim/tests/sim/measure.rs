@@ -118,6 +118,7 @@ fn a_comparison_is_the_sum_of_its_runs_on_any_number_of_threads() {
     comparison.add_hunt(hunt.clone());
     let on = |threads| comparison.clone().with_jobs(NonZeroUsize::new(threads).unwrap()).run(|_, _| {}).unwrap();
 
+    let hunt = hunt.unguided().with_fixed_settings();
     let sum = |variant: &Variant| {
         let mut sum = Measures::default();
         (3..11).for_each(|seed| {

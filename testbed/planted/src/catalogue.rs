@@ -14,7 +14,7 @@ pub(crate) fn run(Bugs { seeds, named }: &Bugs, profile: &str) -> Result<bool> {
     let (mut caught, mut hunted) = (0, 0);
     for design in DESIGNS {
         let chosen: Vec<&Bug> = match named.is_empty() {
-            true => design.bugs.iter().collect(),
+            true => design.bugs().collect(),
             false => named.iter().filter(|(of, _)| of.name == design.name).map(|&(_, bug)| bug).collect(),
         };
         if chosen.is_empty() {

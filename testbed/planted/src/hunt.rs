@@ -79,26 +79,32 @@ impl Quorate {
             let (summary, cpu_seconds) =
                 self.summary(hunt.args(["--fail-fast", "--no-shrink"]), seeds.clone(), suspect.name)?;
             (search.cpu_seconds, search.summary) = (search.cpu_seconds + cpu_seconds, summary);
-            let mut invariants: Vec<String> = broken(&search.summary).into_iter().map(|(name, _)| name).collect();
+            let invariants: Vec<String> = broken(&search.summary).into_iter().map(|(name, _)| name).collect();
             let Some(first) = invariants.first() else { break };
             let seed = search.summary["invariants"][first]["first_seed"].as_u64().ok_or("a failure has no seed")?;
 
-            let innocent = self.broken_without(suspect, seed)?;
-            invariants.retain(|name| innocent.iter().all(|(other, _)| other != name));
+            let invariants = self.kept_without(suspect, seed, invariants)?;
             search.catch = (!invariants.is_empty()).then_some(Catch { seed, invariants });
             seeds.start = seed + 1;
         }
         Ok(search)
     }
 
-    /// What the scenario that `seed` came to breaks with the bug switched off.
-    fn broken_without(&self, suspect: &Suspect, seed: u64) -> Result<Vec<(String, u64)>> {
+    /// Those of `invariants` that the scenario of `seed` keeps with the bug switched off.
+    fn kept_without(&self, suspect: &Suspect, seed: u64, mut invariants: Vec<String>) -> Result<Vec<String>> {
         let (scenario, _) = self.output(self.hunt_command(suspect).args(["--emit", &seed.to_string()]), 1)?;
         let file = self.folder.join(format!("{}.json", suspect.name));
         fs::write(&file, scenario).map_err(|error| format!("cannot write {}: {error}", file.display()))?;
-        let mut sweep = Command::new(&self.binary);
-        sweep.env_remove(SWITCH).arg("sweep").arg(file);
-        Ok(broken(&self.summary(&mut sweep, seed..seed + ALIBI_SEEDS, "control")?.0))
+        // Most alibis show in the first seed.
+        for seeds in [seed..seed + 1, seed + 1..seed + ALIBI_SEEDS / 10, seed + ALIBI_SEEDS / 10..seed + ALIBI_SEEDS] {
+            if !invariants.is_empty() {
+                let mut sweep = Command::new(&self.binary);
+                let innocent =
+                    broken(&self.summary(sweep.env_remove(SWITCH).arg("sweep").arg(&file), seeds, "control")?.0);
+                invariants.retain(|name| innocent.iter().all(|(other, _)| other != name));
+            }
+        }
+        Ok(invariants)
     }
 
     fn hunt_command(&self, suspect: &Suspect) -> Command {

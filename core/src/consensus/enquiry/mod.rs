@@ -41,9 +41,9 @@ impl Spell {
         now.since(self.last) < timing.unreachable_after
     }
 
-    /// A blackout that merely ends must let the old cluster resume first.
+    /// A blackout that merely ends must let the old cluster resume first, and a takeover on a slow network finish.
     fn is_long(self, now: Instant, timing: &Timing) -> bool {
-        self.goes_on(now, timing) && self.last.since(self.first) >= timing.down_after
+        self.goes_on(now, timing) && self.last.since(self.first) >= timing.down_after.max(timing.heartbeat * 8)
     }
 
     fn extend(&mut self, now: Instant, timing: &Timing) {

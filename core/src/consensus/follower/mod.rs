@@ -35,7 +35,7 @@ pub(super) struct Follower<A> {
 
 impl<A: Address> Follower<A> {
     pub(super) fn new(cx: &Context<A>) -> Self {
-        let watch = Watch::start(cx.now, cx.timing());
+        let watch = Watch::start_bounded(cx.now, cx.timing());
         Self {
             watch,
             ticked_at: cx.now,

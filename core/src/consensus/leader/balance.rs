@@ -48,8 +48,11 @@ impl<A: Address> Loads<A> {
         willing.map(|(.., host)| host).or_else(in_turn)
     }
 
-    pub(super) fn add(&mut self, host: usize) {
-        self.set(host, self.loads[host] + 1);
+    /// The best host, whose load grows unless it has declined the item before.
+    pub(super) fn assign(&mut self, declined_by: &[MemberId<A>], is_handed_over: bool) -> Option<usize> {
+        let host = self.best(declined_by, is_handed_over)?;
+        self.set(host, self.loads[host] + usize::from(!declined_by.contains(&self.hosts[host].0)));
+        Some(host)
     }
 
     pub(super) fn take(&mut self, host: usize) {

@@ -56,7 +56,9 @@ impl<'a, A: Address> Draft<'a, A> {
 
     /// Changes a member in a way that may change what a quorum takes.
     pub(super) fn try_put(&mut self, entry: Entry<A>, answers: bool) {
-        if !entry.is_voter() || self.electorate.try_put(&entry, answers) {
+        if self.is_handled(entry.id) {
+            // It takes one step at a time.
+        } else if !entry.is_voter() || self.electorate.try_put(&entry, answers) {
             self.put(entry);
         } else {
             self.held_back = true;
@@ -94,13 +96,30 @@ impl<'a, A: Address> Draft<'a, A> {
         self.delta.removed.push((cx.me(), exit));
     }
 
-    pub(super) fn finish(mut self, cx: &mut Context<A>) -> Delta<A> {
+    /// Tombstones after `old_epoch` stay in any case, or a short list would turn away whoever joins during a removal.
+    pub(super) fn finish(mut self, cx: &mut Context<A>, old_epoch: u64) -> Delta<A> {
         if let Some(newest_dropped) = self.view.tombstones.iter().rev().nth(cx.config().tombstones as usize) {
-            self.delta.pruned = newest_dropped.epoch;
+            self.delta.pruned = newest_dropped.epoch.min(old_epoch).max(self.view.pruned);
         }
         if self.held_back {
             cx.out.mark(marks::CHANGE_WAITS_FOR_QUORUM);
         }
         self.delta
     }
+}
+
+#[test]
+fn a_joiner_that_the_draft_evicts_is_not_promoted_too() {
+    use crate::consensus::frames::MemberList;
+    use crate::{Incarnation, Profile};
+
+    let [leader, joiner] = [0u8, 1].map(|address| MemberId::new(address, Incarnation(1)));
+    let mut view = AgreedView::founded(leader, Profile::default(), Seat::Member, WorkPlan::default(), 1);
+    let founder = view.members.at(0).unwrap().clone();
+    let entry = Entry { id: joiner, ..founder.with_status(Status::Joining) };
+    view.members = MemberList::new(vec![founder, entry.clone()], false);
+    let mut draft = Draft::new(&view, |_| true);
+    assert!(draft.remove(joiner, Exit::Evicted));
+    draft.promote(&entry, true);
+    assert!(draft.delta.changed.is_empty());
 }

@@ -169,7 +169,7 @@ impl<A: Address> Leader<A> {
 
     pub(super) fn send_round(&mut self, cx: &mut Context<A>, replica: &mut Replica<A>) -> Next<A> {
         self.agenda.touched |= self.peers.survey(cx, replica, &self.rounds);
-        self.review.run(cx, replica, &mut self.peers, &mut self.agenda);
+        self.review.run(cx, replica, &mut self.peers, &mut self.agenda, self.rounds.round_trip);
         replica.backed_at = cx.now;
         self.rounds.begin(cx.now, &replica.view.members.quorum, cx.me().address);
         self.rounds.awaited = 0;

@@ -97,14 +97,17 @@ impl<A: Address> Placement<'_, A> {
             }
         }
         let trusts = hosts.iter().map(|host| (host.entry.id, host.trust)).collect();
-        let mut loads = Loads::new(trusts, kept.iter().map(Vec::len).collect());
+        // An item that goes round those who have declined it is no load, or each turn would move a healthy item too.
+        let weighs = |host: usize, index: usize| !grants[index].1.declined_by.contains(&hosts[host].entry.id);
+        let load = |host: usize| kept[host].iter().filter(|&&index| weighs(host, index)).count();
+        let mut loads = Loads::new(trusts, (0..hosts.len()).map(load).collect());
 
         for host in (0..hosts.len()).filter(|&host| hosts[host].is_failing) {
             let has_better_host = |&mut index: &mut usize| {
                 loads.best(&grants[index].1.declined_by, false).is_some_and(|best| loads.host(best).1 < Trust::Doubtful)
             };
             let rescued: Vec<usize> = kept[host].extract_if(.., has_better_host).collect();
-            rescued.iter().for_each(|_| loads.take(host));
+            rescued.iter().filter(|&&index| weighs(host, index)).for_each(|_| loads.take(host));
             moving.extend(rescued);
         }
         for index in free {
@@ -114,7 +117,7 @@ impl<A: Address> Placement<'_, A> {
         for index in moving {
             let grant = &mut grants[index].1;
             // It counts for its likely heir already, or more would be moved to fill the same gap.
-            loads.best(&grant.declined_by, self.is_handed_over(grant)).into_iter().for_each(|heir| loads.add(heir));
+            loads.assign(&grant.declined_by, self.is_handed_over(grant));
             // A leaver lets go of everything at once, when it is exiting.
             let owner = grant.owner.and_then(|owner| self.members.at(owner));
             grant.releasing |= self.regrants_all || owner.is_none_or(|owner| owner.status != Status::Leaving);
@@ -133,7 +136,7 @@ impl<A: Address> Placement<'_, A> {
             grant.declined_by.retain(|&member| member != owner.id);
             grant.declined_by.push(owner.id);
         }
-        let heir = loads.best(&grant.declined_by, release.is_some() && self.is_handed_over(grant));
+        let heir = loads.assign(&grant.declined_by, release.is_some() && self.is_handed_over(grant));
         if heir.is_none() && grant.owner.is_none() {
             return;
         }
@@ -145,7 +148,7 @@ impl<A: Address> Placement<'_, A> {
         let pace =
             if grant.declined_by.len() > DECLINES_AT_ONCE { self.config.timing.heartbeat * 2 } else { Duration::ZERO };
         grant.wait = Ratio::share(wait.max(pace), self.config.failover_wait());
-        grant.owner = heir.inspect(|&heir| loads.add(heir)).map(|heir| loads.host(heir).0.address);
+        grant.owner = heir.map(|heir| loads.host(heir).0.address);
         (grant.epoch, grant.releasing) = (self.view.epoch().saturating_add(1), false);
     }
 }

@@ -38,7 +38,7 @@ impl<A: Address> Proposer<'_, A> {
         self.draft_successor(cx, &mut draft);
         staffing.draft_failures(cx, &mut draft);
         self.draft_amendments(cx, &mut draft);
-        let mut delta = draft.finish(cx);
+        let mut delta = draft.finish(cx, failovers.waited_out);
         delta.grants = staffing.grants(cx, &delta, failovers, self.is_closing());
         delta
     }
@@ -73,7 +73,8 @@ impl<A: Address> Proposer<'_, A> {
         };
         let mut dependable = Some(Electorate::new(&self.view.members, is_dependable)).filter(Electorate::can_go_on);
         for peer in self.peers.all.iter().filter(|peer| !peer.is_voter && !peer.silence.is_silent) {
-            let is_wanted = !self.agenda.leaving.contains(&peer.id)
+            let is_wanted = !draft.is_handled(peer.id)
+                && !self.agenda.leaving.contains(&peer.id)
                 && !self.agenda.downed.contains(&peer.id)
                 && !self.agenda.applicants.contains_key(&peer.id.address);
             if let Some(entry) = self.view.members.get(peer.id)

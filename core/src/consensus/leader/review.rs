@@ -28,13 +28,15 @@ pub(super) struct Review {
     /// The recent time in which the leader ran, and in which it was paused. Both fade with every heartbeat.
     ran: Duration,
     paused: Duration,
+    /// How long a quorum has lately taken to answer.
+    lag: Duration,
     turn: u64,
 }
 
 impl Review {
     pub(super) fn new(now: Instant, gave_way: u8) -> Self {
-        let (ran, paused) = (Duration::ZERO, Duration::ZERO);
-        Self { in_office_since: now, gave_way, last_at: now, failed_at: now, ran, paused, turn: 0 }
+        let [ran, paused, lag] = [Duration::ZERO; 3];
+        Self { in_office_since: now, gave_way, last_at: now, failed_at: now, ran, paused, lag, turn: 0 }
     }
 
     pub(super) fn on_pause(&mut self, lost: Duration, timing: &Timing) {
@@ -50,6 +52,7 @@ impl Review {
         replica: &Replica<A>,
         peers: &mut Peers<A>,
         agenda: &mut Agenda<A>,
+        round_trip: Duration,
     ) {
         let (now, timing) = (cx.now, cx.timing());
         let elapsed = now.since(self.last_at);
@@ -63,6 +66,9 @@ impl Review {
         let mut serves_badly = self.paused * 100 > (self.ran + self.paused) * MOST_PAUSED;
         (self.ran, self.paused) = (self.ran - self.ran / 8, self.paused - self.paused / 8);
 
+        // A renewal takes three round trips, and a change of view one more. Much slower, and changes make leases lapse.
+        self.lag = self.lag - self.lag / 8 + round_trip.min(timing.unreachable_after) / 8;
+        serves_badly |= self.lag > (cx.config().lease / 6).max(timing.heartbeat * 2);
         let mut serves_well = !serves_badly;
         peers.all.iter_mut().for_each(|peer| peer.service.rescore());
         if !peers.all.iter().all(|peer| peer.service.is_in_order(now, timing)) {

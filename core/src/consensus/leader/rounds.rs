@@ -21,6 +21,8 @@ pub(super) struct Rounds {
     /// The latest round that a quorum answered, and when it had.
     quorate: u64,
     quorate_at: Instant,
+    /// How long that took.
+    pub(super) round_trip: Duration,
     /// The time up to which `quorum_time` and `deficit` are counted.
     counted_until: Instant,
     /// Whether that round belongs to this view.
@@ -49,6 +51,7 @@ impl Rounds {
             quorate: 0,
             counted_until: now,
             quorate_at: now,
+            round_trip: Duration::ZERO,
             settled: false,
             awaited: 0,
             quorum_time: Duration::ZERO,
@@ -134,6 +137,7 @@ impl Rounds {
         self.quorum_time += quorum_time;
         self.deficit = (self.deficit + (gap - quorum_time)).saturating_sub(quorum_time);
         (self.quorate, self.quorate_at, self.settled) = (sent.number, cx.now, true);
+        self.round_trip = cx.now.since(sent.at);
         Some(sent.at)
     }
 }

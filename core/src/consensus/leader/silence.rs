@@ -26,7 +26,7 @@ pub(super) struct Silence {
 
 impl Silence {
     pub(super) fn new<A: Address>(cx: &Context<A>, quorum_time: Duration) -> Self {
-        let (watch, allowed) = (Watch::start(cx.now, cx.timing()), cx.timing().down_after);
+        let (watch, allowed) = (Watch::start_bounded(cx.now, cx.timing()), cx.timing().down_after);
         Self {
             watch,
             is_silent: false,

@@ -75,7 +75,7 @@ impl Lease {
 pub(crate) struct Failovers {
     seen: VecDeque<(u64, Instant)>,
     /// It saw this epoch more than a whole failover wait ago.
-    waited_out: u64,
+    pub(crate) waited_out: u64,
 }
 
 impl Failovers {

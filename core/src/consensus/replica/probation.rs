@@ -5,9 +5,10 @@
 use std::time::Duration;
 
 use super::lease::Lease;
+use crate::consensus::Config;
 use crate::consensus::context::Context;
 use crate::consensus::frames::{AgreedView, Amendment};
-use crate::{Address, Instant, Timing};
+use crate::{Address, Instant};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Probation {
@@ -18,9 +19,11 @@ pub(crate) struct Probation {
     strikes: u8,
 }
 
-/// 10 s for a newcomer at the defaults, then 20 s, 80 s, 320 s and so on.
-fn length(strikes: u8, timing: &Timing) -> Duration {
-    timing.down_after.saturating_mul(4_u32.saturating_pow(strikes.into()).max(2))
+/// 10 s for a newcomer at the defaults, then 20 s, 80 s, 320 s and so on. A failure costs the failover wait, so trust
+/// takes no less than that to earn.
+fn length(strikes: u8, config: &Config) -> Duration {
+    let unit = config.timing.down_after.max(config.failover_wait() / 2);
+    unit.saturating_mul(4_u32.saturating_pow(strikes.into()).max(2))
 }
 
 impl Probation {
@@ -49,9 +52,9 @@ impl Probation {
         }
         let has_declined = || view.work.grants.iter().any(|grant| grant.declined_by.contains(&me.id));
         self.goal = match me.is_proven {
-            false => Some((Amendment::Proven, length(me.strikes, cx.timing()))),
+            false => Some((Amendment::Proven, length(me.strikes, cx.config()))),
             true if me.strikes > 0 || has_declined() => {
-                Some((Amendment::Pardon, length(me.strikes.max(1).saturating_add(2), cx.timing())))
+                Some((Amendment::Pardon, length(me.strikes.max(1).saturating_add(2), cx.config())))
             }
             true => None,
         };

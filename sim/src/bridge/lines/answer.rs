@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use quorate_core::settings::{Configure, parse_ratio};
-use quorate_core::{Capabilities, ConfigError, Data, Instant, OwnCommand, Timing, Transport};
+use quorate_core::{Capabilities, ConfigError, Data, Detector, Instant, OwnCommand, Timing, Transport};
 use serde::{Deserialize, Serialize};
 use serde_json::Number;
 
@@ -100,6 +100,10 @@ struct Offer {
     max_drift: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     recovery_wait_us: Option<Micros>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lease_slack_us: Option<Micros>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    phi_pause_us: Option<Micros>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -228,6 +232,8 @@ impl Offer {
             leave_deadline_us: Some(timing.leave_deadline.into()),
             max_drift: capabilities.max_drift.map(|drift| f64::from(drift.millionths()) / 1e6),
             recovery_wait_us: capabilities.recovery_wait.map(Into::into),
+            phi_pause_us: (timing.detector == Detector::Phi).then(|| timing.phi_pause.into()),
+            lease_slack_us: capabilities.lease_slack.map(Into::into),
         }
     }
 
@@ -237,6 +243,9 @@ impl Offer {
         timing.unreachable_after = self.unreachable_after_us.map_or(timing.unreachable_after, Duration::from);
         timing.down_after = self.down_after_us.map_or(timing.down_after, Duration::from);
         timing.leave_deadline = self.leave_deadline_us.map_or(timing.leave_deadline, Duration::from);
+        if let Some(pause) = self.phi_pause_us {
+            (timing.detector, timing.phi_pause) = (Detector::Phi, pause.into());
+        }
         timing.validate()?;
         let max_drift = self.max_drift.map(|drift| parse_ratio(&drift.to_string())).transpose();
 
@@ -258,6 +267,7 @@ impl Offer {
         capabilities.transport = self.transport.unwrap_or_default();
         capabilities.timing = timing;
         capabilities.recovery_wait = self.recovery_wait_us.map(Into::into);
+        capabilities.lease_slack = self.lease_slack_us.map(Into::into);
         capabilities.max_drift = max_drift.map_err(|reason| ConfigError::invalid("max-drift", reason))?;
         Ok(capabilities)
     }

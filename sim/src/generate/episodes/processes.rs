@@ -54,12 +54,15 @@ pub(super) fn down(script: &mut Script) {
 pub(super) fn lose_majority(script: &mut Script) {
     let running = script.dice.shuffled(&script.budget.running());
     let most = (running.len() / 2).max(1);
-    let survivors = if script.dice.percent(50) { 1 } else { script.dice.number(1..=most as u32) as usize };
+    let some = script.dice.number(1..=most as u32) as usize;
+    let survivors = script.dice.one_of([1, some, most, most.min(2)]);
     let Some(&survivor) = running.first() else { return };
     for &node in running.iter().skip(survivors) {
         script.add(Action::Crash { node });
     }
-    let wait = if script.dice.percent(50) { script.dice.length() } else { script.dice.gap() };
+    // A quick operator recovers while the survivors' leases still run.
+    let quick = script.dice.near(script.dice.timing.unreachable_after + script.dice.timing.heartbeat);
+    let wait = if script.dice.percent(50) { script.dice.length() } else { quick };
     script.after(wait, Action::Recover { node: survivor });
     script.now += wait;
 }

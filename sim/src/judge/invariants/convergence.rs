@@ -32,15 +32,16 @@ fn check_core(&Closing { at, ledger, premises }: &Closing<'_>, core: &Core, brea
     let insiders: BTreeSet<Pid> =
         ledger.running().filter(|&pid| sound.binary_search(&pid).is_ok() || is_listed(pid)).collect();
     let runs: Vec<bool> = ledger.all().map(|pid| ledger[pid].is_running()).collect();
-    let mut reported = BTreeSet::new();
-    for &by in &insiders {
+    let passing: BTreeSet<Pid> = ledger.all().filter(|&pid| premises.is_passing_through(pid)).collect();
+    let mut reported = passing.clone();
+    for &by in insiders.difference(&passing) {
         // One sentence for each wrongly listed member, however many list it.
         let wrong =
             ledger[by].listed().filter(|&(member, entry)| !entry.is_up_and_reachable() || !runs[member.index()]);
         for (member, entry) in wrong.filter(|&(member, _)| reported.insert(member)) {
             breaches.add(at, ledger, &[by, member], || wrongly_listed(ledger, by, member, entry));
         }
-        if let Some(message) = disagreement(ledger, first, by) {
+        if let Some(message) = disagreement(ledger, first, by, &passing) {
             breaches.add(at, ledger, &[first, by], || message);
         }
     }
@@ -68,9 +69,11 @@ fn wrongly_listed(ledger: &Ledger, by: Pid, member: Pid, entry: Entry) -> String
     format!("{} still lists {} as {status}{unreachable}{dead}.", ledger.name(by), ledger.name(member))
 }
 
-fn disagreement(ledger: &Ledger, one: Pid, other: Pid) -> Option<String> {
+fn disagreement(ledger: &Ledger, one: Pid, other: Pid, passing: &BTreeSet<Pid>) -> Option<String> {
     let lists = |by: Pid, member: Pid| ledger[by].sees(member).is_listed();
-    if let Some(member) = ledger.all().find(|&member| lists(one, member) != lists(other, member)) {
+    if let Some(member) =
+        ledger.all().find(|&member| lists(one, member) != lists(other, member) && !passing.contains(&member))
+    {
         let (has, lacks) = if lists(one, member) { (one, other) } else { (other, one) };
         return Some(format!(
             "{} lists {}, and {} does not.",
@@ -102,6 +105,15 @@ mod tests {
         History::formed(3).crash(3).breaks("convergence", "n1 still lists n3 as up, though it no longer runs");
         History::formed(3).unreachable(2, 3).breaks("convergence", "unreachable");
         History::formed(3).sees(2, 3, Leaving).breaks("convergence", "as leaving");
+    }
+
+    #[test]
+    fn a_process_that_has_only_just_started_behind_a_lasting_fault_may_be_on_its_way_in_or_out() {
+        let deaf = || History::formed(3).step(r#""do": "drop", "to": "n4", "kind": "heartbeat""#);
+        let applies = |history: History, at| history.at(at).start(4).sees(1, 4, Joining).at(0.0);
+        applies(deaf(), 85.0).holds("convergence");
+        applies(deaf(), 40.0).breaks("convergence", "n4 as joining");
+        applies(History::formed(3), 85.0).breaks("convergence", "n4 as joining");
     }
 
     #[test]

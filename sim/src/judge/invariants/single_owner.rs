@@ -116,6 +116,13 @@ mod tests {
     }
 
     #[test]
+    fn excused_overlaps_hide_no_later_one_however_many_they_are() {
+        let drift = |rate| format!(r#""do": "drift", "node": "n1", "rate": {rate}"#);
+        let excused = (2..22).fold(owned().step(&drift(1.5)), |it, epoch| it.acquire(2, epoch).work(2, Revoke));
+        excused.at(2.0).step(&drift(1.0)).at(47.0).acquire(2, 22).breaks("single-owner", "broke again");
+    }
+
+    #[test]
     fn drift_voids_it_only_beyond_the_bound_and_until_the_grace_after() {
         let drift = |rate| format!(r#""do": "drift", "node": "n1", "rate": {rate}"#);
         owned().step(&drift(0.9)).acquire(2, 2).breaks("single-owner", "n2");

@@ -26,7 +26,11 @@ impl Check for WorkStays {
     fn finish(&mut self, closing: &Closing<'_>, breaches: &mut Breaches) -> Result<(), String> {
         let Closing { ledger, premises, .. } = *closing;
         premises.ever_sound()?;
-        for (at, owner, item, why) in self.0.unexcused(closing) {
+        // A lease that cannot outlast a failure's detection is set to lapse at every fault on another node.
+        let capabilities = &ledger.terms.capabilities;
+        let is_brittle = capabilities.lease_slack.is_some_and(|slack| slack < capabilities.timing.unreachable_after);
+        let revocations = self.0.unexcused(closing).into_iter();
+        for (at, owner, item, why) in revocations.filter(|&(at, ..)| !is_brittle || premises.was_faultless(at)) {
             breaches.add(at, ledger, &[owner], || {
                 format!(
                     "{} was revoked on a healthy member, {}, {why}.",
@@ -50,6 +54,16 @@ mod tests {
 
     fn lossy(node: u32) -> History {
         History::formed(3).step(&format!(r#""do": "drop", "from": "n{node}", "rate": 0.4"#))
+    }
+
+    #[test]
+    fn a_lease_that_ends_before_a_failure_is_noticed_may_lapse_at_any_fault() {
+        let slack = |history: History, millis| {
+            history.offering(|it| it.lease_slack = Some(std::time::Duration::from_millis(millis)))
+        };
+        loses(slack(lossy(1), 2000), Revoke, &[50.0, 60.0, 70.0]).breaks("work-stays", "third time");
+        loses(slack(lossy(1), 1999), Revoke, &[50.0, 60.0, 70.0]).holds("work-stays");
+        loses(slack(History::formed(3), 1999), Revoke, &[9.0]).breaks("work-stays", "no fault anywhere");
     }
 
     #[test]

@@ -12,6 +12,10 @@ use crate::judge::ledger::{Fired, Ledger};
 use crate::scenario::Action;
 
 const MOST_LEAVE_LOSS: Ratio = Ratio::from_percent(50);
+/// At that rate, a leave with time for fewer retries than this fails by mere chance.
+const RETRIES_FOR_A_RATE: u64 = 20;
+/// A request, three agreed changes of status and their news take about this many frames in a row.
+const TRIPS: u32 = 12;
 
 /// A leaver revokes what it still holds after this.
 pub(super) fn time_to_leave(timing: &Timing) -> Duration {
@@ -26,14 +30,22 @@ pub(super) struct Weather<'a> {
     blips: Vec<&'a Fired>,
     leave_drops: Vec<&'a Fired>,
     most_leave_frames_lost: u64,
+    /// What the latency leaves of the time for a leave's handshake.
+    spare: Duration,
 }
 
 impl<'a> Weather<'a> {
     pub(super) fn of(ledger: &'a Ledger, grades: &[Severity]) -> Self {
         let timing = &ledger.terms.capabilities.timing;
         let (mut storms, mut blips, mut leave_drops) = (Vec::new(), Vec::new(), Vec::new());
+        // A leaver that retries with every heartbeat must have time left for its hand-off.
+        let retries = time_to_leave(timing) * 3 / 5;
+        let most_leave_frames_lost = (retries.as_micros() / timing.heartbeat.as_micros().max(1)) as u64;
+        let spare = retries.saturating_sub(ledger.terms.network.latency.end().saturating_mul(TRIPS));
+        let shortest_storm = shortest_harmful(&ledger.terms.capabilities).min(spare.saturating_sub(timing.heartbeat));
+        let is_short = |length: Duration| length < shortest_storm;
+        let is_bearable = |rate: Ratio| rate <= MOST_LEAVE_LOSS && most_leave_frames_lost >= RETRIES_FOR_A_RATE;
         for (step, &grade) in ledger.history.steps.iter().zip(grades) {
-            let is_short = |length: Duration| length < shortest_harmful(timing);
             let long_gone = || {
                 step.target
                     .and_then(|pid| ledger[pid].asked_to_leave)
@@ -46,7 +58,7 @@ impl<'a> Weather<'a> {
                 ) => {}
                 (Action::Restart(_), _) if long_gone() || step.target.is_none() => {}
                 (Action::Drop { count, rate, .. }, Severity::LeaveFrames)
-                    if count.is_some() || rate.is_some_and(|r| r <= MOST_LEAVE_LOSS) =>
+                    if count.is_some() || rate.is_some_and(is_bearable) =>
                 {
                     leave_drops.push(step);
                 }
@@ -56,15 +68,15 @@ impl<'a> Weather<'a> {
             }
         }
         storms.extend(ledger.history.drifts(|rate| rate != Ratio::ONE).map(|(_, _, span)| span));
-        // A leaver that retries with every heartbeat must have time left for its hand-off.
-        let retries = time_to_leave(timing) * 3 / 5;
-        let most_leave_frames_lost = (retries.as_micros() / timing.heartbeat.as_micros().max(1)) as u64;
-        Self { storms: storms.into_iter().collect(), blips, leave_drops, most_leave_frames_lost }
+        Self { storms: storms.into_iter().collect(), blips, leave_drops, most_leave_frames_lost, spare }
     }
 
     /// Whether it was calm from `from` until just before `to`.
     pub(super) fn check(&self, from: Time, to: Time) -> Result<(), String> {
         let touches = |step: &&&Fired| step.at < to && step.until >= from;
+        if self.spare.is_zero() {
+            return Err("the latency leaves no time for a handshake before `leave-deadline`".to_owned());
+        }
         if let Some((at, _)) = self.storms.within((from, to)).last() {
             return Err(format!("a fault in force at {at} is too near the leave"));
         }

@@ -45,7 +45,7 @@ pub(super) fn assess(ledger: &Ledger, grades: &[Severity]) -> Vec<Health> {
     }
     everywhere.extend(ledger.history.drifts(|rate| !BEARABLE_RATES.contains(&rate)).map(|(_, _, span)| span));
 
-    let harmful = |outages: &[Span]| harmful(outages, timing.heartbeat, shortest_harmful(timing));
+    let harmful = |outages: &[Span]| harmful(outages, timing.heartbeat, shortest_harmful(&ledger.terms.capabilities));
     let describe = |machine: &Machine| {
         let outages = [machine.outages.as_slice(), &everywhere].concat();
         let touches = [outages.as_slice(), &machine.exposures].concat();
@@ -94,6 +94,7 @@ fn outages(ledger: &Ledger, grades: &[Severity]) -> (BTreeMap<Node, Machine>, Ve
     };
     let started_by = sorted(ledger.all().filter_map(|pid| ledger[pid].started).collect());
     let ended_by = sorted(ledger.all().filter_map(|pid| Some(ledger[pid].ended.as_ref()?.0)).collect());
+    let bears_loss = is_bearable(Ratio::from_percent(1), Duration::ZERO, &ledger.terms.capabilities.timing);
     for (step, grade) in ledger.history.steps.iter().zip(grades) {
         let &Severity::Outage(mut span) = grade else { continue };
         let weigh = |side: &[Node]| {
@@ -108,6 +109,8 @@ fn outages(ledger: &Ledger, grades: &[Severity]) -> (BTreeMap<Node, Machine>, Ve
             weight
         };
         let sides = match (&step.reach, &step.action) {
+            // With no heartbeats to spare, a member that loses some frames cannot tell the healthy from the dead.
+            (_, &Action::Drop { rate: Some(rate), .. }) if rate < Ratio::ONE && !bears_loss => Sides::Everyone,
             (Some(reach), _) => Sides::of(reach, started_by(step.at).saturating_sub(ended_by(step.at)), weigh),
             (None, &Action::Pause { node, .. }) => {
                 // A pause ends with its process.

@@ -95,6 +95,9 @@ impl<'a> Premises<'a> {
     fn seasoned_times(&self, pid: Pid) -> Spans {
         let (record, healthy) = (&self.ledger[pid], &self.health[pid.index()].healthy);
         let Some((up, (_, until))) = record.up_since.zip(record.membership()) else { return Spans::default() };
+        // Whoever is evicted during an outage of its own is lost to the cluster, even if the news never reaches it.
+        let is_final = |&at: &Time| self.ledger.terms.capabilities.incarnations && !healthy.contains(at);
+        let until = record.first_removed.filter(is_final).map_or(until, |evicted| evicted.min(until));
         healthy.within((if up < Time::ZERO { Time::MIN } else { up }, until)).collect::<Spans>().lasted(self.grace)
     }
 
@@ -174,6 +177,12 @@ impl<'a> Premises<'a> {
             && self.ledger[pid].member_of().is_some_and(|cluster| self.had_majority(cluster, at))
     }
 
+    /// Whether `pid` started near the end, behind a fault that lasts. Such a machine may come and go for ever.
+    pub(super) fn is_passing_through(&self, pid: Pid) -> bool {
+        self.ledger[pid].started > Some(self.horizon - self.grace)
+            && self.health[pid.index()].suspect.contains(self.horizon)
+    }
+
     /// When no frame had been lost or held up and no clock had drifted for the grace, unless frames are always lost.
     pub(super) fn clear_network(&self) -> Result<Spans, String> {
         if self.ledger.terms.network.loss > Ratio::ZERO {
@@ -212,7 +221,7 @@ fn at_rate(duration: Duration, rate: Ratio) -> Duration {
     duration.saturating_mul(Ratio::ONE.millionths()) / rate.millionths()
 }
 
-/// When any fault was in force. A `recover` is none, since a cluster that has had no fault must refuse it.
+/// When any fault was in force. A `recover` before the first is none, since a cluster that has had no fault must refuse it.
 fn faults(ledger: &Ledger) -> Spans {
     let is_fault = |action: &Action| {
         use Action::{Crash, Drift, Heal, Join, Leave, Recover, Restart};
@@ -224,7 +233,10 @@ fn faults(ledger: &Ledger) -> Spans {
         _ => None,
     });
     let drifts = ledger.history.drifts(|rate| rate != Ratio::ONE).map(|(_, _, span)| span);
-    steps.map(|step| (step.at, instant(step.until).1)).chain(crashes).chain(drifts).collect()
+    let faults: Spans = steps.map(|step| (step.at, instant(step.until).1)).chain(crashes).chain(drifts).collect();
+    let is_needed = |step: &&Fired| faults.iter().next().is_some_and(|(first, _)| first <= step.at);
+    let recovers = ledger.history.steps.iter().filter(|step| matches!(step.action, Action::Recover { .. }));
+    faults.iter().chain(recovers.filter(is_needed).map(|step| instant(step.at))).collect()
 }
 
 fn blows(health: &[Health], grace: Duration) -> Spans {

@@ -102,7 +102,7 @@ impl Premises<'_> {
     pub(super) fn network_is_bearable(&self) -> Result<(), String> {
         let (network, timing) = (&self.ledger.terms.network, &self.ledger.terms.capabilities.timing);
         if !is_bearable(Ratio::ZERO, *network.latency.end(), timing) {
-            return Err("the latency reaches half a `heartbeat`".to_owned());
+            return Err("the latency reaches half a `heartbeat`, or half of `phi-pause`".to_owned());
         }
         if !is_bearable(Ratio::ZERO, self.ledger.terms.disk_latency, timing) {
             return Err("the latency of the disks reaches half a `heartbeat`".to_owned());

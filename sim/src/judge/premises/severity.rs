@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::time::Duration;
 
-use quorate_core::{FrameKind, Ratio, Timing};
+use quorate_core::{Capabilities, Detector, FrameKind, Ratio, Timing};
 
 use super::spans::Span;
 use crate::Time;
@@ -26,20 +26,27 @@ pub(super) enum Severity {
 
 /// Whether a design must work as usual on links with this loss and one-way latency.
 pub(super) fn is_bearable(loss: Ratio, latency: Duration, timing: &Timing) -> bool {
-    let spares_heartbeats =
-        timing.unreachable_after >= timing.heartbeat * 4 && timing.down_after >= timing.heartbeat * 8;
+    // All that `phi` is sure to put up with is its pause.
+    let pause = if timing.detector == Detector::Phi { timing.phi_pause } else { Duration::MAX };
+    let spares_heartbeats = timing.unreachable_after >= timing.heartbeat * 4
+        && timing.down_after >= timing.heartbeat * 8
+        && pause >= timing.heartbeat * 2;
     let most_loss = if spares_heartbeats { Ratio::from_percent(5) } else { Ratio::ZERO };
-    loss <= most_loss && latency < timing.heartbeat / 2
+    loss <= most_loss && latency < timing.heartbeat.min(pause) / 2
 }
 
-/// An outage below this is a blip: with a heartbeat on either side, it still makes nobody unreachable.
-pub(super) fn shortest_harmful(timing: &Timing) -> Duration {
-    (timing.unreachable_after / 2).min(timing.unreachable_after.saturating_sub(timing.heartbeat * 2))
+/// An outage below this is a blip: with a heartbeat on either side, it still makes nobody unreachable and ends no lease.
+pub(super) fn shortest_harmful(capabilities: &Capabilities) -> Duration {
+    let Timing { heartbeat, unreachable_after, detector, phi_pause, .. } = capabilities.timing;
+    let silence =
+        if detector == Detector::Phi { unreachable_after.min(phi_pause + heartbeat) } else { unreachable_after };
+    let unnoticed = (unreachable_after / 2).min(silence.saturating_sub(heartbeat * 2));
+    unnoticed.min(capabilities.lease_slack.unwrap_or(Duration::MAX))
 }
 
 /// Over TCP, the frames that a fault picks take others with them. Only a few breaks are less than a blip.
-fn holds_up_a_connection(action: &Action, timing: &Timing) -> bool {
-    !matches!(*action, Action::Drop { count: Some(count), .. } if timing.heartbeat.saturating_mul(count) < shortest_harmful(timing))
+fn holds_up_a_connection(action: &Action, capabilities: &Capabilities) -> bool {
+    !matches!(*action, Action::Drop { count: Some(count), .. } if capabilities.timing.heartbeat.saturating_mul(count) < shortest_harmful(capabilities))
 }
 
 /// The loss, in millionths, and the latency of the network together with the bearable faults in force.
@@ -92,12 +99,12 @@ pub(super) fn grade(steps: &[Fired], terms: &RunTerms) -> Vec<Severity> {
             (Action::Pause { .. } | Action::Stall { .. }, ..) => Severity::Outage((step.at, step.until)),
             // One failed write is never a blip.
             (Action::Fill { .. }, ..) => {
-                Severity::Outage((step.at, step.until.max(step.at + shortest_harmful(timing))))
+                Severity::Outage((step.at, step.until.max(step.at + shortest_harmful(&terms.capabilities))))
             }
             (_, None, _) => Severity::None,
             (_, Some(reach), _)
                 if matches!(reach.kind(), Some(FrameKind::Leave | FrameKind::LeaveAck))
-                    && !(is_tcp && holds_up_a_connection(&step.action, timing)) =>
+                    && !(is_tcp && holds_up_a_connection(&step.action, &terms.capabilities)) =>
             {
                 Severity::LeaveFrames
             }
@@ -108,7 +115,7 @@ pub(super) fn grade(steps: &[Fired], terms: &RunTerms) -> Vec<Severity> {
             (&Action::Drop { count: Some(count), .. }, ..) => {
                 // One frame is one heartbeat whenever it is lost, and a count that is never used up meets few frames.
                 let most = timing.heartbeat.saturating_mul(count);
-                let is_slight = most < shortest_harmful(timing) || step.until == Time::MAX;
+                let is_slight = most < shortest_harmful(&terms.capabilities) || step.until == Time::MAX;
                 Severity::Outage((step.at, if is_slight { step.until.min(step.at + most) } else { step.until }))
             }
             // The last frame that it holds up has all later ones behind it.
@@ -119,4 +126,27 @@ pub(super) fn grade(steps: &[Fired], terms: &RunTerms) -> Vec<Severity> {
         });
     }
     grades
+}
+
+#[test]
+fn no_outage_is_a_blip_that_the_detector_or_the_lease_is_set_to_notice() {
+    let (millis, mut capabilities) = (Duration::from_millis, Capabilities::default());
+    assert_eq!(shortest_harmful(&capabilities), millis(1000));
+    capabilities.lease_slack = Some(millis(800));
+    assert_eq!(shortest_harmful(&capabilities), millis(800));
+    (capabilities.timing.detector, capabilities.timing.phi_pause) = (Detector::Phi, millis(600));
+    assert_eq!(shortest_harmful(&capabilities), millis(100));
+}
+
+#[test]
+fn phi_with_no_pause_to_speak_of_bears_no_noise() {
+    let (millis, loss) = (Duration::from_millis, Ratio::from_percent(5));
+    let phi = |phi_pause| {
+        let mut timing = Timing::default();
+        (timing.detector, timing.phi_pause) = (Detector::Phi, phi_pause);
+        timing
+    };
+    assert!(is_bearable(loss, millis(200), &phi(millis(1000))));
+    assert!(!is_bearable(loss, millis(5), &phi(millis(999))));
+    assert!(!is_bearable(Ratio::ZERO, millis(5), &phi(millis(10))));
 }

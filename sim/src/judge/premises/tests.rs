@@ -73,6 +73,16 @@ fn leave_frames_the_lease_store_and_noise_cut_off_nobody() {
 }
 
 #[test]
+fn with_no_heartbeats_to_spare_one_lossy_member_may_cost_any_other_its_place() {
+    let lossy = |history: History, down_after| {
+        let history = history.offering(|it| it.timing.down_after = Duration::from_millis(down_after));
+        history.step(r#""do": "drop", "from": "n1", "rate": 0.4, "for": "9s""#).at(8.0)
+    };
+    assert_eq!(expendable(3, |history| lossy(history, 4000)), [1]);
+    assert_eq!(expendable(3, |history| lossy(history, 3999)), [1, 2, 3]);
+}
+
+#[test]
 fn noise_adds_up() {
     let (loss, delay) = (
         r#""do": "drop", "from": "n2", "rate": 0.03, "for": "5s""#,
@@ -110,6 +120,16 @@ fn a_process_is_sound_again_once_it_has_been_healthy_for_the_grace() {
     both_pause(1.0).holds("convergence");
     assert_eq!(expendable(3, |history| history.step(&pause(2, "9s")).at(50.0)), [2]);
     assert_eq!(expendable(3, |history| history.step(&pause(2, "9s")).at(54.0)), [0; 0]);
+}
+
+#[test]
+fn a_process_that_was_evicted_during_its_outage_is_never_sound_again() {
+    let paused = || History::formed(3).step(&pause(3, "10s")).at(6.0);
+    let then_a_crash = |history: History| history.at(10.0).resume(3).at(100.0).crash(2).at(101.0);
+    assert!(has_majority(then_a_crash(paused())));
+    assert!(!has_majority(then_a_crash(removed(paused(), 3, &[2]))));
+    // A design cannot excuse itself by evicting the healthy.
+    assert!(has_majority(removed(History::formed(3).at(6.0), 3, &[2]).at(100.0).crash(2).at(101.0)));
 }
 
 #[test]
@@ -157,8 +177,9 @@ fn a_leaver_counts_only_near_a_fault() {
 #[test]
 fn a_leaver_that_says_it_has_left_no_longer_counts() {
     let stops =
-        |at, reason| History::formed(4).leave(4).at(at).crash(1).end(4, crate::Ending::Stopped(reason)).at(20.0);
+        |at, reason| History::formed(4).leave(4).at(at).crash(3).end(4, crate::Ending::Stopped(reason)).at(70.0);
     assert!(has_majority(stops(1.0, StopReason::Left)));
+    assert!(!has_majority(stops(1.0, StopReason::Left).at(45.0)));
     assert!(!has_majority(stops(1.0, StopReason::Removed)));
     // By then it may only have run out of time.
     assert!(!has_majority(stops(15.0, StopReason::Left)));
@@ -308,6 +329,19 @@ fn a_leave_is_judged_through_skew_lost_leave_frames_and_one_blip() {
     for extra in &calm[1..] {
         assert_eq!(leave_after(&[&calm[..], &[extra]].concat()).name(), "not-judged", "{extra}");
     }
+}
+
+#[test]
+fn a_leave_deadline_that_is_too_short_for_the_weather_voids_it() {
+    let hurried = |latency| {
+        History::formed_with(5, |it| it.network.latency = Duration::ZERO..=Duration::from_millis(latency))
+            .offering(|it| it.timing.leave_deadline = Duration::from_secs(7))
+    };
+    hurried(5).step(&pause(1, "600ms")).leave(3).left(3).holds("clean-leave");
+    hurried(5).step(&pause(1, "700ms")).leave(3).left(3).not_judged("clean-leave", "too near");
+    hurried(100).leave(3).left(3).not_judged("clean-leave", "latency");
+    let lossy = r#""do": "drop", "kind": "leave", "rate": 0.5"#;
+    hurried(5).step(lossy).leave(3).left(3).not_judged("clean-leave", "too near");
 }
 
 #[test]

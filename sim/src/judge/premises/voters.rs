@@ -36,7 +36,7 @@ pub(super) fn majorities(premises: &Premises<'_>) -> BTreeMap<Cluster, Spans> {
         let gone = ended.into_iter().chain(record.first_removed).map(|gone| gone + grace);
         clusters.entry(cluster).or_default().push(Voter {
             node: record.id.address,
-            counts: (from, last.min(left.unwrap_or(Time::MAX))),
+            counts: (from, last.min(left.map_or(Time::MAX, |left| left + grace))),
             sound: &premises.sound[pid.index()],
             overdue: gone.chain(ended.and_then(before_a_leave)).min(),
             sustains: !ledger.is_agreed(cluster) || record.founding == Founding::Agreed,

@@ -47,8 +47,11 @@ fn a_seed_always_gives_the_same_scenario_and_seeds_differ() {
 
 #[test]
 fn every_verb_is_used_and_faults_narrow_them() {
-    assert!(kinds(&hunt("consensus"), 300).iter().eq(StepKind::ALL));
-    for &kind in StepKind::ALL.iter().filter(|&&kind| kind != StepKind::Heal) {
+    // `consensus` has no disk and no commands of its own.
+    let unused = [StepKind::Wipe, StepKind::Stall, StepKind::Fill, StepKind::Command];
+    let all = || StepKind::ALL.iter().filter(|kind| !unused.contains(kind));
+    assert!(kinds(&hunt("consensus"), 300).iter().eq(all()));
+    for &kind in all().filter(|&&kind| kind != StepKind::Heal) {
         assert_eq!(kinds(&hunt("consensus").with_faults([kind]), 50), BTreeSet::from([kind]));
     }
     let pair = [StepKind::Partition, StepKind::Heal];

@@ -8,7 +8,7 @@ use crate::{Result, repository};
 
 pub(crate) const DESIGNS: &[Design] = &[
     Design { name: "consensus", folder: "core/src/consensus", bugs: consensus::BUGS },
-    Design { name: "vector-clock", folder: "core/src/vector_clock", bugs: vector_clock::BUGS },
+    Design { name: "vector-clock", folder: "core/src/vector_clock", bugs: &[vector_clock::BUGS] },
 ];
 
 /// In an edit, this word stands for an expression that is true while the bug is switched on.
@@ -17,7 +17,13 @@ const PLACEHOLDER: &str = "PLANTED";
 pub(crate) struct Design {
     pub(crate) name: &'static str,
     folder: &'static str,
-    pub(crate) bugs: &'static [Bug],
+    bugs: &'static [&'static [Bug]],
+}
+
+impl Design {
+    pub(crate) fn bugs(&self) -> impl Iterator<Item = &'static Bug> {
+        self.bugs.iter().copied().flatten()
+    }
 }
 
 pub(crate) struct Bug {
@@ -39,7 +45,7 @@ struct Edit {
 }
 
 pub(crate) fn all() -> impl Iterator<Item = (&'static Design, &'static Bug)> {
-    DESIGNS.iter().flat_map(|design| design.bugs.iter().map(move |bug| (design, bug)))
+    DESIGNS.iter().flat_map(|design| design.bugs().map(move |bug| (design, bug)))
 }
 
 /// The sources with every bug in them.

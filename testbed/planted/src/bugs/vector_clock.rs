@@ -220,7 +220,7 @@ pub(super) const BUGS: &[Bug] = &[
     Bug {
         name: "leaver-does-not-linger",
         rule: "A removed leaver stays until its silence cannot be taken for a failure.",
-        settings: &[],
+        settings: &["gossip=4s"],
         edits: &[Edit { file: "leave/parting.rs", find: "let all_know = ", put: "let all_know = PLANTED || " }],
     },
 ];
