@@ -127,11 +127,7 @@ impl Replica {
             Body::Ask(member, Wish::Join) if self.state.is_removed(member) => {
                 self.send(member.address, Body::Removed(member), out);
             }
-            Body::Ask(member, Wish::Leave) if self.state.is_removed(member) => {
-                if self.state.status(self.me) == Some(Status::Up) {
-                    self.send(member.address, Body::Farewell(member, self.state.voters().count()), out);
-                }
-            }
+            Body::Ask(member, Wish::Leave) if self.state.is_removed(member) => self.bid_farewell(member, out),
             Body::Ask(member, wish) => match (self.leader(), &mut self.steward) {
                 (_, Some(steward)) => steward.note(member, wish),
                 (Some(leader), _) if member.address == from && leader != self.me => {
@@ -148,6 +144,12 @@ impl Replica {
                 }
             }
             _ => {}
+        }
+    }
+
+    fn bid_farewell(&self, leaver: Process, out: &mut Out) {
+        if self.state.status(self.me) == Some(Status::Up) {
+            self.send(leaver.address, Body::Farewell(leaver, self.state.voters().count()), out);
         }
     }
 
