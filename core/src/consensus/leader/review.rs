@@ -30,13 +30,25 @@ pub(super) struct Review {
     paused: Duration,
     /// How long a quorum has lately taken to answer.
     lag: Duration,
+    /// A member's lease has lapsed since that became long.
+    is_too_slow: bool,
     turn: u64,
 }
 
 impl Review {
     pub(super) fn new(now: Instant, gave_way: u8) -> Self {
         let [ran, paused, lag] = [Duration::ZERO; 3];
-        Self { in_office_since: now, gave_way, last_at: now, failed_at: now, ran, paused, lag, turn: 0 }
+        Self {
+            in_office_since: now,
+            gave_way,
+            last_at: now,
+            failed_at: now,
+            ran,
+            paused,
+            lag,
+            is_too_slow: false,
+            turn: 0,
+        }
     }
 
     pub(super) fn on_pause(&mut self, lost: Duration, timing: &Timing) {
@@ -66,9 +78,11 @@ impl Review {
         let mut serves_badly = self.paused * 100 > (self.ran + self.paused) * MOST_PAUSED;
         (self.ran, self.paused) = (self.ran - self.ran / 8, self.paused - self.paused / 8);
 
-        // A renewal takes three round trips, and a change of view one more. Much slower, and changes make leases lapse.
+        // A renewal takes three round trips, and a change of view one more. So a lapse under a slow leader is its fault.
         self.lag = self.lag - self.lag / 8 + round_trip.min(timing.unreachable_after) / 8;
-        serves_badly |= self.lag > (cx.config().lease / 6).max(timing.heartbeat * 2);
+        self.is_too_slow = self.lag > (cx.config().lease / 6).max(timing.heartbeat * 2)
+            && (self.is_too_slow || peers.all.iter().any(|peer| peer.service.has_lapsed));
+        serves_badly |= self.is_too_slow;
         let mut serves_well = !serves_badly;
         peers.all.iter_mut().for_each(|peer| peer.service.rescore());
         if !peers.all.iter().all(|peer| peer.service.is_in_order(now, timing)) {

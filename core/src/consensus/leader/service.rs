@@ -28,7 +28,7 @@ pub(super) struct Service {
     pub(super) arrears: Duration,
     /// The count of lapses that it last reported, and whether that has grown since the last review.
     lapses: Option<u8>,
-    has_lapsed: bool,
+    pub(super) has_lapsed: bool,
     /// When it last had a lapse that was its own fault.
     lapsed_at: Option<Instant>,
     /// The recent rounds, and those that renewed the lease at the first attempt. Both fade with every heartbeat.

@@ -197,11 +197,11 @@ fn a_leaver_still_counts_for_those_who_were_thrown_out_unawares() {
 #[test]
 fn a_leave_after_a_crash_that_could_be_seen_must_not_strand_the_rest() {
     let left = crate::Ending::Stopped(StopReason::Left);
-    let patient = |at| History::formed(3).crash(3).at(at).leave(2).end(2, left.clone()).at(at + 1.0);
+    let patient = |at| History::formed(3).crash(3).at(at).leave(2).end(2, left.clone());
     // The grace is 45 s here, and the leaver can wait for 30 s.
-    assert!(has_majority(patient(15.0)));
-    assert!(!has_majority(patient(14.9)));
-    assert!(!has_majority(patient(15.0).step(&pause(1, "1ms"))));
+    assert!(has_majority(patient(15.0).at(61.0)));
+    assert!(!has_majority(patient(14.9).at(61.0)));
+    assert!(!has_majority(patient(15.0).at(16.0).step(&pause(1, "1ms")).at(62.0)));
 }
 
 #[test]
