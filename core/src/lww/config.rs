@@ -26,6 +26,8 @@ pub struct Config<A> {
     ///
     /// Without it, `static-quorum` downs every cluster while it forms.
     pub downing_from: u32,
+    /// A member that is evicted for its silence leaves a tombstone, so that gossip cannot bring it back: off.
+    pub tombstone_on_eviction: bool,
 }
 
 /// How a member leaves.
@@ -63,6 +65,7 @@ impl<A> Default for Config<A> {
             found_without_seeds: true,
             found_after: None,
             downing_from: 0,
+            tombstone_on_eviction: false,
         }
     }
 }
@@ -78,6 +81,7 @@ impl<A: Address> Configure for Config<A> {
             Setting::new("found-without-seeds", "A node with no seeds makes itself up.", &mut self.found_without_seeds),
             Setting::new("found-after", "The wait before a joiner makes itself up.", &mut self.found_after),
             Setting::new("downing-from", "The cluster size that switches a strategy on.", &mut self.downing_from),
+            Setting::new("tombstone-on-eviction", "An eviction leaves a tombstone.", &mut self.tombstone_on_eviction),
         ]);
         settings
     }

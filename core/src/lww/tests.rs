@@ -83,6 +83,24 @@ fn overdue_timers_fire_before_a_queued_frame_is_read() {
 }
 
 #[test]
+fn only_a_tombstone_keeps_an_evicted_member_from_being_gossiped_back() {
+    let lists_it_after = |tombstone_on_eviction, gossiped| {
+        let config = Config { tombstone_on_eviction, ..Config::default() };
+        let mut node = Lww::new(config, start(Founding::Alone, &[]), at(0)).unwrap();
+        step(&mut node, 0, Input::Tick);
+        step(&mut node, 1, gossip(3, &[record(3, State::Up, 5)]));
+        step(&mut node, 9_000, gossip(4, &[record(4, State::Up, 5)]));
+        assert_eq!(statuses(&node), [(OWN, Status::Up), (4, Status::Up)]);
+        step(&mut node, 9_001, gossip(4, &[gossiped]));
+        statuses(&node).contains(&(3, Status::Up))
+    };
+    let (ghost, restarted) = (record(3, State::Unreachable, 6), record(3, State::Up, STARTED_AT));
+    assert!(lists_it_after(false, ghost.clone()));
+    assert!(!lists_it_after(true, ghost));
+    assert!(lists_it_after(true, restarted));
+}
+
+#[test]
 fn agreed_founding_waits_for_every_seed_and_yields_to_a_cluster() {
     let mut node = started(Founding::Agreed, &[2, 3, 4]);
     step(&mut node, 1, gossip(3, &[record(3, State::Joining, 5)]));
@@ -215,8 +233,10 @@ proptest! {
         founding in prop::sample::select(vec![Founding::Never, Founding::Alone, Founding::Agreed]),
         downing in prop::sample::select(vec!["timeout", "none", "keep-majority", "keep-oldest", "lease-majority"]),
         leave in prop::sample::select(vec!["best-effort", "handshake"]),
+        tombstone_on_eviction: bool,
     ) {
         let mut config = seen_set::Config::default();
+        config.lww.tombstone_on_eviction = tombstone_on_eviction;
         config.set("downing", downing).and_then(|()| config.set("leave", leave)).unwrap();
         check_events_give_the_view(Lww::new(config.lww.clone(), start(founding, &[3]), at(0)).unwrap(), inputs.clone());
         check_events_give_the_view(SeenSet::new(config, start(founding, &[3]), at(0)).unwrap(), inputs);

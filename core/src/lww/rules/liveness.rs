@@ -96,7 +96,8 @@ impl<A: Address, G: Gate<A>> Node<A, G> {
     /// With no tombstone left, any peer that has not yet done the same can gossip the record back as a ghost.
     fn evict(&mut self, address: A, out: &mut Out<A>) {
         self.report_down(address, out);
-        if self.shakes_hands() && self.table.state(address).is_some_and(State::is_departing) {
+        let is_leaver = self.shakes_hands() && self.table.state(address).is_some_and(State::is_departing);
+        if is_leaver || self.config.tombstone_on_eviction {
             return self.bury(address, out);
         }
         self.write(address, None, out);
