@@ -15,6 +15,21 @@
 //! assert_eq!(process.view().leader().map(|leader| leader.status), Some(Status::Up));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! # Smaller departures from Pekko
+//!
+//! The manual's page `docs/vector-clock.md` has the others.
+//!
+//! - The resolver's wait does not restart on an exit, or when a down or exiting member falls silent. Neither changes
+//!   the split, and the delay can trip the instability rule.
+//! - Accusations by down or exiting members never count. They are never withdrawn, and could give one version two
+//!   leaders. Pekko counts the first kind in choosing the leader, and the second everywhere.
+//! - A down member's document is not merged, unless the two have downed each other. A loser's last verdict would take
+//!   the winners along after a heal.
+//! - Only a removal drops a member, where Pekko's merge also drops a down or exiting one that one side lacks. That
+//!   merge is not associative, and members come back.
+//! - Deleting a removed member's clock entry can hide its last edit, so whoever merges such an edit bumps its own
+//!   entry. Otherwise two versions could differ under equal clocks for ever.
 
 mod bits;
 mod config;
