@@ -1,4 +1,14 @@
 //! One run as a page that works offline: its data, and the script in `page/` that draws it.
+//!
+//! The script is JavaScript modules with types in JSDoc, which the binary joins into one, so that building needs only
+//! Rust. Keep each `import` on one line, and top-level names distinct. Playwright is pinned to a release that can drive
+//! Debian's Firefox.
+//!
+//! ```sh
+//! .ci/browser                                 # type check, lint, and tests in headless Chromium
+//! FIREFOX=/usr/bin/firefox-esr .ci/browser    # the same in Firefox
+//! npm --prefix testbed/browser run screenshot # docs/timeline.png
+//! ```
 
 mod data;
 mod frames;
