@@ -49,6 +49,7 @@ mod outcome;
 mod panics;
 mod progress;
 mod reach;
+mod roster;
 mod run;
 pub mod scenario;
 mod simulation;

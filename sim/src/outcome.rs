@@ -1,6 +1,7 @@
 //! What a run came to, as plain data.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use quorate_core::Status;
@@ -176,8 +177,8 @@ pub enum NodeState {
 pub struct FinalView {
     /// Whom it follows.
     pub leader: Option<Node>,
-    /// By node, without the removed. Of two incarnations at one address, the later is given.
-    pub members: Vec<(Node, Status)>,
+    /// By node, without the removed. Of two incarnations at one address, the later is given. Equal views share it.
+    pub members: Arc<[(Node, Status)]>,
     /// The members that it cannot reach.
     pub unreachable: Vec<Node>,
 }

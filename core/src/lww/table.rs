@@ -117,11 +117,11 @@ impl<A: Address> Table<A> {
     }
 
     pub(super) fn catch_up(&mut self, timing: &Timing) {
-        let mut unfiled = std::mem::take(&mut self.unfiled);
-        for (address, wall) in unfiled.drain(..) {
+        for place in 0..self.unfiled.len() {
+            let (address, wall) = self.unfiled[place];
             self.entry_mut(address).heard(wall, timing);
         }
-        self.unfiled = unfiled;
+        self.unfiled.clear();
     }
 
     pub(super) fn entries(&self) -> impl Iterator<Item = (A, &Entry<A>)> {

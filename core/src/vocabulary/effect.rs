@@ -5,6 +5,8 @@ use crate::{Data, DiskOperation, DiskRequest, Fence, Item, LeaseRequest, MemberI
 /// One thing that a step wants done, or has to tell. A driver carries effects out in order.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+// A tag of its own lets a message be copied whole. One folded into the message splits each copy, and stalls the CPU.
+#[repr(u64)]
 pub enum Effect<A, M> {
     /// Send a frame, once and without waiting.
     Send {

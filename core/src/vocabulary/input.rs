@@ -3,6 +3,8 @@ use crate::{Data, DiskAnswer, Founding, Item, LeaseAnswer};
 /// One thing that happened to a process.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+// For the same reason as `Effect`.
+#[repr(u64)]
 pub enum Input<A, M> {
     /// The time that [`Protocol::next_tick`](crate::Protocol::next_tick) named has come. A spare tick is harmless.
     Tick,

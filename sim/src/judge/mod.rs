@@ -61,6 +61,8 @@ pub(crate) struct Judge {
     ledger: Ledger,
     /// One for each rule, in order. A rule that does not apply has the reason in place of a check.
     checks: Vec<(Begun, Breaches)>,
+    /// The places of the checks that watch members.
+    member_watchers: Vec<usize>,
     custom: Vec<Custom>,
     now: Time,
     /// The step whose observations are coming in.
@@ -69,9 +71,11 @@ pub(crate) struct Judge {
 
 impl Judge {
     pub(crate) fn new(terms: RunTerms, extra: &[MakeInvariant]) -> Self {
-        let checks = RULES.iter().map(|rule| ((rule.begin)(&terms), Breaches::new(rule.name))).collect();
+        let checks: Vec<_> = RULES.iter().map(|rule| ((rule.begin)(&terms), Breaches::new(rule.name))).collect();
+        let watches = |&place: &usize| checks[place].0.as_ref().is_ok_and(|check| check.watches_members());
+        let member_watchers = (0..checks.len()).filter(watches).collect();
         let custom = extra.iter().map(Custom::new).collect();
-        Self { ledger: Ledger::new(terms), checks, custom, now: Time::MIN, seq: None }
+        Self { ledger: Ledger::new(terms), checks, member_watchers, custom, now: Time::MIN, seq: None }
     }
 
     pub(crate) fn keep_violations(&mut self, most: usize) {
@@ -91,12 +95,17 @@ impl Judge {
         }
     }
 
+    #[inline]
     fn show(&mut self, change: LedgerChange<'_>) {
         let seen = Seen { at: self.now, change, ledger: &self.ledger };
-        for (check, breaches) in &mut self.checks {
+        let show_to = |(check, breaches): &mut (Begun, Breaches)| {
             if let Ok(check) = check {
                 check.observe(&seen, breaches);
             }
+        };
+        match seen.change {
+            LedgerChange::Member { .. } => self.member_watchers.iter().for_each(|&it| show_to(&mut self.checks[it])),
+            _ => self.checks.iter_mut().for_each(show_to),
         }
     }
 
@@ -149,6 +158,7 @@ impl Judge {
 }
 
 impl Observer for Judge {
+    #[inline]
     fn observe(&mut self, observation: &Observation) {
         if self.seq.replace(observation.seq).is_some_and(|seq| seq != observation.seq) {
             self.end_step();

@@ -51,7 +51,7 @@ fn commonest(mut groups: Vec<(String, Vec<Node>)>, most: usize, others: &str) ->
 
 fn sight(view: &FinalView) -> String {
     let mut by_status: BTreeMap<Status, Vec<Node>> = BTreeMap::new();
-    for &(node, status) in &view.members {
+    for &(node, status) in view.members.iter() {
         by_status.entry(status).or_default().push(node);
     }
     let mut parts: Vec<_> =

@@ -25,6 +25,8 @@ pub(crate) struct Moment {
 #[derive(Clone)]
 pub(crate) struct Cues {
     acts: Arc<[Act]>,
+    /// Answers of `find`, in a place that the name picks. Each frame of a watched run asks for one.
+    found: Box<[Option<Found>; 64]>,
     /// By act.
     by_anyone: Vec<Count>,
     /// Only where a step asks for the acts of one node.
@@ -33,6 +35,8 @@ pub(crate) struct Cues {
     /// Those that nobody has taken yet, in a watched run.
     moments: Option<Vec<Moment>>,
 }
+
+type Found = (ActKind, &'static str, Option<usize>);
 
 #[derive(Clone, Default)]
 struct Count {
@@ -52,7 +56,7 @@ impl Count {
 impl Cues {
     pub(super) fn new(acts: Arc<[Act]>) -> Self {
         let by_anyone = vec![Count::default(); acts.len()];
-        Self { acts, by_anyone, by_one: BTreeMap::new(), waiting: 0, moments: None }
+        Self { acts, found: Box::new([None; 64]), by_anyone, by_one: BTreeMap::new(), waiting: 0, moments: None }
     }
 
     /// Whether anything needs the counts. Most runs do without them.
@@ -85,6 +89,18 @@ impl Cues {
     }
 
     #[inline]
+    fn recall(&mut self, kind: ActKind, name: &'static str) -> Option<usize> {
+        let place = (name.len() * 5 + usize::from(name.bytes().next().unwrap_or_default())) % self.found.len();
+        match self.found[place] {
+            Some((its_kind, its_name, act)) if its_kind == kind && std::ptr::eq(its_name, name) => act,
+            _ => {
+                let act = self.find(kind, name);
+                self.found[place] = Some((kind, name, act));
+                act
+            }
+        }
+    }
+
     fn find(&self, kind: ActKind, name: &str) -> Option<usize> {
         self.acts.iter().position(|act| act.kind == kind && act.name() == name)
     }
@@ -116,14 +132,17 @@ impl<P: Protocol<Address = Node>> World<P> {
             _ => return,
         };
         let (cues, actor) = (&mut self.cues, by.address);
-        let Some(act) = cues.find(kind, name) else { return };
-        let due = [cues.by_anyone[act].add_one(), cues.by_one.get_mut(&(act, actor)).and_then(Count::add_one)];
+        let Some(act) = cues.recall(kind, name) else { return };
+        let anyones = cues.by_anyone[act].add_one();
+        let its_own = cues.by_one.get_mut(&(act, actor)).and_then(Count::add_one);
         if let Some(moments) = &mut cues.moments {
             moments.push(Moment { at: self.recorder.time(self.now), actor, act, nth: cues.by_anyone[act].seen, other });
         }
-        for step in due.into_iter().flatten().flatten() {
-            self.cues.waiting -= 1;
-            self.cue_step(step, actor);
+        if anyones.is_some() || its_own.is_some() {
+            for step in anyones.into_iter().chain(its_own).flatten() {
+                self.cues.waiting -= 1;
+                self.cue_step(step, actor);
+            }
         }
     }
 }

@@ -1,3 +1,4 @@
+use quorate_core::Status;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::Micros;
@@ -27,13 +28,19 @@ impl Digest {
         self.words(at, u64::from(from.0) << 32 | u64::from(to.0));
     }
 
+    #[inline]
+    pub(super) fn member(&mut self, at: Micros, by: Process, member: Process, status: Status) {
+        self.words(at, 3 << 32 | u64::from(by.address.0));
+        self.words(member.incarnation.0, status as u64);
+    }
+
     pub(super) fn fact(&mut self, at: Micros, fact: &Fact) {
         let about = |member: &Process| member.incarnation.0;
         let (tag, by, subject, detail) = match fact {
             Fact::Step { action, ignored } => (0, None, action.kind() as u64, u64::from(ignored.is_some())),
             Fact::Spent { .. } => (1, None, 0, 0),
             Fact::Start { by, .. } => (2, Some(by), about(by), 0),
-            Fact::Member { by, member, status } => (3, Some(by), about(member), *status as u64),
+            &Fact::Member { by, member, status } => return self.member(at, by, member, status),
             Fact::Reachability { by, member, reachable } => (4, Some(by), about(member), u64::from(*reachable)),
             Fact::Leader { by, leader } => (5, Some(by), leader.as_ref().map_or(0, about), 0),
             Fact::Promote { by, member, decision } => (6, Some(by), about(member), decision.unwrap_or(u64::MAX)),

@@ -34,7 +34,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use quorate_core::{Capabilities, ConfigError, Effects, Protocol, WorkPlan};
+use quorate_core::{Capabilities, ConfigError, Protocol, WorkPlan};
 
 use self::application::WorkFaults;
 use self::attribution::Attribution;
@@ -48,6 +48,7 @@ use self::lease_store::LeaseStore;
 use self::recorder::Recorder;
 pub(crate) use self::recorder::Wanted;
 use self::schedule::Schedule;
+use self::stepping::Outbox;
 use self::streams::Stream;
 use self::tasks::{Task, TaskQueue};
 use self::transit::{Payload, Transit};
@@ -155,7 +156,7 @@ pub(crate) struct World<P: Protocol<Address = Node>> {
     lease_store: LeaseStore,
     /// Only for a protocol that knows no incarnations, and whose members end with their processes.
     attribution: Option<Attribution>,
-    effects: Effects<Node, P::Message>,
+    outbox: Outbox<P::Message>,
     /// Inputs that wait for a paused process, and requests that wait for a disk.
     backlog: usize,
 
@@ -191,7 +192,7 @@ impl<P: Protocol<Address = Node> + 'static> World<P> {
             transit: Transit::new(&scenario.network, capabilities, highest as usize + 1, seed),
             lease_store: LeaseStore::new(seed),
             attribution: (!capabilities.incarnations && !capabilities.durable_members).then(Attribution::default),
-            effects: Effects::default().with_logs(setup.wanted.logs),
+            outbox: Outbox::new(setup.wanted.logs),
             backlog: 0,
             recorder: Recorder::new(
                 ClusterState::new(scenario, capabilities, usual_items),

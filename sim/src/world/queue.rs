@@ -10,7 +10,7 @@ const WORDS: usize = BUCKETS / 64;
 /// Items by time, and first in, first out at one time. It allocates only when it grows.
 ///
 /// Most frames arrive within milliseconds, and those go on a timing wheel, which needs no comparisons. The rest go in
-/// a heap.
+/// a heap. Items are filled in and read where they lie, because copying them would cost more than the queue does.
 #[derive(Clone)]
 pub(super) struct Queue<T> {
     slots: Vec<Slot<T>>,
@@ -29,7 +29,7 @@ pub(super) struct Queue<T> {
 
 #[derive(Clone)]
 struct Slot<T> {
-    item: Option<T>,
+    item: T,
     next: u32,
 }
 
@@ -49,12 +49,19 @@ impl<T> Default for Queue<T> {
     }
 }
 
-impl<T> Queue<T> {
-    /// `now` never goes back, and neither `at` nor anything in the queue is before it.
+impl<T: Default> Queue<T> {
+    /// The place of a new item, as an earlier one left it. `now` never goes back, and neither `at` nor anything in the
+    /// queue is before it.
     #[inline(always)]
-    pub(super) fn push(&mut self, now: Micros, at: Micros, item: T) {
+    pub(super) fn push(&mut self, now: Micros, at: Micros) -> &mut T {
         let slot = self.free.pop().unwrap_or_else(|| self.grow());
-        self.slots[slot as usize] = Slot { item: Some(item), next: slot };
+        self.link(now, at, slot);
+        &mut self.slots[slot as usize].item
+    }
+
+    #[inline(always)]
+    fn link(&mut self, now: Micros, at: Micros, slot: u32) {
+        self.slots[slot as usize].next = slot;
         if at - now >= BUCKETS as Micros {
             return self.push_far(at, slot);
         }
@@ -71,7 +78,7 @@ impl<T> Queue<T> {
 
     #[cold]
     fn grow(&mut self) -> u32 {
-        self.slots.push(Slot { item: None, next: 0 });
+        self.slots.push(Slot { item: T::default(), next: 0 });
         self.slots.len() as u32 - 1
     }
 
@@ -88,11 +95,11 @@ impl<T> Queue<T> {
     }
 
     #[inline(always)]
-    pub(super) fn pop(&mut self) -> Option<T> {
+    pub(super) fn pop(&mut self) -> Option<&mut T> {
         // Of two items for one time, the one in the heap was pushed when that time was further off, so earlier.
         let slot = if self.far_at <= self.near_at { self.pop_far()? } else { self.pop_near() };
         self.free.push(slot);
-        self.slots[slot as usize].item.take()
+        Some(&mut self.slots[slot as usize].item)
     }
 
     #[inline(never)]
@@ -145,11 +152,11 @@ mod tests {
             let (mut queue, mut model, mut now) = (Queue::default(), Vec::new(), 0);
             for (serial, (scale, amount, pops)) in delays.into_iter().enumerate() {
                 let at = now + (amount << scale).saturating_sub(serial as u64 % 3);
-                queue.push(now, at, serial);
+                *queue.push(now, at) = serial;
                 model.push((at, serial));
                 model.sort_unstable();
                 for (at, serial) in model.drain(..pops.min(model.len())) {
-                    prop_assert_eq!((queue.next_at(), queue.pop()), (at, Some(serial)));
+                    prop_assert_eq!((queue.next_at(), queue.pop().copied()), (at, Some(serial)));
                     now = at;
                 }
                 prop_assert_eq!(queue.len(), model.len());

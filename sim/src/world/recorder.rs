@@ -1,8 +1,10 @@
+use quorate_core::Status;
+
 use super::Micros;
 use super::cluster_state::ClusterState;
 use super::digest::Digest;
 use super::journal::Journal;
-use crate::{Fact, Node, Observation, Observer, Time};
+use crate::{Fact, Node, Observation, Observer, Process, Time};
 
 /// What the observer of a run asks for, beyond what every run records.
 #[derive(Clone, Copy, Default)]
@@ -76,6 +78,15 @@ impl Recorder {
         self.cluster.apply(&fact);
         self.seq_used = true;
         self.show(at, fact);
+    }
+
+    /// As [`record`](Self::record), for the fact that a large cluster has more of than of all others together.
+    #[inline]
+    pub(super) fn record_member(&mut self, at: Micros, by: Process, member: Process, status: Status) {
+        self.digest.member(at, by, member, status);
+        self.cluster.apply_member(by, member, status);
+        self.seq_used = true;
+        self.journal.push_member(self.time(at), self.seq, by, member, status);
     }
 
     /// Only observers see it, so the run is the same with and without it.

@@ -2,16 +2,59 @@
 
 use std::cmp::Reverse;
 
-use quorate_core::{Effect, Event, Input, Protocol};
+use quorate_core::{Effect, Effects, Event, Input, Protocol, Status};
 
-use super::host::Waiting;
+use super::host::{Host, Waiting};
 use super::transit::{Payload, Rare};
-use super::{NEVER, World, panics};
+use super::{Micros, NEVER, World, panics};
 use crate::excerpt::excerpt;
 use crate::{Ending, Fact, Node, Process};
 
 const SPIN_LIMIT: u32 = 10_000;
 const LONGEST_LOG_LINE: usize = 10_000;
+
+/// The buffer for a step's effects, which is kept for its memory.
+#[derive(Clone)]
+pub(super) struct Outbox<M> {
+    effects: Option<Box<Effects<Node, M>>>,
+    keeps_logs: bool,
+}
+
+impl<M> Outbox<M> {
+    pub(super) fn new(keeps_logs: bool) -> Self {
+        Self { effects: None, keeps_logs }
+    }
+
+    #[inline(always)]
+    pub(super) fn lend(&mut self) -> Box<Effects<Node, M>> {
+        self.effects.take().unwrap_or_else(|| Box::new(Effects::default().with_logs(self.keeps_logs)))
+    }
+}
+
+/// The process that took a step, and whether its next tick has moved. The error is the message of a panic.
+type Stepped = Option<(Process, Result<bool, String>)>;
+
+impl<P: Protocol<Address = Node>> Host<P, P::Message> {
+    /// `input` is made where the protocol takes it, which saves a message two copies.
+    #[inline(always)]
+    pub(super) fn step(
+        &mut self,
+        now: Micros,
+        effects: &mut Effects<Node, P::Message>,
+        input: impl FnOnce() -> Input<Node, P::Message>,
+    ) -> Stepped {
+        let (process, clock) = (self.process.as_deref_mut()?, &self.clock);
+        let has_tick_moved = panics::catch(
+            #[inline(always)]
+            || {
+                process.protocol.step(clock.read(now), input(), effects);
+                let next_tick = process.protocol.next_tick();
+                std::mem::replace(&mut process.next_tick, next_tick) != next_tick
+            },
+        );
+        Some((process.id, has_tick_moved))
+    }
+}
 
 impl<P: Protocol<Address = Node>> World<P> {
     /// Steps the process on `node`, or queues the input while it is paused.
@@ -32,29 +75,26 @@ impl<P: Protocol<Address = Node>> World<P> {
         {
             return;
         }
-        self.step_inlined(node, input);
+        let mut effects = self.outbox.lend();
+        let stepped = self.hosts.get_mut(node.index()).and_then(|host| host.step(self.now, &mut effects, || input));
+        self.finish_step(node, stepped, effects);
     }
 
     #[inline(always)]
-    pub(super) fn step_inlined(&mut self, node: Node, input: Input<Node, P::Message>) {
-        let Some(host) = self.hosts.get_mut(node.index()) else { return };
-        let Some(process) = host.process.as_deref_mut() else { return };
-        let (id, now, effects) = (process.id, host.clock.read(self.now), &mut self.effects);
-        let stepped = panics::catch(|| {
-            process.protocol.step(now, input, effects);
-            process.protocol.next_tick()
-        });
+    pub(super) fn finish_step(&mut self, node: Node, stepped: Stepped, mut effects: Box<Effects<Node, P::Message>>) {
         match stepped {
-            Ok(next_tick) => {
-                if std::mem::replace(&mut process.next_tick, next_tick) != next_tick {
+            Some((id, Ok(has_tick_moved))) => {
+                if has_tick_moved {
                     self.arm_tick(node);
                 }
-                if !self.effects.is_empty() {
-                    self.carry_out_effects(id);
+                if !effects.is_empty() {
+                    self.carry_out_effects(id, &mut effects);
                 }
             }
-            Err(message) => self.die(id, message),
+            Some((id, Err(message))) => self.die(id, message, &mut effects),
+            None => return,
         }
+        self.outbox.effects = Some(effects);
         if self.recorder.end_step() {
             self.notice_forming();
         }
@@ -62,9 +102,9 @@ impl<P: Protocol<Address = Node>> World<P> {
 
     /// Of a step that panicked, only the log lines count.
     #[cold]
-    fn die(&mut self, process: Process, message: String) {
-        let last_words: Vec<_> = self.effects.drain().filter(|effect| matches!(effect, Effect::Log(_))).collect();
-        last_words.into_iter().for_each(|effect| self.carry_out(process, effect));
+    fn die(&mut self, process: Process, message: String, effects: &mut Effects<Node, P::Message>) {
+        let last_words = effects.drain().filter(|effect| matches!(effect, Effect::Log(_)));
+        last_words.for_each(|effect| self.carry_out(process, effect));
         self.end_process(process.address, Ending::Panicked(message));
     }
 
@@ -105,15 +145,17 @@ impl<P: Protocol<Address = Node>> World<P> {
     }
 
     #[inline]
-    fn carry_out_effects(&mut self, by: Process) {
-        let mut effects = std::mem::take(&mut self.effects);
+    fn carry_out_effects(&mut self, by: Process, effects: &mut Effects<Node, P::Message>) {
         for effect in effects.drain() {
             if self.cues.are_counted() {
                 self.count_effect(by, &effect);
             }
             match effect {
                 Effect::Send { to, message } if self.attribution.is_none() && self.held.is_none() => {
-                    self.send(by.address, to, Payload::Message(message))
+                    self.send_message(by.address, to, message)
+                }
+                Effect::Event(Event::Member { member, status }) if self.setup.capabilities.incarnations => {
+                    self.report_member(by, member, status)
                 }
                 Effect::Stop(reason) => {
                     self.end_process(by.address, Ending::Stopped(reason));
@@ -122,7 +164,6 @@ impl<P: Protocol<Address = Node>> World<P> {
                 effect => self.carry_out(by, effect),
             }
         }
-        self.effects = effects;
     }
 
     #[inline(never)]
@@ -164,12 +205,15 @@ impl<P: Protocol<Address = Node>> World<P> {
         }
     }
 
+    #[inline]
+    fn report_member(&mut self, by: Process, member: Process, status: Status) {
+        self.trigger_steps(by.address, member.address, status);
+        self.recorder.record_member(self.now, by, member, status);
+    }
+
     pub(super) fn report(&mut self, by: Process, event: Event<Node>) {
         let fact = match event {
-            Event::Member { member, status } => {
-                self.trigger_steps(by.address, member.address, status);
-                Fact::Member { by, member, status }
-            }
+            Event::Member { member, status } => return self.report_member(by, member, status),
             Event::Reachability { member, reachable } => Fact::Reachability { by, member, reachable },
             Event::Leader(leader) => Fact::Leader { by, leader },
             Event::Promoted { member, decision } => Fact::Promote { by, member, decision },

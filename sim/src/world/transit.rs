@@ -62,17 +62,28 @@ impl<M> Payload<M> {
     }
 }
 
+/// A place in the queue. It holds a message or something rare, in two fields so that a message moves in one piece.
 #[derive(Clone)]
 struct Frame<M> {
     from: Node,
     to: Node,
-    payload: Payload<M>,
+    message: Option<M>,
+    rare: Option<Box<Rare<M>>>,
 }
 
-enum Receiver {
-    Awake,
-    /// A paused process, or the lease store.
-    Other,
+impl<M> Default for Frame<M> {
+    fn default() -> Self {
+        Self { from: Node::LEASE, to: Node::LEASE, message: None, rare: None }
+    }
+}
+
+/// What becomes of a frame.
+struct Route {
+    arrives: Option<Micros>,
+    echo: Option<Micros>,
+    connection: Option<Connection>,
+    /// Only where links have a capacity.
+    bytes: Option<usize>,
 }
 
 /// The network: its frames in flight, its noise and its faults.
@@ -142,7 +153,19 @@ impl<M> Transit<M> {
     }
 
     pub(super) fn push(&mut self, now: Micros, at: Micros, from: Node, to: Node, payload: Payload<M>) {
-        self.queue.push(now, at, Frame { from, to, payload });
+        match payload {
+            Payload::Message(message) => self.push_message(now, at, from, to, message),
+            Payload::Rare(rare) => {
+                *self.queue.push(now, at) = Frame { from, to, message: None, rare: Some(rare) };
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn push_message(&mut self, now: Micros, at: Micros, from: Node, to: Node, message: M) {
+        let frame = self.queue.push(now, at);
+        (frame.from, frame.to) = (from, to);
+        frame.message.get_or_insert(message);
     }
 
     /// How long a frame takes unless it is lost, and how long its echo takes if it has one.
@@ -171,28 +194,37 @@ impl<M> Transit<M> {
 }
 
 impl<P: Protocol<Address = Node>> World<P> {
-    /// Decides a frame's fate, which happens as it is sent.
     #[inline(always)]
-    pub(super) fn send(&mut self, from: Node, to: Node, payload: Payload<P::Message>) {
-        if self.transit.is_calm() && !self.recorder.wants_frames && from != Node::LEASE {
-            let at = self.now + self.transit.latency(&mut self.hosts[from.index()].rng);
-            self.transit.queue.push(self.now, at, Frame { from, to, payload });
+    pub(super) fn send_message(&mut self, from: Node, to: Node, message: P::Message) {
+        let at = if self.transit.is_calm() && !self.recorder.wants_frames {
+            self.now + self.transit.latency(&mut self.hosts[from.index()].rng)
         } else {
-            self.send_through_trouble(from, to, payload);
-        }
+            match self.route(from, to, Some(&message)) {
+                Route { arrives: Some(at), echo: None, connection: None, bytes: None } => at,
+                route => return self.dispatch(route, from, to, Payload::Message(message)),
+            }
+        };
+        self.transit.push_message(self.now, at, from, to, message);
     }
 
     #[inline(never)]
-    fn send_through_trouble(&mut self, from: Node, to: Node, mut payload: Payload<P::Message>) {
+    pub(super) fn send(&mut self, from: Node, to: Node, payload: Payload<P::Message>) {
+        let route = self.route(from, to, payload.message());
+        self.dispatch(route, from, to, payload);
+    }
+
+    /// Decides a frame's fate, which happens as it is sent. One with no `message` is to or from the lease store.
+    #[inline(never)]
+    fn route(&mut self, from: Node, to: Node, message: Option<&P::Message>) -> Route {
         let transit = &mut self.transit;
         let rng = if from == Node::LEASE { &mut self.lease_store.rng } else { &mut *self.hosts[from.index()].rng };
-        let kind = payload.message().map_or(FrameKind::Work, P::kind);
-        let message_type = payload.message().map_or(LEASE_MESSAGE_TYPE, P::message_type);
+        let kind = message.map_or(FrameKind::Work, P::kind);
+        let message_type = message.map_or(LEASE_MESSAGE_TYPE, P::message_type);
         // The lease store is asked over connections of its own, which its requests already allow for.
         let is_tcp = transit.is_tcp && from.is_machine() && to.is_machine();
         let (latency, echo) = if is_tcp { (transit.draw_segment(rng), None) } else { transit.draw_datagram(rng) };
         let is_measured = self.recorder.wants_frames || transit.capacity.is_some();
-        let bytes = if is_measured { payload.message().map_or(LEASE_FRAME_BYTES, P::size) } else { 0 };
+        let bytes = if is_measured { message.map_or(LEASE_FRAME_BYTES, P::size) } else { 0 };
         let sent = transit.capacity.as_mut().map_or(self.now, |capacity| capacity.send(self.now, from, bytes));
         let delay = latency.and_then(|_| transit.faults.fate(self.now, from, to, (kind, message_type)));
         let departs = delay.map(|delay| sent.saturating_add(delay));
@@ -202,53 +234,66 @@ impl<P: Protocol<Address = Node>> World<P> {
         if self.recorder.wants_frames {
             let arrives = arrives.map(|at| self.recorder.time(at));
             let most = self.setup.wanted.contents;
-            let contents = payload.message().filter(|_| most > 0).map(|message| contents::<P>(message, most));
+            let contents = message.filter(|_| most > 0).map(|message| contents::<P>(message, most));
             let contents = contents.filter(|text| !text.is_empty()).map(Box::from);
             self.recorder.show(self.now, Fact::Frame { from, to, kind, message_type, bytes, arrives, contents });
         }
-        let transit = &mut self.transit;
-        if let Some(connection) = connection {
+        if let Some(step) = self.transit.faults.take_spent() {
+            self.recorder.record(self.now, Fact::Spent { step });
+        }
+        Route { arrives, echo: after(echo), connection, bytes: self.transit.capacity.is_some().then_some(bytes) }
+    }
+
+    #[inline(never)]
+    fn dispatch(&mut self, route: Route, from: Node, to: Node, mut payload: Payload<P::Message>) {
+        if let Some(connection) = route.connection {
             payload = Rare::OnConnection(connection, payload).into();
         }
-        if transit.capacity.is_some() {
+        if let Some(bytes) = route.bytes {
             payload = Rare::ForDownlink(bytes, payload).into();
         }
-        if let Some(at) = after(echo) {
-            transit.queue.push(self.now, at, Frame { from, to, payload: payload.clone() });
+        if let Some(at) = route.echo {
+            self.transit.push(self.now, at, from, to, payload.clone());
         }
-        if let Some(at) = arrives {
-            transit.queue.push(self.now, at, Frame { from, to, payload });
-        }
-        if let Some(step) = transit.faults.take_spent() {
-            self.recorder.record(self.now, Fact::Spent { step });
+        if let Some(at) = route.arrives {
+            self.transit.push(self.now, at, from, to, payload);
         }
     }
 
     #[inline(always)]
     pub(super) fn deliver_next_frame(&mut self) {
-        let Some(Frame { from, to, payload }) = self.transit.queue.pop() else { return };
-        match payload {
-            Payload::Message(message) => match self.arrive(from, to) {
-                Some(Receiver::Awake) => self.step_inlined(to, Input::Message { from, message }),
-                Some(Receiver::Other) => self.offer(to, Input::Message { from, message }),
-                None => {}
-            },
-            rare => self.deliver(from, to, rare),
+        let Some(frame) = self.transit.queue.pop() else { return };
+        let (from, to) = (frame.from, frame.to);
+        let host = self.hosts.get_mut(to.index());
+        if frame.rare.is_none()
+            && let Some(host) = host
+            && host.process.as_ref().is_some_and(|process| process.paused_until.is_none())
+        {
+            let mut effects = self.outbox.lend();
+            let input = || frame.message.take().map_or(Input::Tick, |message| Input::Message { from, message });
+            let stepped = host.step(self.now, &mut effects, input);
+            self.count_arrival(from, to);
+            self.stats.events += 1;
+            return self.finish_step(to, stepped, effects);
         }
+        let payload = frame.message.take().map(Payload::Message).or(frame.rare.take().map(Payload::Rare));
+        payload.into_iter().for_each(|payload| self.deliver(from, to, payload));
     }
 
     /// Counts a frame as it reaches whichever process has the address by now, if any has.
-    #[inline(always)]
-    fn arrive(&mut self, from: Node, to: Node) -> Option<Receiver> {
+    fn arrive(&mut self, from: Node, to: Node) -> bool {
         self.stats.events += 1;
-        let receiver = match self.running(to) {
-            Some(process) if process.paused_until.is_none() => Receiver::Awake,
-            None if to != Node::LEASE => return None,
-            _ => Receiver::Other,
-        };
+        let is_received = to == Node::LEASE || self.running(to).is_some();
+        if is_received {
+            self.count_arrival(from, to);
+        }
+        is_received
+    }
+
+    #[inline(always)]
+    fn count_arrival(&mut self, from: Node, to: Node) {
         self.stats.frames += 1;
         self.recorder.delivered(self.now, from, to);
-        Some(receiver)
     }
 
     #[inline(never)]
@@ -256,7 +301,7 @@ impl<P: Protocol<Address = Node>> World<P> {
         let now = self.now;
         let rare = match payload {
             Payload::Message(message) => {
-                if self.arrive(from, to).is_some() {
+                if self.arrive(from, to) {
                     self.offer(to, Input::Message { from, message });
                 }
                 return;
@@ -280,7 +325,7 @@ impl<P: Protocol<Address = Node>> World<P> {
                 self.stats.events += 1;
                 self.deliver_reset(to, from, sender);
             }
-            _ if self.arrive(from, to).is_none() => {}
+            _ if !self.arrive(from, to) => {}
             Rare::MessageWithKnownStarts(message, known_starts) => {
                 if let Some(attribution) = &mut self.attribution {
                     attribution.hear(to, &known_starts);

@@ -83,6 +83,8 @@ pub(crate) struct Tombstone<A> {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct MemberList<A> {
     entries: Vec<Entry<A>>,
+    /// Those of the entries, kept apart so that a search of a large view stays in the cache.
+    addresses: Vec<A>,
     pub(crate) quorum: Quorum<A>,
 }
 
@@ -153,7 +155,8 @@ impl<A: Address> MemberList<A> {
         entries.dedup_by_key(|entry| entry.id.address);
         let voters = entries.iter().filter(|entry| entry.is_voter());
         let seeds = voters.clone().filter(|entry| entry.seat == Seat::Seed).map(|entry| entry.id.address);
-        Self { quorum: Quorum::of(voters.map(Entry::seniority), is_anchored.then(|| seeds.collect())), entries }
+        let quorum = Quorum::of(voters.map(Entry::seniority), is_anchored.then(|| seeds.collect()));
+        Self { quorum, addresses: entries.iter().map(|entry| entry.id.address).collect(), entries }
     }
 
     /// This list without the `removed`, and with the `changed` added or replaced.
@@ -176,7 +179,7 @@ impl<A: Address> MemberList<A> {
     }
 
     pub(crate) fn at(&self, address: A) -> Option<&Entry<A>> {
-        self.entries.binary_search_by_key(&address, |entry| entry.id.address).ok().map(|index| &self.entries[index])
+        self.addresses.binary_search(&address).ok().map(|index| &self.entries[index])
     }
 
     pub(crate) fn get(&self, id: MemberId<A>) -> Option<&Entry<A>> {

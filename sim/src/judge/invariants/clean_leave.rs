@@ -17,6 +17,10 @@ pub(super) const RULE: Rule = Rule {
 struct CleanLeave(Flaws);
 
 impl Check for CleanLeave {
+    fn watches_members(&self) -> bool {
+        true
+    }
+
     fn observe(&mut self, seen: &Seen<'_>, _: &mut Breaches) {
         let (by, member, word) = match seen.change {
             LedgerChange::Unreachable { by, member } => (by, member, "unreachable"),

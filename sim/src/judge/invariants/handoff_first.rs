@@ -17,6 +17,10 @@ pub(super) const RULE: Rule = Rule {
 struct HandoffFirst(Flaws);
 
 impl Check for HandoffFirst {
+    fn watches_members(&self) -> bool {
+        true
+    }
+
     fn observe(&mut self, seen: &Seen<'_>, _: &mut Breaches) {
         let ledger = seen.ledger;
         let name = |item| ledger.terms.item_name(item);

@@ -26,6 +26,10 @@ enum Blow {
 }
 
 impl Check for HealthyStay {
+    fn watches_members(&self) -> bool {
+        true
+    }
+
     fn observe(&mut self, &Seen { at, ref change, ledger }: &Seen<'_>, _: &mut Breaches) {
         match *change {
             // A cluster that gives up on a joiner which chose another has lost no member.

@@ -11,6 +11,10 @@ pub(super) const RULE: Rule = Rule {
 struct LegalTransitions;
 
 impl Check for LegalTransitions {
+    fn watches_members(&self) -> bool {
+        true
+    }
+
     fn observe(&mut self, &Seen { at, ref change, ledger }: &Seen<'_>, breaches: &mut Breaches) {
         if let &LedgerChange::Member { by, member, before: Some(before), status } = change
             && status < before

@@ -85,6 +85,11 @@ pub(super) struct Closing<'a> {
 pub(super) trait Check {
     fn observe(&mut self, _seen: &Seen<'_>, _breaches: &mut Breaches) {}
 
+    /// Only a check that says so is shown [`LedgerChange::Member`], which a large cluster has a hundred million of.
+    fn watches_members(&self) -> bool {
+        false
+    }
+
     /// The error is why the run was not judged. Unless a check says otherwise, only a reckless `recover` voids it.
     fn finish(&mut self, closing: &Closing<'_>, breaches: &mut Breaches) -> Result<(), String> {
         breaches.judged_until(closing.premises.reckless_recover.as_ref())

@@ -14,6 +14,10 @@ pub(super) const RULE: Rule = Rule {
 struct NoMerge;
 
 impl Check for NoMerge {
+    fn watches_members(&self) -> bool {
+        true
+    }
+
     fn observe(&mut self, seen: &Seen<'_>, breaches: &mut Breaches) {
         match seen.change {
             LedgerChange::Member { by, member, status: Status::Up, .. } => check_pair(seen, by, member, breaches),

@@ -13,6 +13,10 @@ pub(super) const RULE: Rule = Rule {
 struct NoResurrection;
 
 impl Check for NoResurrection {
+    fn watches_members(&self) -> bool {
+        true
+    }
+
     fn observe(&mut self, &Seen { at, ref change, ledger }: &Seen<'_>, breaches: &mut Breaches) {
         if let &LedgerChange::Member { by, member, before: Some(Status::Removed), status } = change
             && status != Status::Removed

@@ -125,7 +125,11 @@ impl Ledger {
     }
 
     /// Without incarnations, listing an address is listing whoever is there.
+    #[inline]
     fn has_listed(&self, by: Pid, member: Pid) -> bool {
+        if !self[by].knows_others && self.terms.capabilities.incarnations && by != member {
+            return false;
+        }
         let listed = |member: Pid| self[by].sees(member).status().is_some();
         listed(member)
             || self.clusters.invitations.contains(&(by, member))

@@ -19,6 +19,7 @@ use quorate_core::{Fence, Item, Status};
 use self::promotions::Promotions;
 use self::record::Held;
 use super::RunTerms;
+use crate::roster::Roster;
 use crate::scenario::Action;
 use crate::{Ending, Fact, Observation, Process, Time, WorkAction};
 
@@ -92,10 +93,7 @@ pub(super) struct Ledger {
     pub(super) history: History,
     pub(super) never_formed: bool,
     records: Vec<Record>,
-    /// By node number, oldest first.
-    by_node: Vec<Vec<Pid>>,
-    /// Those beyond the node numbers, which only a confused protocol names.
-    strangers: BTreeMap<Process, Pid>,
+    roster: Roster<Pid>,
     running: BTreeSet<Pid>,
     holders: BTreeMap<Item, Vec<Pid>>,
     promotions: Promotions,
@@ -129,8 +127,7 @@ impl Ledger {
             history: History::default(),
             never_formed: false,
             records: Vec::new(),
-            by_node: Vec::new(),
-            strangers: BTreeMap::new(),
+            roster: Roster::default(),
             running: BTreeSet::new(),
             holders: BTreeMap::new(),
             promotions: Promotions::default(),
@@ -143,7 +140,15 @@ impl Ledger {
     }
 
     /// `None` if no checker needs to hear of it.
+    #[inline]
     pub(super) fn apply<'a>(&mut self, observation: &'a Observation) -> Option<LedgerChange<'a>> {
+        let Fact::Member { by, member, status } = observation.fact else { return self.apply_other(observation) };
+        let by = self.intern(by);
+        self.member(observation.at, by, member, status)
+    }
+
+    #[inline(never)]
+    fn apply_other<'a>(&mut self, observation: &'a Observation) -> Option<LedgerChange<'a>> {
         let Observation { at, seq, ref fact } = *observation;
         let Some(by) = fact.by().map(|by| self.intern(by)) else {
             match fact {
@@ -171,7 +176,6 @@ impl Ledger {
                     self.place_newcomer(at, by);
                 }
             }
-            Fact::Member { member, status, .. } => return self.member(at, by, member, status),
             Fact::Reachability { member, reachable, .. } => {
                 let member = self.intern(member);
                 self.set_entry(at, by, member, self[by].sees(member).with_reachable(reachable));
@@ -202,7 +206,7 @@ impl Ledger {
             }
             Fact::Stop { ref ending, .. } => return Some(self.stop(at, by, ending)),
             Fact::Event { .. } | Fact::Command { .. } | Fact::Answer { .. } | Fact::Unsynced { .. } => {}
-            Fact::Step { .. } | Fact::Spent { .. } | Fact::Frame { .. } | Fact::Log { .. } => {}
+            Fact::Member { .. } | Fact::Step { .. } | Fact::Spent { .. } | Fact::Frame { .. } | Fact::Log { .. } => {}
         }
         None
     }
@@ -254,15 +258,16 @@ impl Ledger {
         (!is_old_news || status < Status::Down).then_some(LedgerChange::Member { by, member, before, status })
     }
 
-    #[inline]
+    #[inline(always)]
     fn set_entry(&mut self, at: Time, by: Pid, member: Pid, entry: Entry) {
-        let count = self.records.len();
+        let count = self.records.len().max(self.terms.initial_nodes as usize);
         let view = &mut self[by].view;
         if view.len() <= member.index() {
             view.resize(count, Entry::default());
         }
         let before = std::mem::replace(&mut view[member.index()], entry);
         let record = &mut self[by];
+        record.knows_others |= by != member;
         let answers = |entry: Entry| u32::from(entry.is_voter() && entry.is_reachable());
         record.voters = record.voters + u32::from(entry.is_voter()) - u32::from(before.is_voter());
         record.reachable_voters = record.reachable_voters + answers(entry) - answers(before);
@@ -360,10 +365,7 @@ impl Ledger {
 
     #[inline]
     pub(super) fn find(&self, process: Process) -> Option<Pid> {
-        match self.by_node.get(process.address.index()) {
-            Some(pids) => pids.iter().rev().copied().find(|&pid| self[pid].id == process),
-            None => self.strangers.get(&process).copied(),
-        }
+        self.roster.find(process)
     }
 
     #[inline]
@@ -375,12 +377,7 @@ impl Ledger {
     fn add(&mut self, process: Process) -> Pid {
         let (pid, node) = (Pid(self.records.len() as u32), process.address);
         self.records.push(Record::new(process, self.processes_at(node).len()));
-        if node.0 > crate::Node::MAX_NUMBER {
-            self.strangers.insert(process, pid);
-        } else {
-            self.by_node.resize(self.by_node.len().max(node.index() + 1), Vec::new());
-            self.by_node[node.index()].push(pid);
-        }
+        self.roster.add(process, pid);
         pid
     }
 }

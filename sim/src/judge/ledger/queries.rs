@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use quorate_core::{Item, Status};
 
-use super::{Ledger, Pid};
+use super::{Entry, Ledger, Pid};
 use crate::{FinalView, Node, NodeState, Time};
 
 impl Ledger {
@@ -17,7 +17,7 @@ impl Ledger {
     }
 
     pub(super) fn processes_at(&self, node: Node) -> &[Pid] {
-        self.by_node.get(node.index()).map_or(&[], Vec::as_slice)
+        self.roster.at(node)
     }
 
     /// The last process that started on `node`.
@@ -66,25 +66,31 @@ impl Ledger {
     }
 
     pub(in crate::judge) fn final_states(&self) -> BTreeMap<Node, NodeState> {
-        let latest = (0..self.by_node.len() as u32).filter_map(|number| self.latest_at(Node(number)));
-        let state = |pid: Pid| match &self[pid].ended {
+        let latest = self.roster.nodes().filter_map(|(node, _)| self.latest_at(node));
+        // Equal views are worked out and kept once, or 10,000 of them would take most of a run's memory.
+        let mut views: BTreeMap<&[Entry], FinalView> = BTreeMap::new();
+        let mut state = |pid: Pid| match &self[pid].ended {
             Some((_, ending)) => NodeState::Ended(ending.clone()),
-            None => NodeState::Running(self.final_view(pid)),
+            None => {
+                let view = views.entry(&self[pid].view).or_insert_with(|| self.final_view(pid));
+                let leader = self[pid].leader.map(|leader| self[leader].id.address);
+                NodeState::Running(FinalView { leader, ..view.clone() })
+            }
         };
         latest.map(|pid| (self[pid].id.address, state(pid))).collect()
     }
 
+    /// Without its leader.
     fn final_view(&self, pid: Pid) -> FinalView {
-        let leader = self[pid].leader.map(|leader| self[leader].id.address);
-        let mut view = FinalView { leader, members: Vec::with_capacity(self.running.len()), unreachable: Vec::new() };
-        for (node, pids) in (0..).map(Node).zip(&self.by_node) {
+        let (mut members, mut unreachable) = (Vec::with_capacity(self.running.len()), Vec::new());
+        for (node, pids) in self.roster.nodes() {
             let Some(entry) = pids.iter().rev().map(|&member| self[pid].sees(member)).find(|entry| entry.is_listed())
             else {
                 continue;
             };
-            view.members.extend(entry.status().map(|status| (node, status)));
-            view.unreachable.extend((!entry.is_reachable()).then_some(node));
+            members.extend(entry.status().map(|status| (node, status)));
+            unreachable.extend((!entry.is_reachable()).then_some(node));
         }
-        view
+        FinalView { leader: None, members: members.into(), unreachable }
     }
 }

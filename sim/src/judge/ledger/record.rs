@@ -8,7 +8,7 @@ use crate::scenario::Declared;
 use crate::{Ending, Node, Process, Time};
 
 /// What one process says of another, in one byte: a cluster of 10,000 has a hundred million.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::judge) struct Entry(u8);
 
 const STATUS: u8 = 0b111;
@@ -65,7 +65,19 @@ pub(in crate::judge) struct Held {
 }
 
 /// Everything that is known about one process.
+#[repr(C, align(64))]
 pub(in crate::judge) struct Record {
+    // A report touches only these five fields of its member, so they share one line of the cache.
+    /// Its cluster, and since when.
+    pub(in crate::judge) cluster: Option<(Cluster, Time)>,
+    /// When anyone first reported it up.
+    pub(super) first_up: Option<Time>,
+    /// How many other running processes list it, and since when none has.
+    pub(super) listed_by: u32,
+    pub(super) unlisted_since: Time,
+    /// It has reported on a process other than itself.
+    pub(super) knows_others: bool,
+
     pub(in crate::judge) id: Process,
     /// How many processes had the address before it.
     pub(in crate::judge) predecessors: usize,
@@ -82,8 +94,6 @@ pub(in crate::judge) struct Record {
     pub(in crate::judge) roles: Vec<String>,
     /// `None` if it declares all the work.
     pub(super) work: Option<Declared>,
-    /// Its cluster, and since when.
-    pub(in crate::judge) cluster: Option<(Cluster, Time)>,
     /// The cluster of its seeds when it started.
     pub(super) heading_for: Option<Cluster>,
     pub(in crate::judge) leader: Option<Pid>,
@@ -91,13 +101,9 @@ pub(in crate::judge) struct Record {
     pub(in crate::judge) asked_to_leave: Option<Time>,
     /// When an operator declared it down.
     pub(in crate::judge) downed: Option<Time>,
-    /// When anyone first reported it up, and when it did so itself.
-    pub(super) first_up: Option<Time>,
+    /// When it first reported itself up.
     pub(in crate::judge) up_since: Option<Time>,
     pub(in crate::judge) first_removed: Option<Time>,
-    /// How many other running processes list it, and since when none has.
-    pub(super) listed_by: u32,
-    pub(super) unlisted_since: Time,
     /// The running processes that follow it, the voters in its view, and those of them that it can reach.
     pub(super) followers: u32,
     pub(super) voters: u32,
@@ -131,6 +137,7 @@ impl Record {
             up_since: None,
             first_removed: None,
             listed_by: 0,
+            knows_others: false,
             unlisted_since: Time::MIN,
             followers: 0,
             voters: 0,

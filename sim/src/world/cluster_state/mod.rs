@@ -7,10 +7,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use quorate_core::{Capabilities, Fence, Founding, Item, Status};
 
+use crate::roster::Roster;
 use crate::{Fact, Node, Process, Scenario, WorkAction};
 
 /// Clusters are numbered in order of founding.
-type ClusterId = usize;
+type ClusterId = u32;
 /// The clusters that serve the same users, by the number of the first. Only a founding outright starts another.
 pub(super) type DeploymentId = usize;
 
@@ -31,8 +32,9 @@ pub(super) struct ClusterState {
 
     /// In order of first mention. A `usize` below is a place in this list.
     processes: Vec<Reported>,
-    /// By node number, oldest first. Those beyond the node numbers share the last place.
-    by_node: Vec<Vec<(Process, usize)>>,
+    /// Beside `processes`, because each report reads its member's, and these stay in the cache.
+    ties: Vec<Ties>,
+    roster: Roster<usize>,
     /// Counted as they change, so that asking whether the cluster has formed costs nothing.
     up_pairs: u64,
 
@@ -46,22 +48,31 @@ pub(super) struct ClusterState {
     maybe_founder: Option<usize>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 struct Reported {
-    slot: usize,
+    id: Process,
     started: bool,
     running: bool,
     may_work: bool,
     only_joins: bool,
     leader: Option<Process>,
     view: Vec<u8>,
-    cluster: Option<ClusterId>,
     /// The cluster of its seeds when it started.
     heading_for: Option<ClusterId>,
 }
 
-fn slot(node: Node) -> usize {
-    node.0.min(Node::MAX_NUMBER + 1) as usize
+#[derive(Clone, Copy, Default)]
+struct Ties {
+    cluster: Option<ClusterId>,
+    /// It has reported on a process other than itself.
+    knows_others: bool,
+}
+
+impl Reported {
+    fn new(id: Process) -> Self {
+        let (started, running, may_work, only_joins, leader, view, heading_for) = Default::default();
+        Self { id, started, running, may_work, only_joins, leader, view, heading_for }
+    }
 }
 
 impl ClusterState {
@@ -97,12 +108,11 @@ impl ClusterState {
     /// In order, and without repeats.
     pub(super) fn addresses_listed_by(&self, process: Process) -> BTreeSet<Node> {
         let listed = self.find(process).into_iter().flat_map(|by| self.listed(by));
-        listed.map(|member| Node(self.processes[member].slot as u32)).collect()
+        listed.map(|member| self.processes[member].id.address).collect()
     }
 
     pub(super) fn holdings(&self) -> Vec<(Process, Item)> {
-        let process = |by: usize| self.by_node[self.processes[by].slot].iter().find(|(_, index)| *index == by);
-        self.held.keys().filter_map(|&(by, item)| Some((process(by)?.0, item))).collect()
+        self.held.keys().map(|&(by, item)| (self.processes[by].id, item)).collect()
     }
 
     pub(super) fn fence_of(&self, process: Process, item: Item) -> Option<Fence> {
@@ -123,18 +133,11 @@ impl ClusterState {
                 process.may_work = self.work_role.as_ref().is_none_or(|role| roles.contains(role));
                 process.only_joins = founding == Founding::Never && seeds.iter().any(|&seed| seed != id.address);
                 // A member that has survived its restart is in a cluster already.
-                if process.cluster.is_none() {
+                if self.ties[by].cluster.is_none() {
                     self.place_newcomer(by, seeds, founding);
                 }
             }
-            Fact::Member { member, status: Status::Removed, .. } => _ = self.update_view(by, member, |_| EVER_LISTED),
-            Fact::Member { member, status, .. } => {
-                let now = if status == Status::Up { UP_AND_REACHABLE } else { EVER_LISTED | LISTED };
-                // A member that is new to the view is reachable.
-                let member =
-                    self.update_view(by, member, |was| if was & LISTED == 0 { now } else { now | was & UNREACHABLE });
-                self.notice_listing(by, member, status);
-            }
+            Fact::Member { member, status, .. } => self.apply_member(id, member, status),
             Fact::Reachability { member, reachable, .. } => {
                 self.update_view(by, member, |was| if reachable { was & !UNREACHABLE } else { was | UNREACHABLE });
             }
@@ -155,9 +158,23 @@ impl ClusterState {
     }
 
     #[inline]
+    pub(super) fn apply_member(&mut self, by: Process, member: Process, status: Status) {
+        let by = self.intern(by);
+        if status == Status::Removed {
+            self.update_view(by, member, |_| EVER_LISTED);
+            return;
+        }
+        let now = if status == Status::Up { UP_AND_REACHABLE } else { EVER_LISTED | LISTED };
+        // A member that is new to the view is reachable.
+        let member = self.update_view(by, member, |was| if was & LISTED == 0 { now } else { now | was & UNREACHABLE });
+        self.notice_listing(by, member, status);
+    }
+
+    #[inline]
     fn update_view(&mut self, by: usize, member: Process, update: impl FnOnce(u8) -> u8) -> usize {
         let member = self.intern(member);
-        let count = self.processes.len();
+        let count = self.processes.len().max(self.initial_nodes as usize);
+        self.ties[by].knows_others |= by != member;
         let view = &mut self.processes[by].view;
         if view.len() <= member {
             view.resize(count, 0);
@@ -188,17 +205,19 @@ impl ClusterState {
 
     #[inline]
     fn find(&self, process: Process) -> Option<usize> {
-        self.by_node.get(slot(process.address))?.iter().rev().find(|(id, _)| *id == process).map(|&(_, index)| index)
+        self.roster.find(process)
     }
 
     #[inline]
     fn intern(&mut self, process: Process) -> usize {
-        self.find(process).unwrap_or_else(|| {
-            let (index, slot) = (self.processes.len(), slot(process.address));
-            self.by_node.resize(self.by_node.len().max(slot + 1), Vec::new());
-            self.by_node[slot].push((process, index));
-            self.processes.push(Reported { slot, ..Reported::default() });
-            index
-        })
+        self.find(process).unwrap_or_else(|| self.add(process))
+    }
+
+    #[cold]
+    fn add(&mut self, process: Process) -> usize {
+        self.roster.add(process, self.processes.len());
+        self.processes.push(Reported::new(process));
+        self.ties.push(Ties::default());
+        self.processes.len() - 1
     }
 }
