@@ -37,6 +37,18 @@ impl Programs {
         Ok(Self { quorate: quorate_path()?, scratch: TempDir::new()? })
     }
 
+    /// The same, with `quorate` as it was at `commit`.
+    pub(crate) fn build_at(commit: &str) -> Result<Self> {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+        let folder = root.join("target/earlier").join(commit);
+        if !folder.exists() {
+            succeed(Command::new("git").args(["clone", "--quiet"]).args([&root, &folder]))?;
+            succeed(Command::new("git").current_dir(&folder).args(["checkout", "--quiet", commit]))?;
+        }
+        cargo(&folder, &["--package", "quorate", "--target-dir", "target"])?;
+        Ok(Self { quorate: folder.join("target/release/quorate"), scratch: TempDir::new()? })
+    }
+
     /// Builds the peers, and returns their program.
     pub(crate) fn peers(&self) -> Result<PathBuf> {
         let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("peers");
@@ -58,9 +70,11 @@ pub(crate) fn quorate_path() -> Result<PathBuf> {
 }
 
 fn cargo(folder: &Path, arguments: &[&str]) -> Result<()> {
-    let built =
-        Command::new(env!("CARGO")).current_dir(folder).args(["build", "--release"]).args(arguments).status()?;
-    if built.success() { Ok(()) } else { Err(format!("the build in {} failed", folder.display()).into()) }
+    succeed(Command::new(env!("CARGO")).current_dir(folder).args(["build", "--release"]).args(arguments))
+}
+
+fn succeed(command: &mut Command) -> Result<()> {
+    if command.status()?.success() { Ok(()) } else { Err(format!("{command:?} failed").into()) }
 }
 
 pub(crate) fn measure(command: &mut Command) -> Result<Cost> {
@@ -84,4 +98,11 @@ pub(crate) fn measure(command: &mut Command) -> Result<Cost> {
 pub(crate) fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     values[values.len() / 2]
+}
+
+/// The median and the range, as in `2.0 (1.5 to 3.1)`.
+pub(crate) fn spread(mut samples: Vec<f64>, decimals: usize) -> String {
+    samples.sort_by(f64::total_cmp);
+    let [least, median, most] = [0, samples.len() / 2, samples.len() - 1].map(|index| samples[index]);
+    format!("{median:.decimals$} ({least:.decimals$} to {most:.decimals$})")
 }

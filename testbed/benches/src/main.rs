@@ -1,11 +1,12 @@
 //! Measures the `quorate` command beside its peers in one run, and prints the tables of `docs/performance.md`.
 //!
 //! `cargo run --release -p quorate-benches [-- SECTION…]`, where the sections are `frames`, `hunt`, `growth`, `scale`,
-//! `ten-thousand` and, for `docs/deploying.md`, `nodes`. All but the last two run by default.
+//! `ten-thousand`, `release` and, for `docs/deploying.md`, `nodes`. The first four run by default.
 
 mod child;
 #[cfg(target_os = "linux")]
 mod nodes;
+mod release;
 mod scale;
 mod speed;
 
@@ -28,9 +29,14 @@ fn main() -> Result<()> {
             "scale" => {
                 // A child's peak memory is never below its parent's, which the large run raises.
                 scale::vector_clock(&programs)?;
-                scale::consensus(&programs, &[5, 1000])?;
+                scale::consensus(&[5, 1000, 3000])?;
             }
-            "ten-thousand" => scale::consensus(&programs, &[10_000])?,
+            "ten-thousand" => scale::consensus(&[10_000])?,
+            "release" => {
+                release::hunt(&programs)?;
+                println!();
+                release::ten_thousand(&programs)?;
+            }
             #[cfg(target_os = "linux")]
             "nodes" => nodes::join_leave_failover_and_idle_cost(),
             _ => return Err(format!("there is no section named {section}").into()),

@@ -9,9 +9,11 @@ mod trace;
 use std::process::Command;
 use std::time::Duration;
 
+use quorate_core::Timing;
 use serde_json::{Value, json};
 
 use self::fleet::{Fleet, now_ms, said};
+use crate::child::spread;
 
 const ROUNDS: usize = 9;
 const SEEDS: usize = 99;
@@ -85,12 +87,6 @@ impl Act {
     }
 }
 
-fn spread(mut samples: Vec<f64>, decimals: usize) -> String {
-    samples.sort_by(f64::total_cmp);
-    let [least, median, most] = [0, samples.len() / 2, samples.len() - 1].map(|index| samples[index]);
-    format!("{median:.decimals$} ({least:.decimals$} to {most:.decimals$})")
-}
-
 /// The time that all threads of a process have spent on a core, in user and kernel mode.
 fn cpu_ms(pid: u32) -> f64 {
     let threads = std::fs::read_dir(format!("/proc/{pid}/task")).unwrap();
@@ -120,6 +116,10 @@ fn idle_cost() {
         let memory = nodes.iter().map(|&node| peak_resident_mib(fleet.pid(node))).collect();
         println!("| {name} | {} | {} |", spread(share, 2), spread(memory, 1));
     }
+    // In each heartbeat the leader sends every member a round, and takes its answer.
+    let frames = 2.0 * (IDLE_NODES - 1) as f64 * elapsed / (Timing::default().heartbeat.as_secs_f64() * 1000.0);
+    let leader = fleet.leader();
+    println!("\nA frame costs the leader {:.0} microseconds.", 1000.0 * (after[leader] - before[leader]) / frames);
     fleet.finish_safely();
 }
 

@@ -13,32 +13,42 @@ use crate::child::Programs;
 const SECOND: Duration = Duration::from_secs(1);
 /// The traffic is taken over this last stretch of the run.
 const STEADY: Duration = Duration::from_secs(60);
+/// The cost of a frame is what the section `nodes` measures.
+const PRICED: &str =
+    r#"{"nodes": 1, "network": {"latency": "0.1ms..0.5ms", "bandwidth": "1Gbit/s", "frame-cost": "20us"}}"#;
 
 /// `nodes` form a cluster, one in a hundred of them (at most ten) crash together, and it settles for 90 s.
-pub(crate) fn consensus(programs: &Programs, sizes: &[u32]) -> Result<()> {
+pub(crate) fn some_crash(nodes: u32) -> Scenario {
+    let crashed = (nodes / 100).clamp(1, 10);
+    let victims = (1..=crashed).map(|index| Node(index * nodes / crashed));
+    victims.fold(Scenario::new(nodes), |scenario, node| scenario.at(SECOND, Action::crash(node)))
+}
+
+/// Each size with frames that cost nothing, and then on the links of one data centre.
+pub(crate) fn consensus(sizes: &[u32]) -> Result<()> {
     println!(
-        "| nodes | formed in | crashed | removed everywhere in | view changes | bytes/node/s | the leader's bytes/s | its share | CPU s | peak MiB |"
+        "| nodes | network | formed in | removed everywhere in | view changes | bytes/node/s | the leader's bytes/s | broken |"
     );
-    println!("|---|---|---|---|---|---|---|---|---|---|");
+    println!("|---|---|---|---|---|---|---|---|");
+    let priced = Scenario::parse(PRICED.as_bytes())?.network;
     for &nodes in sizes {
-        let crashed = (nodes / 100).clamp(1, 10);
-        let victims = (1..=crashed).map(|index| Node(index * nodes / crashed));
-        let scenario = victims.fold(Scenario::new(nodes), |scenario, node| scenario.at(SECOND, Action::crash(node)));
-        let cost = programs.quorate("sweep scenario.json --seeds 1 --jobs 1", Some(&scenario))?;
-        let mut watch = Watch::until(Time::ZERO + SECOND + scenario.settle.unwrap_or(Scenario::DEFAULT_SETTLE));
-        Simulation::new(scenario, &Design::default())?.observe(0, &mut watch)?;
-        let (all, leader) =
-            (watch.bytes as f64 / STEADY.as_secs_f64(), watch.leader_bytes as f64 / STEADY.as_secs_f64());
-        println!(
-            "| {nodes} | {:.2} s | {crashed} | {:.2} s | {} | {:.0} | {leader:.0} | {:.0}% | {:.2} | {:.0} |",
-            watch.formed_in().as_secs_f64(),
-            watch.last_removal.since(Time::ZERO + SECOND).as_secs_f64(),
-            watch.removing_steps.len(),
-            all / f64::from(nodes - crashed),
-            leader / all * 100.0,
-            cost.cpu_seconds,
-            cost.peak_mib,
-        );
+        let free = some_crash(nodes);
+        let mut real = free.clone();
+        real.network = priced.clone();
+        for (network, scenario) in [("free", free), ("1 Gbit/s", real)] {
+            let survivors = nodes as usize - scenario.steps.len();
+            let mut watch = Watch::until(Time::ZERO + SECOND + scenario.settle.unwrap_or(Scenario::DEFAULT_SETTLE));
+            let outcome = Simulation::new(scenario, &Design::default())?.observe(0, &mut watch)?;
+            println!(
+                "| {nodes} | {network} | {:.1} s | {:.1} s | {} | {:.0} | {:.0} | {} |",
+                watch.formed_in().as_secs_f64(),
+                watch.last_removal.since(Time::ZERO + SECOND).as_secs_f64(),
+                watch.removing_steps.len(),
+                watch.bytes as f64 / STEADY.as_secs_f64() / survivors as f64,
+                watch.leader_bytes as f64 / STEADY.as_secs_f64(),
+                outcome.broken().count(),
+            );
+        }
     }
     Ok(())
 }
@@ -96,5 +106,9 @@ impl Observer for Watch {
 
     fn wants_frames(&self) -> bool {
         true
+    }
+
+    fn wants_forming_frames(&self) -> bool {
+        false
     }
 }

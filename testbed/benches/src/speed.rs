@@ -1,48 +1,49 @@
 //! How fast the simulator is.
 
+use std::collections::BTreeMap;
 use std::process::Command;
 use std::time::Duration;
 
 use quorate_sim::Scenario;
 
 use crate::Result;
-use crate::child::{Programs, measure, median};
+use crate::child::{Programs, measure, median, spread};
 
 const ROUNDS: usize = 5;
 
 /// Frames for each CPU second. The engines take turns, so that a noisy moment hits them all.
 pub(crate) fn frames(programs: &Programs) -> Result<()> {
     let peers = programs.peers()?;
-    println!(
-        "| nodes | Quorate | madsim | turmoil | bare heap loop | Quorate / madsim | Quorate / bare |\n|---|---|---|---|---|---|---|"
-    );
-    for (nodes, seconds, sweep, seeds) in [(5, 120, 1500, [80, 2, 2000]), (50, 30, 12, [3, 1, 60])] {
-        let mut rates: [Vec<f64>; 4] = Default::default();
+    println!("| nodes | engine | million frames for each CPU second | times madsim |\n|---|---|---|---|");
+    for (nodes, seconds, designs, engines) in [
+        (5, 120, [("lww", 1500), ("consensus", 3000)], [("madsim", 80), ("turmoil", 2), ("bare", 2000)]),
+        (50, 30, [("lww", 12), ("consensus", 250)], [("madsim", 3), ("turmoil", 1), ("bare", 60)]),
+    ] {
+        let mut rates: BTreeMap<&str, Vec<f64>> = BTreeMap::new();
         for _ in 0..ROUNDS {
-            let ours = programs.quorate(
-                &format!("sweep scenario.json --protocol lww --jobs 1 --seeds {sweep}"),
-                Some(&Scenario::new(nodes)),
-            )?;
-            rates[0].push(ours.stat("frames") / ours.cpu_seconds);
-            for ((engine, seeds), rates) in ["madsim", "turmoil", "bare"].into_iter().zip(seeds).zip(&mut rates[1..]) {
+            for (design, seeds) in designs {
+                let sweep = format!("sweep scenario.json --protocol {design} --jobs 1 --seeds {seeds}");
+                let cost = programs.quorate(&sweep, Some(&Scenario::new(nodes)))?;
+                rates.entry(design).or_default().push(cost.stat("frames") / cost.cpu_seconds / 1e6);
+            }
+            for (engine, seeds) in engines {
                 let seconds = if engine == "turmoil" { seconds / 10 } else { seconds };
                 let cost =
                     measure(Command::new(&peers).arg(engine).args([nodes, seconds, seeds].map(|n| n.to_string())))?;
-                rates.push(cost.output.as_f64().ok_or("the peer printed no count")? / cost.cpu_seconds);
+                let frames = cost.output.as_f64().ok_or("the peer printed no count")?;
+                rates.entry(engine).or_default().push(frames / cost.cpu_seconds / 1e6);
             }
         }
-        let [ours, madsim, turmoil, bare] = rates.map(|rates| median(rates) / 1e6);
-        println!(
-            "| {nodes} | {ours:.1} M | {madsim:.2} M | {turmoil:.3} M | {bare:.1} M | {:.1} | {:.2} |",
-            ours / madsim,
-            ours / bare
-        );
+        for (name, _) in designs.into_iter().chain(engines) {
+            let ratios = rates[name].iter().zip(&rates["madsim"]).map(|(rate, madsim)| rate / madsim).collect();
+            println!("| {nodes} | {name} | {} | {} |", spread(rates[name].clone(), 2), spread(ratios, 1));
+        }
     }
     Ok(())
 }
 
 pub(crate) fn hunt(programs: &Programs) -> Result<()> {
-    const SEEDS: f64 = 4000.0;
+    const SEEDS: f64 = 1000.0;
     let (mut rates, mut length): ([Vec<f64>; 2], f64) = Default::default();
     for _ in 0..ROUNDS {
         for (jobs, rates) in (1..).zip(&mut rates) {

@@ -8,6 +8,9 @@ use crate::consensus::marks;
 use crate::consensus::replica::Replica;
 use crate::{Address, Incarnation, Instant, Item, MemberId};
 
+/// With more applicants than this, answering all their repeated requests would crowd out the leader's rounds.
+const CROWD: usize = 256;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Agenda<A> {
     pub(super) applicants: BTreeMap<A, Applicant<A>>,
@@ -62,6 +65,13 @@ impl<A: Address> Agenda<A> {
     #[inline]
     pub(super) fn reconsider(&mut self) {
         self.touched |= self.unfinished;
+    }
+
+    /// Whether `joiner` has its place in a long queue, and has been answered lately enough to know that.
+    pub(super) fn can_wait(&self, cx: &Context<A>, joiner: MemberId<A>) -> bool {
+        let is_fresh = |it: &Applicant<A>| cx.now.since(it.application.challenge.issued) < cx.timing().down_after;
+        self.applicants.len() > CROWD
+            && self.applicants.get(&joiner.address).is_some_and(|it| it.id == joiner && is_fresh(it))
     }
 
     pub(super) fn demand_new_view(&mut self) {

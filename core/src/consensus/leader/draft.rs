@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::traffic::Traffic;
 use crate::consensus::context::Context;
 use crate::consensus::frames::{AgreedView, Delta, Electorate, Entry, Exit, PlanId, Seat};
 use crate::consensus::marks;
@@ -11,6 +12,7 @@ pub(super) struct Draft<'a, A> {
     view: &'a AgreedView<A>,
     pub(super) delta: Delta<A>,
     electorate: Electorate<A>,
+    pub(super) traffic: Traffic,
     /// Members that the delta removes or changes. Each takes one step at a time.
     handled: BTreeSet<MemberId<A>>,
     /// A change had to wait for more answers.
@@ -18,9 +20,10 @@ pub(super) struct Draft<'a, A> {
 }
 
 impl<'a, A: Address> Draft<'a, A> {
-    pub(super) fn new(view: &'a AgreedView<A>, answers: impl Fn(MemberId<A>) -> bool) -> Self {
-        let electorate = Electorate::new(&view.members, answers);
-        Self { view, delta: Delta::after(view), electorate, handled: BTreeSet::new(), held_back: false }
+    pub(super) fn new(view: &'a AgreedView<A>, allowance: u128, answers: impl Fn(MemberId<A>) -> bool) -> Self {
+        let (electorate, traffic) =
+            (Electorate::new(&view.members, answers), Traffic::new(allowance, view.members.len()));
+        Self { view, delta: Delta::after(view), electorate, traffic, handled: BTreeSet::new(), held_back: false }
     }
 
     pub(super) fn is_handled(&self, member: MemberId<A>) -> bool {
@@ -86,6 +89,7 @@ impl<'a, A: Address> Draft<'a, A> {
     /// Adds or changes a member in a way that leaves the voters as they are.
     pub(super) fn put(&mut self, entry: Entry<A>) {
         self.handled.insert(entry.id);
+        self.traffic.add(self.view, &entry);
         self.delta.changed.push(entry);
     }
 
@@ -118,7 +122,7 @@ fn a_joiner_that_the_draft_evicts_is_not_promoted_too() {
     let founder = view.members.at(0).unwrap().clone();
     let entry = Entry { id: joiner, ..founder.with_status(Status::Joining) };
     view.members = MemberList::new(vec![founder, entry.clone()], false);
-    let mut draft = Draft::new(&view, |_| true);
+    let mut draft = Draft::new(&view, u128::MAX, |_| true);
     assert!(draft.remove(joiner, Exit::Evicted));
     draft.promote(&entry, true);
     assert!(draft.delta.changed.is_empty());

@@ -17,6 +17,7 @@ mod staffing;
 pub(super) mod stamps;
 #[cfg(test)]
 mod tests;
+mod traffic;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -28,6 +29,7 @@ use self::proposer::Proposer;
 use self::review::Review;
 use self::rounds::Rounds;
 use self::stamps::Stamps;
+use self::traffic::Allowance;
 use super::context::{Context, earliest};
 use super::frames::{
     AgreedView, Answer, Attachments, Ballot, Body, Delta, Handover, Received, Round, Suspicion, Version, ViewUpdate,
@@ -49,6 +51,7 @@ pub(super) struct Leader<A> {
     peers: Peers<A>,
     rounds: Rounds,
     agenda: Agenda<A>,
+    allowance: Allowance,
     /// The one proposal of this view's first ballot, and the first round that carried it.
     proposal: Option<(Arc<Delta<A>>, u64)>,
     farewells: Farewells<A>,
@@ -78,6 +81,7 @@ impl<A: Address> Leader<A> {
             peers,
             rounds,
             agenda: Agenda::new(),
+            allowance: Allowance::default(),
             proposal: None,
             farewells: Farewells::new(),
         }
@@ -147,6 +151,7 @@ impl<A: Address> Leader<A> {
             Body::Outbid(_) => self.on_round_refused(cx, sender),
             Body::Pong(pinged) => self.on_pong(cx, replica, sender, version, pinged),
             Body::Pull => self.repeat_round(cx, view, sender, Some(ViewUpdate::Snapshot(Arc::clone(view)))),
+            Body::Join { .. } if self.agenda.can_wait(cx, sender) => {}
             Body::Join { .. } => agenda::challenge(cx, replica, sender),
             Body::Apply(application) if !replica.is_still_needed(sender) => {
                 self.agenda.on_application(cx, view, self.since, sender, *application);
@@ -337,11 +342,11 @@ impl<A: Address> Leader<A> {
     }
 
     fn draft(&mut self, cx: &mut Context<A>, replica: &mut Replica<A>) -> Option<Delta<A>> {
-        let Self { agenda, peers, rounds, farewells, review, .. } = self;
+        let Self { agenda, peers, rounds, farewells, review, allowance, .. } = self;
         let view = &replica.view;
         let (owes_farewells, is_forming) = (!farewells.is_empty(), cx.now < self.forming_until);
-        let mut delta =
-            Proposer { view, agenda, peers, rounds, owes_farewells, is_forming }.draft(cx, &replica.work.failovers);
+        let proposer = Proposer { view, agenda, peers, rounds, owes_farewells, is_forming };
+        let mut delta = proposer.draft(cx, &replica.work.failovers, allowance);
         if delta.leader != cx.me() {
             let gave_way = if agenda.gives_way { review.gave_way.saturating_add(1) } else { 0 };
             delta.handover = Some(Handover { suspicions: peers.suspicions(cx, rounds), gave_way });

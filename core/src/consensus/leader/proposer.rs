@@ -8,6 +8,7 @@ use super::draft::Draft;
 use super::peers::Peers;
 use super::rounds::Rounds;
 use super::staffing::Staffing;
+use super::traffic::Allowance;
 use crate::consensus::context::Context;
 use crate::consensus::frames::{AgreedView, Amendment, Delta, Electorate, Entry, Exit, Seat};
 use crate::consensus::marks;
@@ -26,8 +27,9 @@ pub(super) struct Proposer<'a, A> {
 }
 
 impl<A: Address> Proposer<'_, A> {
-    pub(super) fn draft(&self, cx: &mut Context<A>, failovers: &Failovers) -> Delta<A> {
-        let mut draft = Draft::new(self.view, |member| self.answers(cx, member));
+    pub(super) fn draft(&self, cx: &mut Context<A>, failovers: &Failovers, allowance: &mut Allowance) -> Delta<A> {
+        let bytes = allowance.renew(self.rounds.round_trip, cx.timing());
+        let mut draft = Draft::new(self.view, bytes, |member| self.answers(cx, member));
         let staffing = Staffing { view: self.view, agenda: self.agenda, peers: self.peers };
         // Evictions and promotions come first, because they may make room for the removal of a voter who answers.
         self.draft_evictions(cx, &mut draft);
@@ -38,6 +40,7 @@ impl<A: Address> Proposer<'_, A> {
         self.draft_successor(cx, &mut draft);
         staffing.draft_failures(cx, &mut draft);
         self.draft_amendments(cx, &mut draft);
+        allowance.was_spent = !draft.traffic.has_room_for_a_joiner();
         let mut delta = draft.finish(cx, failovers.waited_out);
         delta.grants = staffing.grants(cx, &delta, failovers, self.is_closing());
         delta
@@ -73,7 +76,8 @@ impl<A: Address> Proposer<'_, A> {
         };
         let mut dependable = Some(Electorate::new(&self.view.members, is_dependable)).filter(Electorate::can_go_on);
         for peer in self.peers.all.iter().filter(|peer| !peer.is_voter && !peer.silence.is_silent) {
-            let is_wanted = !draft.is_handled(peer.id)
+            let is_wanted = draft.traffic.has_room_for_a_joiner()
+                && !draft.is_handled(peer.id)
                 && !self.agenda.leaving.contains(&peer.id)
                 && !self.agenda.downed.contains(&peer.id)
                 && !self.agenda.applicants.contains_key(&peer.id.address);
@@ -89,6 +93,9 @@ impl<A: Address> Proposer<'_, A> {
 
     fn draft_admissions(&self, cx: &mut Context<A>, draft: &mut Draft<A>) {
         for Applicant { id, application, .. } in self.agenda.applicants.values() {
+            if !draft.traffic.has_room_for_a_joiner() {
+                return;
+            }
             let Some(plan) = draft.plan_id(&application.work) else { continue };
             let strikes = match self.view.members.at(id.address) {
                 Some(incumbent) if draft.remove(incumbent.id, Exit::Evicted) => {
@@ -145,7 +152,7 @@ impl<A: Address> Proposer<'_, A> {
         for entry in view.members.iter() {
             let has_asked = self.agenda.leaving.contains(&entry.id);
             match entry.status {
-                _ if draft.is_handled(entry.id) => {}
+                _ if draft.is_handled(entry.id) || !draft.traffic.has_room() => {}
                 Status::Up if has_asked => draft.put(entry.with_status(Status::Leaving)),
                 Status::Leaving => draft.put(entry.with_status(Status::Exiting)),
                 _ if entry.id == cx.me() => {}
@@ -208,7 +215,7 @@ impl<A: Address> Proposer<'_, A> {
             match amendment {
                 Amendment::Generation(generation) => draft.delta.generation = draft.delta.generation.max(generation),
                 Amendment::Anchored(is_anchored) => draft.anchor(is_anchored),
-                _ if draft.is_handled(member) => {}
+                _ if draft.is_handled(member) || !draft.traffic.has_room() => {}
                 Amendment::Seat(seat) => draft.try_put(Entry { seat, ..entry.clone() }, self.answers(cx, member)),
                 _ if !is_in_order => {}
                 Amendment::Proven => draft.put(Entry { is_proven: true, ..entry.clone() }),

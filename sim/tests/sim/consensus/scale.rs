@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use quorate_core::Status;
 use quorate_sim::scenario::Action;
-use quorate_sim::{Fact, Node, Observation, Observer, Scenario, Time};
+use quorate_sim::{Fact, Node, NodeState, Observation, Observer, Scenario, Time};
 
 use super::{SECOND, runs, simulation};
 
@@ -50,4 +50,21 @@ fn ten_members_that_crash_together_go_within_seven_seconds_and_three_views() {
             assert!(views.len() <= 3 && reports.iter().all(|&(at, _)| at <= Time::ZERO + SECOND + limit), "{views:?}");
         }
     }
+}
+
+/// The timeouts are short, so that a few hundred joiners weigh on the link as thousands would with the defaults.
+#[test]
+fn the_views_that_a_crowd_of_joiners_needs_do_not_starve_the_heartbeats() {
+    let quiet = r#"{
+        "nodes": 3, "work": {"shards": 6}, "settle": "1s",
+        "network": {"latency": "0.1ms..0.2ms", "bandwidth": "1Gbit/s"},
+        "settings": {"heartbeat": "10ms", "unreachable-after": "40ms", "down-after": "100ms", "lease": "100ms"}
+    }"#;
+    let join = |scenario: Scenario, node| scenario.at(SECOND / 10, Action::join(Node(node)));
+    let scenario = (4..=600).fold(Scenario::parse(quiet.as_bytes()).unwrap(), join);
+    let outcome = simulation(scenario).run(0).unwrap();
+    assert_eq!(outcome.violations, []);
+    assert_eq!((outcome.marks.get("lease-lapse"), outcome.marks.get("takeover")), (None, None));
+    let NodeState::Running(view) = &outcome.nodes[&Node(600)] else { panic!("n600 has ended") };
+    assert_eq!(view.members.iter().filter(|(_, status)| *status == Status::Up).count(), 600);
 }
