@@ -97,7 +97,13 @@ impl<A: Address> Admitted<A> {
                     // If it has skipped a view, that view's leader may have confirmed later stamps.
                     horizon = follower.horizon(old.version).filter(|_| replica.last_delta.is_some());
                 }
-                *role = Role::Leader(Box::new(Leader::new(cx, replica, horizon.unwrap_or(cx.now), &witnessed)));
+                *role = Role::Leader(Box::new(Leader::new(
+                    cx,
+                    replica,
+                    horizon.unwrap_or(cx.now),
+                    &witnessed,
+                    old.map(|old| old.leader),
+                )));
                 replica.reporter.leader(cx, Some(view.leader));
                 replica.requests.send_soon(cx);
             }

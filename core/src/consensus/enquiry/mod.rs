@@ -41,9 +41,11 @@ impl Spell {
         now.since(self.last) < timing.unreachable_after
     }
 
-    /// A blackout that merely ends must let the old cluster resume first, and a takeover on a slow network finish.
+    /// A blackout that merely ends must let the old cluster resume first, and a takeover finish, on a slow network or
+    /// at its second attempt.
     fn is_long(self, now: Instant, timing: &Timing) -> bool {
-        self.goes_on(now, timing) && self.last.since(self.first) >= timing.down_after.max(timing.heartbeat * 8)
+        let long = timing.down_after.max(timing.heartbeat * 8).max(timing.unreachable_after * 2);
+        self.goes_on(now, timing) && self.last.since(self.first) >= long
     }
 
     fn extend(&mut self, now: Instant, timing: &Timing) {
@@ -113,7 +115,8 @@ impl<A: Address> Enquiry<A> {
             return false;
         }
         let is_own_seed = cx.local.seeds.contains(sender);
-        if is_own_seed && seat == Seat::Seed && state.is_none_or(|state| !state.has_quorum) {
+        // A leaver would found nothing, so it keeps its vote for as long as another seed is still a member.
+        if is_own_seed && seat == Seat::Seed && state.is_none_or(|state| !state.has_quorum && !cx.is_leaving()) {
             self.stranded_seeds.entry(sender).or_insert(Spell::at(cx.now)).extend(cx.now, cx.timing());
         } else {
             self.stranded_seeds.remove(&sender);

@@ -197,7 +197,7 @@ impl<A: Address> Follower<A> {
         }
         let (work, lapses) = (&replica.work, replica.work.lapses);
         let expiry = round.confirmed.map_or(work.lease.expiry(), |it| work.lease.expiry_with(it, cx.now, cx.config()));
-        let is_leased = is_ample(expiry, cx.now, cx.timing());
+        let is_leased = is_ample(expiry, cx.now, cx.config());
         let released =
             if replica.requests.are_open() { work.given_up(cx, &replica.view).into() } else { Box::default() };
         let answer = Answer { round: round.number, stamp: cx.now, votes, is_leased, lapses, released };
@@ -258,7 +258,9 @@ impl<A: Address> Follower<A> {
     pub(super) fn on_relayed(&mut self, cx: &mut Context<A>, replica: &Replica<A>, from: A, body: &Body<A>) {
         // A joiner that is a member already is answered with the view.
         let is_answer = from == replica.view.leader.address;
-        if body.kind() != FrameKind::Join && !(is_answer && matches!(body, Body::Update(_))) {
+        let is_welcome = body.kind() == FrameKind::Join || matches!(body, Body::Update(_));
+        // Only a request to join is owed an answer. An application that comes too late gets none from any leader.
+        if !(if is_answer { is_welcome } else { matches!(body, Body::Join { .. }) }) {
             return;
         }
         // A joiner that has stopped asking got its answer some other way, or has died.

@@ -69,9 +69,9 @@ impl<A: Address> Agenda<A> {
 
     /// Whether `joiner` has its place in a long queue, and has been answered lately enough to know that.
     pub(super) fn can_wait(&self, cx: &Context<A>, joiner: MemberId<A>) -> bool {
-        let is_fresh = |it: &Applicant<A>| cx.now.since(it.application.challenge.issued) < cx.timing().down_after;
+        let is_recent = |it: &Applicant<A>| cx.now.since(it.application.challenge.issued) < cx.timing().down_after;
         self.applicants.len() > CROWD
-            && self.applicants.get(&joiner.address).is_some_and(|it| it.id == joiner && is_fresh(it))
+            && self.applicants.get(&joiner.address).is_some_and(|it| it.id == joiner && is_recent(it))
     }
 
     pub(super) fn demand_new_view(&mut self) {

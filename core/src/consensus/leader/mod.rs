@@ -58,8 +58,15 @@ pub(super) struct Leader<A> {
 }
 
 impl<A: Address> Leader<A> {
-    /// No earlier leader can have a stamp from after `horizon` confirmed. `witnessed` is what it knew as a follower.
-    pub(super) fn new(cx: &Context<A>, replica: &Replica<A>, horizon: Instant, witnessed: &[Suspicion<A>]) -> Self {
+    /// No earlier leader can have a stamp from after `horizon` confirmed. `witnessed` is what it knew as a follower of
+    /// the leader `before`.
+    pub(super) fn new(
+        cx: &Context<A>,
+        replica: &Replica<A>,
+        horizon: Instant,
+        witnessed: &[Suspicion<A>],
+        before: Option<MemberId<A>>,
+    ) -> Self {
         let (view, timing) = (&replica.view, cx.timing());
         let handover = replica.last_delta.as_ref().and_then(|delta| delta.handover.as_ref());
         let rounds = Rounds::new(cx.now);
@@ -71,6 +78,9 @@ impl<A: Address> Leader<A> {
                 peer.service.inherit(suspicion.arrears, timing);
                 peer.stamps = Stamps::new(peer.stamps.horizon().min(cx.now - stamp_age));
             }
+        }
+        if let Some(peer) = before.filter(|_| handover.is_none()).and_then(|deposed| peers.get_mut(deposed)) {
+            peer.was_deposed = true;
         }
         // Work that waits for an earlier cluster's leases costs nothing to move.
         let idle = if view.members.quorum.is_anchored() { cx.config().failover_wait() } else { Duration::ZERO };

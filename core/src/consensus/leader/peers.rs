@@ -54,6 +54,8 @@ pub(super) struct Peer<A> {
     pub(super) service: Service,
     /// It cannot keep a lease, and has been asked for its work.
     pub(super) must_release: bool,
+    /// This leader took over from it, which counts against handing it the lead back.
+    pub(super) was_deposed: bool,
 }
 
 impl<A: Address> Peer<A> {
@@ -73,6 +75,7 @@ impl<A: Address> Peer<A> {
             stamps: Stamps::new(horizon),
             service: Service::new(cx.now),
             must_release: false,
+            was_deposed: false,
         }
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::agenda::{Agenda, Applicant};
 use super::draft::Draft;
-use super::peers::Peers;
+use super::peers::{Peer, Peers};
 use super::rounds::Rounds;
 use super::staffing::Staffing;
 use super::traffic::Allowance;
@@ -200,8 +200,9 @@ impl<A: Address> Proposer<'_, A> {
     ) -> Option<MemberId<A>> {
         let is_free = |entry: &&Entry<A>| !draft.is_handled(entry.id) && self.answers(cx, entry.id);
         let rank = |entry: &Entry<A>| {
-            let service = &self.peers.get(entry.id)?.service;
-            let is_doubtful = entry.is_doubtful() || !service.arrears.is_zero() || service.is_served_badly();
+            let Peer { service, was_deposed, .. } = self.peers.get(entry.id)?;
+            let is_doubtful =
+                *was_deposed || entry.is_doubtful() || !service.arrears.is_zero() || service.is_served_badly();
             let score = if self.agenda.gives_way { service.score } else { 0 };
             Some((Reverse(score), is_doubtful, entry.seniority(), entry.id))
         };

@@ -80,7 +80,7 @@ impl Review {
 
         // A renewal takes three round trips, and a change of view one more. So a lapse under a slow leader is its fault.
         self.lag = self.lag - self.lag / 8 + round_trip.min(timing.unreachable_after) / 8;
-        self.is_too_slow = self.lag > (cx.config().lease / 6).max(timing.heartbeat * 2)
+        self.is_too_slow = self.lag > (cx.config().lease / 8).max(timing.heartbeat * 3 / 2)
             && (self.is_too_slow || peers.all.iter().any(|peer| peer.service.has_lapsed));
         serves_badly |= self.is_too_slow;
         let mut serves_well = !serves_badly;

@@ -8,15 +8,19 @@ use std::time::Duration;
 use crate::consensus::frames::Answer;
 use crate::{Instant, Timing};
 
-/// With arrears of this many times `down-after`, a member is asked for its work, and then evicted if it has kept it.
+/// With arrears of this many times `down-after`, a member is asked for its work.
 const FAILING: u32 = 2;
-const HOPELESS: u32 = 5;
 /// A second lapse within this many times `down-after` shows that a member cannot keep its work.
 const LAPSE_MEMORY: u32 = 12;
 /// The weight of one round in a score.
 const ROUND: u32 = 256;
 /// A new member's first lease takes a few rounds, which do not count against its link for this many heartbeats.
 const WARM_UP: u32 = 6;
+
+/// The arrears at which a member that has kept its work is evicted. A release takes a few rounds, however long `down-after` is.
+fn hopeless(timing: &Timing) -> Duration {
+    timing.down_after * FAILING + (timing.down_after * 3).min(timing.heartbeat * 30)
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Service {
@@ -79,7 +83,7 @@ impl Service {
     }
 
     pub(super) fn inherit(&mut self, arrears: Duration, timing: &Timing) {
-        self.arrears = self.arrears.max(arrears.min(timing.down_after * HOPELESS));
+        self.arrears = self.arrears.max(arrears.min(hopeless(timing)));
     }
 
     /// The leader itself was paused for `lost`, which is not the member's fault.
@@ -116,7 +120,7 @@ impl Service {
     /// `elapsed` has passed, and a quorum did not go short.
     pub(super) fn account(&mut self, elapsed: Duration, now: Instant, timing: &Timing) {
         self.arrears = match self.goes_short(now, timing) {
-            true => (self.arrears + elapsed * 2).min(timing.down_after * HOPELESS),
+            true => (self.arrears + elapsed * 2).min(hopeless(timing)),
             false => self.arrears.saturating_sub(elapsed),
         };
     }
@@ -138,6 +142,6 @@ impl Service {
 
     /// It has had the time to give its work up, too.
     pub(super) fn is_hopeless(&self, timing: &Timing) -> bool {
-        self.arrears >= timing.down_after * HOPELESS
+        self.arrears >= hopeless(timing)
     }
 }

@@ -10,12 +10,13 @@ use std::time::Duration;
 
 use crate::consensus::Config;
 use crate::consensus::frames::Grant;
-use crate::{Instant, Ratio, Timing};
+use crate::{Instant, Ratio};
 
-/// Whether a lease that ends at `expiry` would outlast the loss of the next round.
+/// Whether a lease that ends at `expiry` would outlast the loss of the next round. The shortest lease can be down to
+/// two heartbeats when it arrives, and must still do.
 #[inline]
-pub(crate) fn is_ample(expiry: Instant, now: Instant, timing: &Timing) -> bool {
-    expiry > now + timing.heartbeat * 2
+pub(crate) fn is_ample(expiry: Instant, now: Instant, config: &Config) -> bool {
+    expiry > now + (config.timing.heartbeat * 2).min(config.lease / 4)
 }
 
 /// The owner's side.

@@ -91,7 +91,7 @@ impl Work {
     #[inline]
     pub(crate) fn confirm<A: Address>(&mut self, cx: &mut Context<A>, view: &AgreedView<A>, stamp: Instant) {
         self.lease.extend(stamp, cx.now, cx.config());
-        if self.awaits_lease && is_ample(self.lease.expiry(), cx.now, cx.timing()) && self.reconcile(cx, view) {
+        if self.awaits_lease && is_ample(self.lease.expiry(), cx.now, cx.config()) && self.reconcile(cx, view) {
             // The next tick reports what it has to give up.
             self.wake_at = Some(cx.now);
         }
@@ -102,7 +102,7 @@ impl Work {
         self.release_unwanted(cx, view);
         self.wake_at = self.release_by.values().copied().min();
         // On a lease that is about to run out, work would start and stop at every round.
-        let has_lease = is_ample(self.lease.expiry(), cx.now, cx.timing());
+        let has_lease = is_ample(self.lease.expiry(), cx.now, cx.config());
         self.awaits_lease = false;
         let mut gives_up = false;
         let takes_work_at = takes_work_at(cx, view);

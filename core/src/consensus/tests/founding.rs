@@ -186,6 +186,20 @@ fn a_seed_that_gives_up_founds_above_its_old_generation() {
     assert!(world.has_marked(marks::SEED_GIVES_UP) && world.view(0).generation() > Some(1 << 40));
 }
 
+/// If it went first, a quorum that came back a moment later would lack its vote, and a successor would lack a seed.
+#[test]
+fn a_leaving_seed_does_not_give_up_while_another_seed_is_a_member() {
+    for leaver in 0..2 {
+        let mut world = World::settled(5, 2, &singleton());
+        (2..5).for_each(|at| world.crash(at));
+        world.command(leaver, Command::Leave);
+        world.run(secs(20));
+        let gave_up = world.times(|effect| *effect == Effect::Mark(marks::SEED_GIVES_UP));
+        let [(first, stayer), (second, _)] = gave_up[..] else { panic!("{gave_up:?}") };
+        assert!(stayer != leaver && second.since(first) >= secs(4), "{gave_up:?}");
+    }
+}
+
 #[test]
 fn any_set_of_nodes_may_restart_at_once() {
     for (size, seeds) in [(2, 2), (3, 1), (4, 2), (4, 3)] {

@@ -14,8 +14,8 @@ fn ends_with(name: &str, survivors: &[u32], up: &[u32], joining: &[u32]) {
         for state in outcome.nodes.values() {
             if let NodeState::Running(view) = state {
                 assert_eq!(
-                    (&view.members, view.leader),
-                    (&members, Some(Node(up[0]))),
+                    (&view.members[..], view.leader),
+                    (&members[..], Some(Node(up[0]))),
                     "{name}, seed {}",
                     outcome.seed
                 );
