@@ -109,7 +109,7 @@ fn sawtooth(gaps: &[Span], possible: &Spans, premises: &Premises<'_>) -> Option<
 
 #[cfg(test)]
 mod tests {
-    use crate::WorkAction::{Failed, Hung, Release, Revoke};
+    use crate::WorkAction::{Failed, Hung, Release, Released, Revoke};
     use crate::judge::test_history::History;
 
     fn orphaned() -> History {
@@ -162,6 +162,17 @@ mod tests {
         let next_is_bad_too = attempts(fails(stays(11), r#""node": "n2""#), 2, 55, 3);
         next_is_bad_too.at(70.0).acquire(3, 2).holds("work-available");
         stays(3).at(15.0).acquire(2, 2).holds("work-stays");
+    }
+
+    /// No design can learn that an item fails from an attempt that its operator ends first.
+    #[test]
+    fn an_attempt_that_a_raised_generation_cuts_short_is_not_one_of_the_three() {
+        let moves_at_60 = |between: fn(History) -> History| {
+            let first = between(fails(History::formed(3), r#""node": "n1""#).acquire(1, 1).at(1.0)).at(2.0);
+            attempts(first.work(1, Release).work(1, Released), 1, 5, 11).at(60.0).acquire(2, 2)
+        };
+        moves_at_60(|history| history.step(r#""do": "raise-generation", "node": "n2""#)).holds("work-available");
+        moves_at_60(|history| history).breaks("work-available", "until 60.000s");
     }
 
     #[test]

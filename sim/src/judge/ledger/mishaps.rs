@@ -22,6 +22,8 @@ pub(in crate::judge) struct Mishap {
     pub(in crate::judge) from: Time,
     /// [`Time::MAX`] while the item is still held.
     pub(in crate::judge) until: Time,
+    /// It ended after the protocol had asked for the item back.
+    pub(in crate::judge) was_released: bool,
 }
 
 /// By item, in order.
@@ -42,14 +44,18 @@ impl Ledger {
     pub(super) fn notice_doomed_attempt(&mut self, at: Time, by: Pid, item: Item) {
         let node = self[by].id.address;
         if self.history.failures_in_force(at).any(|action| self.keeps_from_running(action, node, item)) {
-            self.begin_mishap(at, item, Mishap { trouble: Trouble::Failing, by, from: at, until: Time::MAX });
+            self.begin_mishap(
+                at,
+                item,
+                Mishap { trouble: Trouble::Failing, by, from: at, until: Time::MAX, was_released: false },
+            );
         }
     }
 
     pub(super) fn notice_hang(&mut self, at: Time, by: Pid, item: Item) {
         let Some(from) = self[by].held.get(&item).and_then(|held| held.release_asked) else { return };
         self.end_mishap(at, by, item);
-        self.begin_mishap(at, item, Mishap { trouble: Trouble::Hung, by, from, until: Time::MAX });
+        self.begin_mishap(at, item, Mishap { trouble: Trouble::Hung, by, from, until: Time::MAX, was_released: false });
     }
 
     fn begin_mishap(&mut self, at: Time, item: Item, mishap: Mishap) {
@@ -59,10 +65,11 @@ impl Ledger {
     }
 
     pub(super) fn end_mishap(&mut self, at: Time, by: Pid, item: Item) {
-        if self[by].held.get(&item).is_some_and(|held| held.is_useless)
+        if let Some(was_released) =
+            self[by].held.get(&item).filter(|held| held.is_useless).map(|held| held.release_asked.is_some())
             && let Some(mishap) = self.mishaps.get_mut(&item).and_then(|all| all.iter_mut().rfind(|it| it.by == by))
         {
-            mishap.until = at;
+            (mishap.until, mishap.was_released) = (at, was_released);
         }
     }
 

@@ -91,23 +91,28 @@ impl<'a> Premises<'a> {
         premises
     }
 
+    /// From when `pid` reported itself up, until the cluster had lost it.
+    fn tenure(&self, pid: Pid) -> Option<Span> {
+        let (record, Health { healthy, suspect, .. }) = (&self.ledger[pid], &self.health[pid.index()]);
+        let (up, (_, until)) = record.up_since.zip(record.membership())?;
+        // Whoever is evicted during an outage of its own, or a tied split, is lost even if the news never reaches it.
+        let is_excused = |at: Time| !healthy.contains(at) || suspect.contains(at);
+        let evicted = record.first_removed.filter(|&at| self.ledger.terms.capabilities.incarnations && is_excused(at));
+        Some((up, evicted.map_or(until, |evicted| evicted.min(until))))
+    }
+
     /// When `pid` had been a healthy member for the grace.
     fn seasoned_times(&self, pid: Pid) -> Spans {
-        let (record, healthy) = (&self.ledger[pid], &self.health[pid.index()].healthy);
-        let Some((up, (_, until))) = record.up_since.zip(record.membership()) else { return Spans::default() };
-        // Whoever is evicted during an outage of its own is lost to the cluster, even if the news never reaches it.
-        let is_final = |&at: &Time| self.ledger.terms.capabilities.incarnations && !healthy.contains(at);
-        let until = record.first_removed.filter(is_final).map_or(until, |evicted| evicted.min(until));
-        healthy.within((if up < Time::ZERO { Time::MIN } else { up }, until)).collect::<Spans>().lasted(self.grace)
+        let Some((up, until)) = self.tenure(pid) else { return Spans::default() };
+        let healthy = self.health[pid.index()].healthy.within((if up < Time::ZERO { Time::MIN } else { up }, until));
+        healthy.collect::<Spans>().lasted(self.grace)
     }
 
     /// A newcomer to a cluster with no recent fault is sound at once.
     fn sound_times(&self, pid: Pid) -> Spans {
-        let record = &self.ledger[pid];
-        let arrival = record.up_since.filter(|_| record.lineage.predecessor.is_none());
-        let calm_arrival = arrival.filter(|&up| !self.after_faults.contains(up)).zip(record.membership());
-        let first =
-            calm_arrival.and_then(|(up, (_, until))| self.health[pid.index()].healthy.within((up, until)).next());
+        let arrival = self.tenure(pid).filter(|_| self.ledger[pid].lineage.predecessor.is_none());
+        let calm_arrival = arrival.filter(|&(up, _)| !self.after_faults.contains(up));
+        let first = calm_arrival.and_then(|tenure| self.health[pid.index()].healthy.within(tenure).next());
         self.seasoned_times(pid).iter().chain(first).collect()
     }
 

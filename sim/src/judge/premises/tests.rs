@@ -132,6 +132,16 @@ fn a_process_that_was_evicted_during_its_outage_is_never_sound_again() {
     assert!(has_majority(removed(History::formed(3).at(6.0), 3, &[2]).at(100.0).crash(2).at(101.0)));
 }
 
+/// A design may drop either side of a tie, so it cannot also be held to run on the side that it dropped.
+#[test]
+fn a_process_that_was_evicted_in_a_tied_split_is_never_sound_again() {
+    let split =
+        || History::formed(4).step(r#""do": "partition", "groups": [["n1", "n2"], ["n3", "n4"]], "for": "10s""#);
+    let then_a_crash = |history: History| history.at(100.0).crash(2).at(101.0);
+    assert!(has_majority(then_a_crash(split())));
+    assert!(!has_majority(then_a_crash(removed(removed(split().at(6.0), 3, &[2]), 4, &[2]))));
+}
+
 #[test]
 fn a_slow_clock_stretches_the_grace() {
     let slow = |history: History| history.step(r#""do": "drift", "node": "n1", "rate": 0.5"#);

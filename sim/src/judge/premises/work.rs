@@ -7,6 +7,7 @@ use quorate_core::{Item, Ratio};
 
 use super::{Premises, Span, Spans, at_rate, rates};
 use crate::judge::ledger::{Cluster, Deployment, Mishap, Pid, Trouble};
+use crate::scenario::Action;
 use crate::{Node, Time};
 
 /// How often an item may be started in vain on one machine before it must be tried elsewhere.
@@ -68,11 +69,19 @@ impl Premises<'_> {
                     continue;
                 }
                 let count = attempts.entry(ledger[mishap.by].id.address).or_default();
-                *count = if possible.contains(mishap.from) { *count + 1 } else { 0 };
+                *count =
+                    if possible.contains(mishap.from) { *count + u32::from(!self.was_cut_short(mishap)) } else { 0 };
                 excused.extend((*count <= ATTEMPTS).then(|| (mishap.from, mishap.until.min(mishap.from + self.grace))));
             }
         }
         excused.into_iter().collect()
+    }
+
+    /// Whether an operator had all work start afresh before the attempt could fail, so that it showed the design nothing.
+    fn was_cut_short(&self, attempt: &Mishap) -> bool {
+        let mut raises =
+            self.ledger.history.steps.iter().filter(|it| matches!(it.action, Action::RaiseGeneration { .. }));
+        attempt.was_released && raises.any(|raise| (attempt.from..attempt.until).contains(&raise.at))
     }
 
     /// When a hung release should have been revoked, if it was not, and no fault kept its process from doing so.
