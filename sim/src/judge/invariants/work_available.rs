@@ -12,7 +12,8 @@ pub(super) const RULE: Rule = Rule {
         owner for the grace plus `handoff`, or for more than half of the last four graces. A fault that strikes a sound \
         process starts the grace afresh, and nothing that the other processes do excuses anything. Enough is a majority of the members, \
         with a seed if seeds founded the cluster by agreement, or else all of those seeds. An item that keeps \
-        failing does not run, and may be tried three times on each machine. A release that hangs must be revoked after \
+        failing does not run, and may be tried three times on each machine, not counting a try that a \
+        `raise-generation` cuts short. A release that hangs must be revoked after \
         `leave-deadline` less `down-after`.",
     begin: |terms| terms.need_work().map(|()| Box::new(WorkAvailable) as _),
 };
