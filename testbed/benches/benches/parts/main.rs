@@ -22,11 +22,12 @@ const NEVER: Micros = Micros::MAX;
 fn queue(criterion: &mut Criterion) {
     for in_flight in [4, 100, 10_000] {
         let (mut queue, mut rng) = (queue::Queue::default(), Rng::new(0, 0));
-        (0..in_flight).for_each(|_| queue.push(0, 1000 + rng.below(4000), [0_u64; 3]));
+        (0..in_flight).for_each(|_| *queue.push(0, 1000 + rng.below(4000)) = [0_u64; 3]);
         criterion.bench_function(&format!("queue/{in_flight}"), |bencher| {
             bencher.iter(|| {
                 let now = queue.next_at();
-                queue.pop().into_iter().for_each(|frame| queue.push(now, now + 1000 + rng.below(4000), frame));
+                let frame = queue.pop().copied().unwrap_or_default();
+                *queue.push(now, now + 1000 + rng.below(4000)) = frame;
             });
         });
     }
