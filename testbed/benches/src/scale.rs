@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use quorate_core::Status;
 use quorate_sim::scenario::Action;
-use quorate_sim::{Design, Fact, Node, Observation, Observer, Scenario, Simulation, Time};
+use quorate_sim::{Design, Fact, Node, Observation, Observer, Scenario, Simulation, Time, Verdict};
 
 use crate::Result;
 use crate::child::Programs;
@@ -46,7 +46,7 @@ pub(crate) fn consensus(sizes: &[u32]) -> Result<()> {
                 watch.removing_steps.len(),
                 watch.bytes as f64 / STEADY.as_secs_f64() / survivors as f64,
                 watch.leader_bytes as f64 / STEADY.as_secs_f64(),
-                outcome.broken().count(),
+                outcome.verdicts.iter().filter(|(_, verdict)| *verdict == Verdict::Violated).count(),
             );
         }
     }
