@@ -18,6 +18,8 @@ use crate::consensus::replica::Replica;
 use crate::{Address, Instant, MemberId};
 
 const PINGS_PER_HEARTBEAT: u32 = 10;
+/// A crowd is late when the leader is overloaded, and pinging all of it would keep the leader so for ever.
+const MOST_PINGED_AT_ONCE: usize = 32;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Peers<A> {
@@ -49,6 +51,8 @@ pub(super) struct Peer<A> {
     pub(super) via: Option<A>,
     /// The position of the last member that it was pinged through.
     last_relay: usize,
+    /// When it was last picked from a crowd of late peers.
+    last_turn: Instant,
     pub(super) silence: Silence,
     pub(super) stamps: Stamps,
     pub(super) service: Service,
@@ -71,6 +75,7 @@ impl<A: Address> Peer<A> {
             is_new: false,
             via: None,
             last_relay: 0,
+            last_turn: Instant::ZERO,
             silence: Silence::new(cx, rounds.quorum_time()),
             stamps: Stamps::new(horizon),
             service: Service::new(cx.now),
@@ -214,12 +219,23 @@ impl<A: Address> Peers<A> {
         }
         let mut late = std::mem::take(&mut self.late);
         late.retain(|&index| self.all[index].needs_pings(cx));
-        for &index in &late {
+        for index in self.take_turns(&late, cx.now) {
             cx.send(view, self.all[index].id, Body::Ping(cx.now));
             self.ping_indirectly(cx, view, index);
         }
         self.ping_at = (!late.is_empty()).then(|| cx.now + cx.timing().heartbeat / PINGS_PER_HEARTBEAT);
         self.late = late;
+    }
+
+    /// Those of the `late` who are pinged now. In a crowd the silent come first, since they are the nearest to eviction.
+    fn take_turns(&mut self, late: &[usize], now: Instant) -> Vec<usize> {
+        let mut chosen = late.to_vec();
+        if chosen.len() > MOST_PINGED_AT_ONCE {
+            chosen.sort_by_key(|&index| (!self.all[index].silence.is_silent, self.all[index].last_turn));
+            chosen.truncate(MOST_PINGED_AT_ONCE);
+            chosen.iter().for_each(|&index| self.all[index].last_turn = now);
+        }
+        chosen
     }
 
     /// Pings the peer at `index` through the next of the others, if the leader hears that one directly.

@@ -68,3 +68,30 @@ fn the_views_that_a_crowd_of_joiners_needs_do_not_starve_the_heartbeats() {
     let NodeState::Running(view) = &outcome.nodes[&Node(600)] else { panic!("n600 has ended") };
     assert_eq!(view.members.iter().filter(|(_, status)| *status == Status::Up).count(), 600);
 }
+
+/// The rounds alone take two fifths of the leader's time, so most answers to a new leader come late.
+#[test]
+fn pings_to_a_late_crowd_do_not_overload_a_new_leader() {
+    let scenario = r#"{
+        "nodes": 1000, "settle": "12s",
+        "network": {"latency": "0.1ms..0.5ms", "frame-cost": "100us"},
+        "steps": [{"at": "3s", "do": "crash", "node": "leader"}]
+    }"#;
+    let outcome = simulation(Scenario::parse(scenario.as_bytes()).unwrap()).run(0).unwrap();
+    assert_eq!(outcome.violations, []);
+    assert_eq!((outcome.marks.get("takeover"), outcome.marks.get("leader-steps-aside")), (Some(&1), None));
+    let NodeState::Running(view) = &outcome.nodes[&Node(1000)] else { panic!("n1000 has ended") };
+    assert_eq!(view.members.len(), 999);
+}
+
+#[test]
+fn a_member_behind_a_broken_link_is_found_among_a_crowd_of_the_dead() {
+    let broken_link = r#"{
+        "nodes": 200, "settle": "15s", "steps": [{"at": "1s", "do": "drop", "from": "n1", "to": "n200"}]
+    }"#;
+    let crash = |scenario: Scenario, node| scenario.at(SECOND, Action::crash(Node(node)));
+    let scenario = (101..=180).fold(Scenario::parse(broken_link.as_bytes()).unwrap(), crash);
+    let outcome = simulation(scenario).run(0).unwrap();
+    let NodeState::Running(view) = &outcome.nodes[&Node(200)] else { panic!("n200 has ended") };
+    assert_eq!(view.members.len(), 120);
+}
