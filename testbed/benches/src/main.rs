@@ -29,7 +29,7 @@ fn main() -> Result<()> {
             "scale" => {
                 // A child's peak memory is never below its parent's, which the large run raises.
                 scale::vector_clock(&programs)?;
-                scale::consensus(&[5, 1000, 3000])?;
+                scale::consensus(&[5, 1000, 5000])?;
             }
             "ten-thousand" => scale::consensus(&[10_000])?,
             "release" => {

@@ -15,7 +15,11 @@ const SECOND: Duration = Duration::from_secs(1);
 const STEADY: Duration = Duration::from_secs(60);
 /// The cost of a frame is what the section `nodes` measures.
 const PRICED: &str =
-    r#"{"nodes": 1, "network": {"latency": "0.1ms..0.5ms", "bandwidth": "1Gbit/s", "frame-cost": "20us"}}"#;
+    r#"{"nodes": 1, "network": {"latency": "0.1ms..0.5ms", "bandwidth": "1Gbit/s", "frame-cost": "30us"}}"#;
+/// At that cost, the rounds to this many members take 60% of the leader's time.
+const MOST_AT_DEFAULTS: u32 = 5000;
+const DOUBLED: &str =
+    r#"{"nodes": 1, "settings": {"heartbeat": "1s", "unreachable-after": "4s", "down-after": "10s", "lease": "12s"}}"#;
 
 /// `nodes` form a cluster, one in a hundred of them (at most ten) crash together, and it settles for 90 s.
 pub(crate) fn some_crash(nodes: u32) -> Scenario {
@@ -35,6 +39,9 @@ pub(crate) fn consensus(sizes: &[u32]) -> Result<()> {
         let free = some_crash(nodes);
         let mut real = free.clone();
         real.network = priced.clone();
+        if nodes > MOST_AT_DEFAULTS {
+            real.settings = Scenario::parse(DOUBLED.as_bytes())?.settings;
+        }
         for (network, scenario) in [("free", free), ("1 Gbit/s", real)] {
             let survivors = nodes as usize - scenario.steps.len();
             let mut watch = Watch::until(Time::ZERO + SECOND + scenario.settle.unwrap_or(Scenario::DEFAULT_SETTLE));
