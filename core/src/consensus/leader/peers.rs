@@ -3,6 +3,7 @@
 //! It pings a late member directly and through each of the others in turn, and sends its rounds the way that a pong
 //! came back.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -219,7 +220,7 @@ impl<A: Address> Peers<A> {
         }
         let mut late = std::mem::take(&mut self.late);
         late.retain(|&index| self.all[index].needs_pings(cx));
-        for index in self.take_turns(&late, cx.now) {
+        for &index in self.take_turns(&late, cx.now).iter() {
             cx.send(view, self.all[index].id, Body::Ping(cx.now));
             self.ping_indirectly(cx, view, index);
         }
@@ -228,14 +229,15 @@ impl<A: Address> Peers<A> {
     }
 
     /// Those of the `late` who are pinged now. In a crowd the silent come first, since they are the nearest to eviction.
-    fn take_turns(&mut self, late: &[usize], now: Instant) -> Vec<usize> {
-        let mut chosen = late.to_vec();
-        if chosen.len() > MOST_PINGED_AT_ONCE {
-            chosen.sort_by_key(|&index| (!self.all[index].silence.is_silent, self.all[index].last_turn));
-            chosen.truncate(MOST_PINGED_AT_ONCE);
-            chosen.iter().for_each(|&index| self.all[index].last_turn = now);
+    fn take_turns<'a>(&mut self, late: &'a [usize], now: Instant) -> Cow<'a, [usize]> {
+        if late.len() <= MOST_PINGED_AT_ONCE {
+            return late.into();
         }
-        chosen
+        let mut chosen = late.to_vec();
+        chosen.sort_by_key(|&index| (!self.all[index].silence.is_silent, self.all[index].last_turn));
+        chosen.truncate(MOST_PINGED_AT_ONCE);
+        chosen.iter().for_each(|&index| self.all[index].last_turn = now);
+        chosen.into()
     }
 
     /// Pings the peer at `index` through the next of the others, if the leader hears that one directly.
