@@ -182,7 +182,7 @@ fn the_guarantees_hold_with_a_founder_that_is_cut_off() {
 }
 
 #[test]
-#[ignore = "takes minutes"]
+#[ignore = "fails: healing can take 20 s, a known fault in docs/consensus.md"]
 fn the_guarantees_hold_through_one_more_move() {
     [TAKEOVER, ONE_SEED, CUT_OFF_FOUNDER].into_iter().for_each(|scenario| check(scenario, 1));
 }
