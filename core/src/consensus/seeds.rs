@@ -1,6 +1,7 @@
 //! A process's seeds, and its own place among them.
 
 use super::frames::Seat;
+use crate::parts::stable_hash::stable_hash;
 use crate::{Address, Founding};
 
 /// How many seeds a process turns to at a time, where it need not hear from all of them.
@@ -12,16 +13,20 @@ pub(super) struct Seeds<A> {
     /// In order, and without its own address.
     others: Vec<A>,
     is_listed: bool,
+    /// The same for all processes that have these seeds.
+    pub(super) digest: u64,
     pub(super) founding: Founding,
 }
 
 impl<A: Address> Seeds<A> {
     pub(super) fn new(own: A, mut seeds: Vec<A>, founding: Founding) -> Self {
         let is_listed = seeds.contains(&own);
-        seeds.retain(|&seed| seed != own);
+        seeds.extend(matches!(founding, Founding::Agreed | Founding::Pending).then_some(own));
         seeds.sort_unstable();
         seeds.dedup();
-        Self { own, others: seeds, is_listed, founding }
+        let digest = stable_hash(&postcard::to_stdvec(&seeds).unwrap_or_default());
+        seeds.retain(|&seed| seed != own);
+        Self { own, others: seeds, is_listed, digest, founding }
     }
 
     pub(super) fn others(&self) -> &[A] {
@@ -30,6 +35,11 @@ impl<A: Address> Seeds<A> {
 
     pub(super) fn contains(&self, address: A) -> bool {
         self.others.binary_search(&address).is_ok()
+    }
+
+    /// Its digest, if each of `anchors` is one of these seeds.
+    pub(super) fn digest_if_including(&self, anchors: &[A]) -> Option<u64> {
+        anchors.iter().all(|&anchor| anchor == self.own || self.contains(anchor)).then_some(self.digest)
     }
 
     pub(super) fn seat(&self) -> Seat {

@@ -25,7 +25,7 @@ pub enum ItemState {
     Placed,
     /// No member can take it.
     Unplaced,
-    /// Its owner may not start it until an earlier owner's lease has run out.
+    /// Nobody may start it until an earlier owner's lease has run out.
     Waiting,
     /// Its owner is handing it over.
     Moving,

@@ -26,7 +26,7 @@ impl<A: Address> Admitted<A> {
     /// Takes an answer to its own enquiry.
     pub(super) fn on_whereabouts(&mut self, cx: &mut Context<A>, cluster: ClusterId, frame: Received<A>) {
         let view = &self.replica.view;
-        if self.enquiry.on_answer(cx, &self.replica, (frame.sender.address, cluster), &frame.body) {
+        if self.enquiry.on_answer(cx, &self.replica, (frame.sender, cluster), &frame.body) {
             return self.give_up_cluster(cx);
         }
         match frame.body {
@@ -43,7 +43,7 @@ impl<A: Address> Admitted<A> {
     pub(super) fn on_rival(&mut self, cx: &mut Context<A>, cluster: ClusterId, leader: A, other: ClusterState) {
         let view = &self.replica.view;
         let is_anchor = view.members.quorum.is_anchored() && cx.local.seeds.seat() == Seat::Seed;
-        if other.has_quorum && is_anchor && self.replica.work.is_yet_to_begin(cx, view) {
+        if other.may_live_without(cx.local.seeds.digest) && is_anchor && self.replica.work.is_yet_to_begin(cx, view) {
             cx.out.mark(marks::SEED_GIVES_UP);
             // The caller may not know the other seeds.
             for &seed in cx.local.seeds.others() {

@@ -20,6 +20,9 @@ impl<A: Address> Admitted<A> {
             Next::Decide(delta) => self.decide(cx, delta),
             Next::StepAside | Next::YieldToRival => {
                 let mut follower = Follower::new(cx);
+                if let Role::Leader(leader) = &self.role {
+                    follower.remember(leader.silent_members(cx), cx.now);
+                }
                 let candidate = follower.give_up_on_leader(cx, &mut self.replica);
                 if matches!(next, Next::YieldToRival) {
                     candidate.yield_to_rival(cx);
@@ -64,6 +67,7 @@ impl<A: Address> Admitted<A> {
     pub(super) fn install(&mut self, cx: &mut Context<A>, view: Arc<AgreedView<A>>, origin: ViewOrigin<A>) {
         let old = self.replica.install(cx, view, origin);
         let view = &self.replica.view;
+        self.enquiry.enter_view(view, cx.now);
         if !view.members.contains(cx.me()) {
             self.refuse_recovery(cx, Refusal::LiveCluster);
         } else if old.version.era != view.version.era {

@@ -3,15 +3,16 @@
 //! It may learn that it is behind, that it was evicted, or that its cluster has a successor. And once all the seeds of
 //! an anchored cluster can talk and none has a quorum, those that are still members give up, so that they can found one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use super::context::{Context, Local};
-use super::frames::{Body, ClusterId, ClusterState, Seat};
+use super::frames::{AgreedView, Body, ClusterId, ClusterState, Seat};
 use super::marks;
 use super::replica::Replica;
 use super::seeds::in_turn;
 use crate::parts::stable_hash::stable_hash;
-use crate::{Address, Founding, Instant, Timing, Wait};
+use crate::{Address, Founding, Instant, MemberId, Timing, Wait};
 
 /// At least half of the members are in the cluster that went on, so a few picked at random soon find it.
 const MEMBERS_PER_TURN: usize = 4;
@@ -23,6 +24,10 @@ pub(super) struct Enquiry<A> {
     turn: u64,
     /// For how long each seed has been answering that it has no quorum either.
     stranded_seeds: BTreeMap<A, Spell>,
+    /// When this process came by its view.
+    view_since: Instant,
+    /// Members that are known to be dead, since another process has answered at their address.
+    replaced: BTreeSet<MemberId<A>>,
 }
 
 /// A time in which something happened again and again, with no gap as long as `unreachable-after`.
@@ -41,11 +46,8 @@ impl Spell {
         now.since(self.last) < timing.unreachable_after
     }
 
-    /// A blackout that merely ends must let the old cluster resume first, and a takeover finish, on a slow network or
-    /// at its second attempt.
-    fn is_long(self, now: Instant, timing: &Timing) -> bool {
-        let long = timing.down_after.max(timing.heartbeat * 8).max(timing.unreachable_after * 2);
-        self.goes_on(now, timing) && self.last.since(self.first) >= long
+    fn has_lasted(self, length: Duration, now: Instant, timing: &Timing) -> bool {
+        self.goes_on(now, timing) && self.last.since(self.first) >= length
     }
 
     fn extend(&mut self, now: Instant, timing: &Timing) {
@@ -53,9 +55,26 @@ impl Spell {
     }
 }
 
+/// A blackout that merely ends must let the old cluster resume first, and a takeover finish, on a slow network or at its
+/// second attempt.
+fn time_to_resume(timing: &Timing) -> Duration {
+    timing.down_after.max(timing.heartbeat * 8).max(timing.unreachable_after + timing.heartbeat * 4)
+}
+
 impl<A: Address> Enquiry<A> {
     pub(super) fn new(now: Instant) -> Self {
-        Self { asking: Spell::at(now), turn: 0, stranded_seeds: BTreeMap::new() }
+        Self {
+            asking: Spell::at(now),
+            turn: 0,
+            stranded_seeds: BTreeMap::new(),
+            view_since: now,
+            replaced: BTreeSet::new(),
+        }
+    }
+
+    pub(super) fn enter_view(&mut self, view: &AgreedView<A>, now: Instant) {
+        self.view_since = now;
+        self.replaced.retain(|&member| view.members.contains(member));
     }
 
     #[inline]
@@ -88,7 +107,8 @@ impl<A: Address> Enquiry<A> {
         asked.dedup();
         asked.into_iter().for_each(|address| cx.enquire(view, address));
 
-        let is_long = |spell: &Spell| spell.is_long(cx.now, cx.timing());
+        let patience = self.patience(view, cx.now, cx.timing());
+        let is_long = |spell: &Spell| spell.has_lasted(patience, cx.now, cx.timing());
         let all_stranded = seeds.iter().all(|seed| self.stranded_seeds.get(seed).is_some_and(is_long));
         let gives_up = may_give_up && is_long(&self.asking) && all_stranded;
         if gives_up {
@@ -97,12 +117,26 @@ impl<A: Address> Enquiry<A> {
         gives_up
     }
 
+    /// For how long the seeds must all have been without a quorum.
+    fn patience(&self, view: &AgreedView<A>, now: Instant, timing: &Timing) -> Duration {
+        let may_live = view.members.voters().filter(|voter| !self.replaced.contains(&voter.id));
+        if !self.replaced.is_empty() && !view.members.quorum.is_formed_by(may_live.map(|voter| voter.id.address)) {
+            Duration::ZERO
+        } else if now.since(self.view_since) < time_to_resume(timing).max(timing.down_after + timing.heartbeat * 4) {
+            // A quorum has just decided a view, and can still replace its leader. But one that only ever changes
+            // leaders must not hold out for good.
+            time_to_resume(timing) * 2
+        } else {
+            time_to_resume(timing)
+        }
+    }
+
     /// Takes an answer from a process of `cluster`. Returns whether it shows that this process's cluster is dead.
     pub(super) fn on_answer(
         &mut self,
         cx: &mut Context<A>,
         replica: &Replica<A>,
-        (sender, cluster): (A, ClusterId),
+        (process, cluster): (MemberId<A>, ClusterId),
         answer: &Body<A>,
     ) -> bool {
         let (asked, seat, state) = match *answer {
@@ -114,6 +148,10 @@ impl<A: Address> Enquiry<A> {
         if asked < replica.work.lease.renewed_at() {
             return false;
         }
+        let (view, sender) = (&replica.view, process.address);
+        // Before this view, the question may have reached a process that the member has since replaced.
+        let listed = view.members.at(sender).filter(|entry| entry.id != process && asked > self.view_since);
+        self.replaced.extend(listed.map(|entry| entry.id));
         let is_own_seed = cx.local.seeds.contains(sender);
         // A leaver would found nothing, so it keeps its vote for as long as another seed is still a member.
         if is_own_seed && seat == Seat::Seed && state.is_none_or(|state| !state.has_quorum && !cx.is_leaving()) {
@@ -121,10 +159,9 @@ impl<A: Address> Enquiry<A> {
         } else {
             self.stranded_seeds.remove(&sender);
         }
-        let view = &replica.view;
         // An anchored cluster is dead once its seeds are in another. One that is not may still get its quorum back, and
         // two that were each founded outright are meant to live side by side.
-        let is_stranded = self.asking.is_long(cx.now, cx.timing());
+        let is_stranded = self.asking.has_lasted(time_to_resume(cx.timing()), cx.now, cx.timing());
         let must_yield = |state: ClusterState| view.members.quorum.is_anchored() || (state.is_anchored && is_stranded);
         // The seeds may be out of reach, so the word of any member of a live, later cluster will do in the end.
         let is_successor =

@@ -58,10 +58,12 @@ impl<A: Address> Follower<A> {
         }
     }
 
-    /// The members hear each round at slightly different times, so the first to miss it is given some leeway.
+    /// The members hear each round at slightly different times, so the first to miss it is given some leeway. That
+    /// must not reach back to before a round is due, or one deaf member could depose a healthy leader.
     #[inline]
     fn doubt_at(&self, timing: &Timing) -> Instant {
-        self.watch.suspect_at() - timing.heartbeat / 2
+        let overdue = self.watch.suspect_at().since(self.watch.last_heard() + timing.heartbeat);
+        self.watch.suspect_at() - overdue.min(timing.heartbeat) / 2
     }
 
     /// It woke `lost` later than it had asked to.
@@ -83,6 +85,11 @@ impl<A: Address> Follower<A> {
         }
     }
 
+    /// It has just stepped aside, and may lead again.
+    pub(super) fn remember(&mut self, silent: Vec<Suspicion<A>>, now: Instant) {
+        self.silent = Some((Arc::new(silent), now));
+    }
+
     /// What it knows against the members, as it takes over from `old_leader`.
     pub(super) fn suspicions(&self, cx: &Context<A>, old_leader: MemberId<A>) -> Vec<Suspicion<A>> {
         let mut suspicions =
@@ -90,7 +97,11 @@ impl<A: Address> Follower<A> {
         if let Some((silent, told_at)) = &self.silent {
             // They stayed silent for as long as the leader did not say otherwise.
             let since = self.watch.last_heard().since(*told_at);
-            suspicions.extend(silent.iter().map(|&it| Suspicion { silence: it.silence.saturating_add(since), ..it }));
+            // Some of the time without a leader counts too, or a quorum that comes and goes would never evict anyone.
+            let leaderless = cx.now.since(self.watch.last_heard()).min(cx.timing().down_after / 2);
+            let more = |it: Suspicion<A>| if it.silence.is_zero() { since } else { since + leaderless };
+            suspicions
+                .extend(silent.iter().map(|&it| Suspicion { silence: it.silence.saturating_add(more(it)), ..it }));
         }
         suspicions
     }

@@ -52,6 +52,8 @@ pub(crate) struct ClusterState {
     pub(crate) is_anchored: bool,
     /// A quorum has lately confirmed this member's lease.
     pub(crate) has_quorum: bool,
+    /// The digest of this member's seeds, if every quorum needs one of those.
+    pub(crate) needs_seeds: Option<u64>,
 }
 
 /// The answer of a process that has never been in a cluster.
@@ -88,6 +90,11 @@ pub(crate) struct Application {
 }
 
 impl ClusterState {
+    /// Whether it can have a quorum while the seeds with this digest all belong to no cluster, or to another.
+    pub(crate) fn may_live_without(self, seeds: u64) -> bool {
+        self.has_quorum && self.needs_seeds != Some(seeds)
+    }
+
     /// Whether it is live, or was founded after another cluster that has this `generation`.
     pub(crate) fn outranks(self, generation: u64) -> bool {
         self.has_quorum || self.generation > generation

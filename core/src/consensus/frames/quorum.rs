@@ -39,6 +39,10 @@ impl<A: Address> Quorum<A> {
         self.anchors.is_some()
     }
 
+    pub(crate) fn anchors(&self) -> Option<&[A]> {
+        self.anchors.as_deref()
+    }
+
     /// False for a cluster's final view, after which nothing can be decided.
     pub(crate) fn is_possible(&self) -> bool {
         self.voters > 0 && self.anchors.as_ref().is_none_or(|anchors| !anchors.is_empty())

@@ -85,13 +85,13 @@ impl<A: Address> Founder<A> {
     }
 
     /// `member` has spoken for a cluster.
-    pub(super) fn on_cluster(&mut self, cx: &Context<A>, member: A, cluster: ClusterState) {
-        self.answers.remove(&member);
+    pub(super) fn on_cluster(&mut self, cx: &Context<A>, member: MemberId<A>, cluster: ClusterState) {
+        // A late frame from an earlier process at that address says nothing about the one that has answered.
+        self.answers.retain(|&address, answers| MemberId::new(address, answers.from) != member);
         self.exceed(cluster.generation);
-        // An anchored cluster with a quorum is about to lose it, unless its seeds differ from this process's.
         let hold_off = match cluster {
             ClusterState { is_anchored: false, .. } => quiet_time(cx.timing()),
-            ClusterState { has_quorum: true, .. } => cx.timing().heartbeat * 2,
+            _ if cluster.may_live_without(cx.local.seeds.digest) => cx.timing().heartbeat * 2,
             _ => Duration::ZERO,
         };
         self.holds_off_until = self.holds_off_until.max(cx.now + hold_off);

@@ -149,8 +149,7 @@ impl<A: Address> Joiner<A> {
                     self.ask_at = self.ask_at.min(cx.now + cx.config().retry() / 10);
                 }
             }
-            Body::Refer(_, state) | Body::Challenge(_, state) if !self.may_join(cx, sender.address, cluster, state) => {
-            }
+            Body::Refer(_, state) | Body::Challenge(_, state) if !self.may_join(cx, sender, cluster, state) => {}
             Body::Refer(leader, _) => self.follow_referral(cx, sender.address, leader),
             Body::Challenge(challenge, state) => {
                 self.bond = Some(Bond { cluster, state, heard: cx.now });
@@ -165,7 +164,7 @@ impl<A: Address> Joiner<A> {
     }
 
     /// `member` has spoken for `cluster`. The joiner keeps to the cluster that it has applied to, unless that is dead.
-    fn may_join(&mut self, cx: &Context<A>, member: A, cluster: ClusterId, state: ClusterState) -> bool {
+    fn may_join(&mut self, cx: &Context<A>, member: MemberId<A>, cluster: ClusterId, state: ClusterState) -> bool {
         self.founder.on_cluster(cx, member, state);
         let is_superseded = |bond: &mut Bond| bond.state.is_anchored && state.generation > bond.state.generation;
         self.bond.take_if(|bond| bond.cluster != cluster && is_superseded(bond));
@@ -234,7 +233,7 @@ impl<A: Address> Joiner<A> {
         };
         if let Some(bond) = &mut self.bond {
             bond.heard = cx.now;
-            self.founder.on_cluster(cx, sender.address, ClusterState { has_quorum: false, ..bond.state });
+            self.founder.on_cluster(cx, sender, ClusterState { has_quorum: false, ..bond.state });
         }
         reply(cx, message.cluster, sender, answer);
         None

@@ -29,6 +29,8 @@ pub(super) struct Agenda<A> {
     pub(super) touched: bool,
     /// The last draft left something undone.
     pub(super) unfinished: bool,
+    /// When the next item's wait for an earlier owner is over, so that it can be placed.
+    pub(super) wait_ends: Option<Instant>,
     /// The earliest time for the next proposal.
     pub(super) not_before: Instant,
 }
@@ -46,6 +48,7 @@ impl<A: Address> Agenda<A> {
             demanded: false,
             touched: true,
             unfinished: false,
+            wait_ends: None,
             not_before: Instant::ZERO,
         }
     }

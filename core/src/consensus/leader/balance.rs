@@ -11,8 +11,22 @@ pub(super) enum Trust {
     Proven,
     /// It is new, holds a lease, and nothing is known against it.
     Untried,
-    /// It is silent, cannot keep its lease, or has failed and not yet made up for it.
+    /// It has no lease yet, or has failed and not yet made up for it.
     Doubtful,
+    /// It has missed a round or cannot keep its lease, so it would probably run nothing.
+    Unfit,
+}
+
+/// Why an item needs a host.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Occasion {
+    /// Its owner is leaving. An untried host will do, since in a rollout that is the owner's replacement, and the item
+    /// would only have to move again.
+    HandOver,
+    /// Its owner has died. Those who have declined it get another turn before a doubtful host, which may be that owner
+    /// in a crash loop.
+    Failover,
+    Move,
 }
 
 /// The members that may run a group's items, each by its position in order of age.
@@ -20,37 +34,41 @@ pub(super) struct Loads<A> {
     hosts: Vec<(MemberId<A>, Trust)>,
     loads: Vec<usize>,
     /// For each level of trust, the load and position of its hosts.
-    by_load: [BTreeSet<(usize, usize)>; 3],
+    by_load: [BTreeSet<(usize, usize)>; 4],
 }
 
 impl<A: Address> Loads<A> {
     pub(super) fn new(hosts: Vec<(MemberId<A>, Trust)>, loads: Vec<usize>) -> Self {
         let level =
             |trust| (0..hosts.len()).filter(|&host| hosts[host].1 == trust).map(|host| (loads[host], host)).collect();
-        Self { by_load: [Trust::Proven, Trust::Untried, Trust::Doubtful].map(level), hosts, loads }
+        Self { by_load: [Trust::Proven, Trust::Untried, Trust::Doubtful, Trust::Unfit].map(level), hosts, loads }
     }
 
     pub(super) fn host(&self, host: usize) -> (MemberId<A>, Trust) {
         self.hosts[host]
     }
 
-    /// The best host for an item. What a leaver hands over may go to an untried one, since in a rollout that is the
-    /// member that replaces it, and the item would only have to move again.
-    pub(super) fn best(&self, declined_by: &[MemberId<A>], is_handed_over: bool) -> Option<usize> {
+    pub(super) fn best(&self, declined_by: &[MemberId<A>], occasion: Occasion) -> Option<usize> {
         let least_loaded = |trust: Trust| {
             let is_willing = |&&(_, host): &&(usize, usize)| !declined_by.contains(&self.hosts[host].0);
-            let rank = if trust == Trust::Untried && is_handed_over { Trust::Proven } else { trust };
+            let rank = if trust == Trust::Untried && occasion == Occasion::HandOver { Trust::Proven } else { trust };
             self.by_load[trust as usize].iter().find(is_willing).map(|&(load, host)| (rank, load, host))
         };
-        let willing = [Trust::Proven, Trust::Untried, Trust::Doubtful].into_iter().filter_map(least_loaded).min();
-        // If all have declined it, they take turns.
-        let in_turn = || declined_by.iter().find_map(|&id| self.hosts.iter().position(|&(host, _)| host == id));
-        willing.map(|(.., host)| host).or_else(in_turn)
+        let willing = |trusts: &[Trust]| trusts.iter().filter_map(|&it| least_loaded(it)).min().map(|(.., host)| host);
+        // Those who have declined it take turns.
+        let decliners = || declined_by.iter().filter_map(|&id| self.hosts.iter().position(|&(host, _)| host == id));
+        let in_turn = || decliners().find(|&host| self.hosts[host].1 != Trust::Unfit);
+        willing(&[Trust::Proven, Trust::Untried])
+            .or_else(|| in_turn().filter(|_| occasion == Occasion::Failover))
+            .or_else(|| willing(&[Trust::Doubtful]))
+            .or_else(in_turn)
+            .or_else(|| willing(&[Trust::Unfit]))
+            .or_else(|| decliners().next())
     }
 
     /// The best host, whose load grows unless it has declined the item before.
-    pub(super) fn assign(&mut self, declined_by: &[MemberId<A>], is_handed_over: bool) -> Option<usize> {
-        let host = self.best(declined_by, is_handed_over)?;
+    pub(super) fn assign(&mut self, declined_by: &[MemberId<A>], occasion: Occasion) -> Option<usize> {
+        let host = self.best(declined_by, occasion)?;
         self.set(host, self.loads[host] + usize::from(!declined_by.contains(&self.hosts[host].0)));
         Some(host)
     }

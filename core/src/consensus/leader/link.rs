@@ -11,7 +11,7 @@ const STREAK: u8 = 4;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Link {
-    since: Instant,
+    pub(super) since: Instant,
     /// How long its last pong took, or else its first answer.
     round_trip: Option<Duration>,
     next_round: u64,

@@ -37,7 +37,7 @@ use super::frames::{
 };
 use super::replica::{Next, Replica};
 use super::{Config, marks};
-use crate::{Address, Instant, MemberId, Status};
+use crate::{Address, Instant, MemberId, Ratio, Status};
 
 /// Each view costs frames to every member, so a larger cluster gathers its changes for longer.
 const PACE_PER_MEMBER: Duration = Duration::from_micros(100);
@@ -106,6 +106,16 @@ impl<A: Address> Leader<A> {
         self.proposal = None;
         self.rounds.enter_view();
         self.agenda.enter_view(&replica.view);
+    }
+
+    /// Whom it cannot hear, and how much of their silence it has counted.
+    pub(super) fn silent_members(&self, cx: &Context<A>) -> Vec<Suspicion<A>> {
+        self.peers
+            .all
+            .iter()
+            .filter(|peer| peer.silence.is_silent)
+            .map(|peer| peer.suspicion(cx, &self.rounds))
+            .collect()
     }
 
     /// It woke `lost` later than it had asked to. Only that time is left out, or a stutter would stop every timer.
@@ -177,6 +187,10 @@ impl<A: Address> Leader<A> {
             }
             // A leader counts its own vote in every round, which it may not do once it has voted for a rival.
             Body::Propose(vote) => return if replica.vote(cx, sender, vote) { Next::YieldToRival } else { Next::Stay },
+            // A candidate has finished the proposal that put this leader back in office, and its voters refuse any round.
+            Body::Prepare { ballot, .. } if self.rounds.quorate() == 0 => {
+                return if replica.promise(cx, sender, ballot) { Next::YieldToRival } else { Next::Stay };
+            }
             _ => {}
         }
         Next::Stay
@@ -242,7 +256,10 @@ impl<A: Address> Leader<A> {
             return Next::Stay;
         };
         peer.heard(cx, &mut self.rounds);
-        peer.service.on_answer(&answer, cx.now);
+        // A whole new lease puts the next lapse off until the review has found whose fault this one was.
+        if peer.service.on_answer(&answer, cx.now) {
+            self.rounds.hurry();
+        }
         peer.link.on_answer(round, round == peer.service.repeated, cx.now);
         if !answer.released.is_empty() {
             self.agenda.on_request(&replica.view, sender, version, Body::Released(answer.released.into()));
@@ -292,7 +309,7 @@ impl<A: Address> Leader<A> {
             peer.epoch = version.epoch;
         }
         let was_late = peer.silence.is_late(cx);
-        peer.follow_pong(cx, pinged);
+        peer.follow_pong(cx, pinged, &self.rounds);
         // Pongs to a new leader's early pings must not hide that no round gets through, or no detour would begin.
         if was_late || peer.answered > 0 {
             peer.heard(cx, &mut self.rounds);
@@ -325,10 +342,12 @@ impl<A: Address> Leader<A> {
     /// When the leader next drafts a proposal, or sends a round ahead of time.
     #[inline]
     fn agenda_due(&self, config: &Config) -> Option<Instant> {
-        if self.proposal.is_some() || !(self.agenda.touched || self.rounds.in_a_hurry()) {
+        if self.proposal.is_some() {
             return None;
         }
-        Some(self.rounds.answered_at(&config.timing)?.max(self.agenda.not_before))
+        let wanted_at =
+            if self.agenda.touched || self.rounds.in_a_hurry() { Instant::ZERO } else { self.agenda.wait_ends? };
+        Some(self.rounds.answered_at(&config.timing)?.max(self.agenda.not_before).max(wanted_at))
     }
 
     /// Runs last in every step, so that all that the step asked for shares one proposal.
@@ -336,6 +355,11 @@ impl<A: Address> Leader<A> {
     pub(super) fn work_off_agenda(&mut self, cx: &mut Context<A>, replica: &mut Replica<A>) -> Next<A> {
         if self.agenda_due(cx.config()).is_none_or(|due| cx.now < due) {
             return Next::Stay;
+        }
+        if self.agenda.wait_ends.take_if(|at| cx.now >= *at).is_some() {
+            cx.out.mark(marks::FAILOVER_WAIT);
+            // The answers to this round show who is there to take the work.
+            return self.send_round(cx, replica);
         }
         if std::mem::take(&mut self.agenda.touched)
             && let Some(delta) = self.draft(cx, replica).map(Arc::new)
@@ -362,7 +386,10 @@ impl<A: Address> Leader<A> {
             delta.handover = Some(Handover { suspicions: peers.suspicions(cx, rounds), gave_way });
         }
         agenda.volunteer = None;
+        agenda.wait_ends = replica.work.failovers.next_end(&view.work.grants, cx.now, cx.config());
         agenda.unfinished = view.members.iter().any(|entry| entry.status != Status::Up)
+            || view.work.grants.iter().any(|grant| grant.owner.is_none() && grant.wait > Ratio::ZERO)
+            || peers.all.iter().any(|peer| peer.has_missed_a_round(cx))
             || agenda.gives_way
             || !(agenda.applicants.is_empty() && agenda.downed.is_empty() && agenda.amendments.is_empty());
         (agenda.demanded || delta.changes(view)).then_some(delta)

@@ -85,7 +85,7 @@ impl<A: Address> Peer<A> {
         }
     }
 
-    fn suspicion(&self, cx: &Context<A>, rounds: &Rounds) -> Suspicion<A> {
+    pub(super) fn suspicion(&self, cx: &Context<A>, rounds: &Rounds) -> Suspicion<A> {
         let silence = self.silence.counted(cx.now, rounds.quorum_time(), cx.timing());
         Suspicion { member: self.id, silence, arrears: self.service.arrears }
     }
@@ -94,6 +94,16 @@ impl<A: Address> Peer<A> {
     #[inline]
     fn needs_pings(&self, cx: &Context<A>) -> bool {
         self.answered == 0 || self.silence.is_late(cx)
+    }
+
+    /// `None` until it has answered a round of this leader.
+    pub(super) fn last_heard(&self) -> Option<Instant> {
+        (self.answered > 0).then(|| self.silence.last_heard())
+    }
+
+    /// It is later than uneven latency explains.
+    pub(super) fn has_missed_a_round(&self, cx: &Context<A>) -> bool {
+        self.silence.is_silent || cx.now > self.last_heard().unwrap_or(self.link.since) + cx.timing().heartbeat * 3 / 2
     }
 
     /// The delta that made the view, unless the peer is known to have that view.
@@ -117,11 +127,11 @@ impl<A: Address> Peer<A> {
         was_awaited && rounds.awaited == 0
     }
 
-    /// A relayed pong from a late peer begins a detour, and a direct one that comes in good time ends it.
-    pub(super) fn follow_pong(&mut self, cx: &mut Context<A>, pinged: Instant) {
+    /// A relayed pong from a late peer begins a detour, and a direct one ends it if it is not much slower than a quorum.
+    pub(super) fn follow_pong(&mut self, cx: &mut Context<A>, pinged: Instant, rounds: &Rounds) {
         self.link.on_pong(cx.now.since(pinged));
         match cx.way_to(self.id.address) {
-            None if cx.now.since(pinged) <= cx.timing().heartbeat => self.via = None,
+            None if cx.now.since(pinged) <= rounds.round_trip + cx.timing().heartbeat => self.via = None,
             Some(via) if self.silence.is_late(cx) => {
                 cx.out.mark(marks::DETOUR);
                 self.via = Some(via);

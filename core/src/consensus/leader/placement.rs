@@ -1,10 +1,12 @@
 //! Which grants the next view changes. An item leaves its owner in two ways only: the owner reports it released, or
-//! the owner is removed, and then the heir waits for what may be left of its lease.
+//! the owner is removed, and then the item waits for what may be left of its lease.
+//!
+//! An item that waits has no owner. An heir that died meanwhile would cost another whole wait.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use super::balance::{Loads, Trust};
+use super::balance::{Loads, Occasion, Trust};
 use crate::consensus::Config;
 use crate::consensus::frames::{AgreedView, Entry, Grant, MemberList, Release};
 use crate::consensus::replica::lease::Failovers;
@@ -36,6 +38,8 @@ pub(super) struct Placement<'a, A> {
     pub(super) failovers: &'a Failovers,
     pub(super) config: &'a Config,
     pub(super) now: Instant,
+    /// Every host that is not unfit has been heard from since then.
+    pub(super) all_heard_at: Option<Instant>,
 }
 
 impl<A: Address> Placement<'_, A> {
@@ -62,12 +66,16 @@ impl<A: Address> Placement<'_, A> {
         let tidy = |item: Item| {
             let mut grant = self.view.work.grant(item)?.clone();
             grant.declined_by.retain(|&member| self.members.contains(member) && !self.pardoned.contains(&member));
-            if self.failovers.wait_left(&grant, self.now, self.config).is_zero() {
+            if self.has_waited(&grant) {
                 grant.wait = Ratio::ZERO;
             }
             Some((item, grant))
         };
         group.items().filter_map(tidy).collect()
+    }
+
+    fn has_waited(&self, grant: &Grant<A>) -> bool {
+        self.failovers.was_over_by(grant, self.all_heard_at, self.config)
     }
 
     /// Spares a cluster with many singletons from weighing every host for each of them.
@@ -82,8 +90,9 @@ impl<A: Address> Placement<'_, A> {
         grant.owner.is_none_or(|owner| self.released.contains_key(&item) || self.removed.contains_key(&owner))
     }
 
-    fn is_handed_over(&self, grant: &Grant<A>) -> bool {
-        grant.owner.and_then(|owner| self.view.members.at(owner)).is_some_and(|entry| entry.status >= Status::Leaving)
+    fn occasion(&self, grant: &Grant<A>) -> Occasion {
+        let is_leaving = |owner: A| self.view.members.at(owner).is_some_and(|entry| entry.status >= Status::Leaving);
+        if grant.owner.is_some_and(is_leaving) { Occasion::HandOver } else { Occasion::Move }
     }
 
     fn place(&self, grants: &mut [(Item, Grant<A>)], hosts: &[&Host<'_, A>]) {
@@ -104,7 +113,9 @@ impl<A: Address> Placement<'_, A> {
 
         for host in (0..hosts.len()).filter(|&host| hosts[host].is_failing) {
             let has_better_host = |&mut index: &mut usize| {
-                loads.best(&grants[index].1.declined_by, false).is_some_and(|best| loads.host(best).1 < Trust::Doubtful)
+                loads
+                    .best(&grants[index].1.declined_by, Occasion::Move)
+                    .is_some_and(|best| loads.host(best).1 < Trust::Unfit)
             };
             let rescued: Vec<usize> = kept[host].extract_if(.., has_better_host).collect();
             rescued.iter().filter(|&&index| weighs(host, index)).for_each(|_| loads.take(host));
@@ -117,7 +128,7 @@ impl<A: Address> Placement<'_, A> {
         for index in moving {
             let grant = &mut grants[index].1;
             // It counts for its likely heir already, or more would be moved to fill the same gap.
-            loads.assign(&grant.declined_by, self.is_handed_over(grant));
+            loads.assign(&grant.declined_by, self.occasion(grant));
             // A leaver lets go of everything at once, when it is exiting.
             let owner = grant.owner.and_then(|owner| self.members.at(owner));
             grant.releasing |= self.regrants_all || owner.is_none_or(|owner| owner.status != Status::Leaving);
@@ -127,7 +138,7 @@ impl<A: Address> Placement<'_, A> {
         }
     }
 
-    /// Gives an item that nobody holds to the best host, if there is one.
+    /// Gives an item that nobody holds to the best host, if there is one and no earlier owner can still be running it.
     fn regrant(&self, item: Item, grant: &mut Grant<A>, loads: &mut Loads<A>) {
         let release = self.released.get(&item);
         if release.is_some_and(|release| release.declined)
@@ -136,14 +147,15 @@ impl<A: Address> Placement<'_, A> {
             grant.declined_by.retain(|&member| member != owner.id);
             grant.declined_by.push(owner.id);
         }
-        let heir = loads.assign(&grant.declined_by, release.is_some() && self.is_handed_over(grant));
+        let horizon = grant.owner.and_then(|owner| self.removed.get(&owner)).filter(|_| release.is_none());
+        let wait = horizon.map_or(Duration::ZERO, |&at| (at + self.config.failover_wait()).since(self.now));
+        // While it waits, it counts for its likely heir.
+        let occasion = if release.is_some() { self.occasion(grant) } else { Occasion::Failover };
+        let heir = loads.assign(&grant.declined_by, occasion);
+        let heir = heir.filter(|_| wait.is_zero() && (grant.owner.is_some() || self.has_waited(grant)));
         if heir.is_none() && grant.owner.is_none() {
             return;
         }
-        let horizon = grant.owner.and_then(|owner| self.removed.get(&owner)).filter(|_| release.is_none());
-        let lease_left = horizon.map_or(Duration::ZERO, |&at| (at + self.config.failover_wait()).since(self.now));
-        // The wait for an earlier owner follows the item through further moves.
-        let wait = lease_left.max(self.failovers.wait_left(grant, self.now, self.config));
         // An item that member after member declines must not cost a view at every round trip.
         let pace =
             if grant.declined_by.len() > DECLINES_AT_ONCE { self.config.timing.heartbeat * 2 } else { Duration::ZERO };

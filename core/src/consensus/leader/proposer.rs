@@ -13,7 +13,7 @@ use crate::consensus::context::Context;
 use crate::consensus::frames::{AgreedView, Amendment, Delta, Electorate, Entry, Exit, Seat};
 use crate::consensus::marks;
 use crate::consensus::replica::lease::Failovers;
-use crate::{Address, Item, MemberId, Status};
+use crate::{Address, Item, MemberId, Ratio, Status};
 
 /// What the leader knows as it drafts a proposal.
 pub(super) struct Proposer<'a, A> {
@@ -33,7 +33,7 @@ impl<A: Address> Proposer<'_, A> {
         let staffing = Staffing { view: self.view, agenda: self.agenda, peers: self.peers };
         // Evictions and promotions come first, because they may make room for the removal of a voter who answers.
         self.draft_evictions(cx, &mut draft);
-        self.draft_promotions(cx, &mut draft);
+        self.draft_promotions(cx, &mut draft, self.awaits_first_work(cx, &staffing, failovers));
         self.draft_admissions(cx, &mut draft);
         self.draft_downs(cx, &mut draft);
         self.draft_leaves(cx, &mut draft);
@@ -53,6 +53,12 @@ impl<A: Address> Proposer<'_, A> {
             && !self.view.members.iter().any(|entry| entry.seat == Seat::Seed && stays(entry))
     }
 
+    /// Whether the work that seeds founded the cluster with must wait for a later view than this one.
+    fn awaits_first_work(&self, cx: &Context<A>, staffing: &Staffing<A>, failovers: &Failovers) -> bool {
+        let first = self.view.work.grants.iter().find(|grant| grant.epoch == 1 && grant.wait > Ratio::ZERO);
+        first.is_some_and(|grant| !failovers.was_over_by(grant, staffing.all_heard_at(cx), cx.config()))
+    }
+
     fn answers(&self, cx: &Context<A>, member: MemberId<A>) -> bool {
         self.peers.answers(cx, self.view, self.rounds, member)
     }
@@ -66,16 +72,24 @@ impl<A: Address> Proposer<'_, A> {
     }
 
     /// A joiner becomes a voter only once it has acknowledged a view that lists it.
-    fn draft_promotions(&self, cx: &Context<A>, draft: &mut Draft<A>) {
+    fn draft_promotions(&self, cx: &Context<A>, draft: &mut Draft<A>, awaits_first_work: bool) {
         if self.peers.all.iter().all(|peer| peer.is_voter) {
             return;
         }
-        // If dependable links make a quorum now, they must still do so afterwards. If not, there is nothing to lose.
+        // Until its work has started, a new cluster depends on its seeds alone. To found another would start the wait afresh.
+        let members = &self.view.members;
+        let needs_only_seeds = awaits_first_work && members.quorum.is_anchored();
         let is_dependable = |member| {
-            self.answers(cx, member) && self.peers.get(member).is_none_or(|peer| peer.link.is_dependable(cx.timing()))
+            self.answers(cx, member)
+                && self.peers.get(member).is_none_or(|peer| peer.link.is_dependable(cx.timing()))
+                && !(needs_only_seeds && members.get(member).is_some_and(|entry| entry.seat != Seat::Seed))
         };
-        let mut dependable = Some(Electorate::new(&self.view.members, is_dependable)).filter(Electorate::can_go_on);
+        // If the dependable make a quorum now, they must still do so afterwards. If not, there is nothing to lose.
+        let mut dependable = Some(Electorate::new(members, is_dependable)).filter(Electorate::can_go_on);
+        // While a voter is missing, a newcomer must not become the one whose failure would cost the quorum.
+        let all_answer = !self.peers.all.iter().any(|peer| peer.is_voter && peer.has_missed_a_round(cx));
         for peer in self.peers.all.iter().filter(|peer| !peer.is_voter && !peer.silence.is_silent) {
+            let may_be_needed = all_answer && is_dependable(peer.id);
             let is_wanted = draft.traffic.has_room_for_a_joiner()
                 && !draft.is_handled(peer.id)
                 && !self.agenda.leaving.contains(&peer.id)
@@ -84,7 +98,7 @@ impl<A: Address> Proposer<'_, A> {
             if let Some(entry) = self.view.members.get(peer.id)
                 && peer.epoch >= entry.since
                 && is_wanted
-                && dependable.as_mut().is_none_or(|it| it.try_put(&draft.promoted(entry), is_dependable(peer.id)))
+                && dependable.as_mut().is_none_or(|it| it.try_put(&draft.promoted(entry), may_be_needed))
             {
                 draft.promote(entry, self.answers(cx, peer.id));
             }
@@ -200,13 +214,20 @@ impl<A: Address> Proposer<'_, A> {
     ) -> Option<MemberId<A>> {
         let is_free = |entry: &&Entry<A>| !draft.is_handled(entry.id) && self.answers(cx, entry.id);
         let rank = |entry: &Entry<A>| {
-            let Peer { service, was_deposed, .. } = self.peers.get(entry.id)?;
+            let Peer { service, was_deposed, link, .. } = self.peers.get(entry.id)?;
             let is_doubtful =
                 *was_deposed || entry.is_doubtful() || !service.arrears.is_zero() || service.is_served_badly();
             let score = if self.agenda.gives_way { service.score } else { 0 };
-            Some((Reverse(score), is_doubtful, entry.seniority(), entry.id))
+            Some((link.is_too_slow(cx.timing()), Reverse(score), is_doubtful, entry.seniority(), entry.id))
         };
-        self.view.members.iter().filter(is_free).filter(|entry| suitable(entry)).filter_map(rank).min().map(|it| it.3)
+        self.view
+            .members
+            .iter()
+            .filter(is_free)
+            .filter(|entry| suitable(entry))
+            .filter_map(rank)
+            .min()
+            .map(|(.., id)| id)
     }
 
     fn draft_amendments(&self, cx: &Context<A>, draft: &mut Draft<A>) {

@@ -1,4 +1,4 @@
-//! What the leader looks into once a heartbeat: who goes short of a lease, whether it serves the members well itself,
+//! What the leader looks into about once a heartbeat: who goes short of a lease, whether it serves the members well itself,
 //! and which seeds it misses.
 
 use std::time::Duration;
@@ -25,13 +25,15 @@ pub(super) struct Review {
     last_at: Instant,
     /// When it last served badly, or took office.
     failed_at: Instant,
-    /// The recent time in which the leader ran, and in which it was paused. Both fade with every heartbeat.
+    /// The recent time in which the leader ran, and in which it was paused. Both fade with every review.
     ran: Duration,
     paused: Duration,
     /// How long a quorum has lately taken to answer.
     lag: Duration,
-    /// A member's lease has lapsed since that became long.
+    /// A member's lease has run low since that became long.
     is_too_slow: bool,
+    /// When it last called on the seeds, and how often it has.
+    called_at: Instant,
     turn: u64,
 }
 
@@ -47,6 +49,7 @@ impl Review {
             paused,
             lag,
             is_too_slow: false,
+            called_at: now,
             turn: 0,
         }
     }
@@ -67,21 +70,25 @@ impl Review {
         round_trip: Duration,
     ) {
         let (now, timing) = (cx.now, cx.timing());
+        if now.since(self.called_at) >= timing.heartbeat {
+            (self.called_at, self.turn) = (now, self.turn + 1);
+            self.call_on_seeds(cx, replica, peers);
+        }
+        // Scores remember about eight reviews. However fast the heartbeat, that must outlast an outage that does no harm.
         let elapsed = now.since(self.last_at);
-        if elapsed < timing.heartbeat {
+        if elapsed < timing.heartbeat.max((timing.unreachable_after / 4).min(cx.config().lease / 6)) {
             return;
         }
-        (self.last_at, self.turn) = (now, self.turn + 1);
-        self.call_on_seeds(cx, replica, peers);
+        self.last_at = now;
 
         self.ran += elapsed;
         let mut serves_badly = self.paused * 100 > (self.ran + self.paused) * MOST_PAUSED;
         (self.ran, self.paused) = (self.ran - self.ran / 8, self.paused - self.paused / 8);
 
-        // A renewal takes three round trips, and a change of view one more. So a lapse under a slow leader is its fault.
+        // A renewal takes three round trips, and a change of view one more. So a short lease is a slow leader's fault.
         self.lag = self.lag - self.lag / 8 + round_trip.min(timing.unreachable_after) / 8;
         self.is_too_slow = self.lag > (cx.config().lease / 8).max(timing.heartbeat * 3 / 2)
-            && (self.is_too_slow || peers.all.iter().any(|peer| peer.service.has_lapsed));
+            && (self.is_too_slow || peers.all.iter().any(|peer| peer.service.has_run_low));
         serves_badly |= self.is_too_slow;
         let mut serves_well = !serves_badly;
         peers.all.iter_mut().for_each(|peer| peer.service.rescore());
@@ -104,7 +111,10 @@ impl Review {
         // If leader after leader serves badly, the fault is the network's, and each holds on twice as long as the last.
         let (term, least_term) =
             (now.since(self.in_office_since), timing.down_after.max(timing.heartbeat * LEAST_TERM));
-        agenda.gives_way = serves_badly && term >= least_term * (1 << self.gave_way.min(MOST_DOUBLINGS));
+        // That spares the work that still runs, so it has no point where no member has a lease.
+        let serves_nobody = serves_badly && peers.all.iter().all(|peer| peer.service.goes_short(now, timing));
+        let doublings = self.gave_way.min(if serves_nobody { 1 } else { MOST_DOUBLINGS });
+        agenda.gives_way = serves_badly && term >= least_term * (1 << doublings);
         // A member that stutters makes its leader look good and bad by turns, so one good moment is no cure.
         if serves_badly {
             self.failed_at = now;

@@ -33,6 +33,8 @@ pub(super) struct Rounds {
     quorum_time: Duration,
     /// By how much the time without a quorum has lately outweighed the time with one.
     deficit: Duration,
+    /// The leader has been paused since a quorum last answered.
+    was_paused: bool,
     /// How many more rounds go out as soon as the one before is answered.
     early_rounds: u8,
 }
@@ -56,6 +58,7 @@ impl Rounds {
             awaited: 0,
             quorum_time: Duration::ZERO,
             deficit: Duration::ZERO,
+            was_paused: false,
             early_rounds: ROUNDS_TO_RENEW_A_LEASE,
         }
     }
@@ -97,7 +100,11 @@ impl Rounds {
 
     /// The leader was paused for `lost`, which counts neither as time with a quorum nor as time without.
     pub(super) fn on_pause(&mut self, lost: Duration) {
-        (self.counted_until, self.quorate_at) = (self.counted_until + lost, self.quorate_at + lost);
+        self.counted_until += lost;
+        // It has read all that came during the first, so a stutter must not keep a deaf leader in office.
+        if !std::mem::replace(&mut self.was_paused, true) {
+            self.quorate_at += lost;
+        }
     }
 
     /// Whether it has had no quorum for long, or keeps missing more rounds than it makes.
@@ -137,7 +144,7 @@ impl Rounds {
         self.quorum_time += quorum_time;
         self.deficit = (self.deficit + (gap - quorum_time)).saturating_sub(quorum_time);
         (self.quorate, self.quorate_at, self.settled) = (sent.number, cx.now, true);
-        self.round_trip = cx.now.since(sent.at);
+        (self.round_trip, self.was_paused) = (cx.now.since(sent.at), false);
         Some(sent.at)
     }
 }

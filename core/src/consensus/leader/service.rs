@@ -32,10 +32,12 @@ pub(super) struct Service {
     pub(super) arrears: Duration,
     /// The count of lapses that it last reported, and whether that has grown since the last review.
     lapses: Option<u8>,
-    pub(super) has_lapsed: bool,
+    has_lapsed: bool,
+    /// Its lease has lapsed since the last review, or nearly.
+    pub(super) has_run_low: bool,
     /// When it last had a lapse that was its own fault.
     lapsed_at: Option<Instant>,
-    /// The recent rounds, and those that renewed the lease at the first attempt. Both fade with every heartbeat.
+    /// The recent rounds, and those that renewed the lease at the first attempt. Both fade with every review.
     rounds: u32,
     served: u32,
     /// The latest round that had to be sent to it again.
@@ -52,6 +54,7 @@ impl Service {
             arrears: Duration::ZERO,
             lapses: None,
             has_lapsed: false,
+            has_run_low: false,
             lapsed_at: None,
             rounds: 8 * ROUND,
             served: 8 * ROUND,
@@ -67,8 +70,10 @@ impl Service {
         }
     }
 
+    /// Returns whether the answer tells of a new lapse.
     #[inline]
-    pub(super) fn on_answer(&mut self, answer: &Answer, now: Instant) {
+    pub(super) fn on_answer(&mut self, answer: &Answer, now: Instant) -> bool {
+        self.has_run_low |= self.has_leased && !answer.is_leased;
         if answer.is_leased {
             (self.leased_at, self.has_leased) = (now, true);
             if answer.round != self.repeated {
@@ -76,10 +81,12 @@ impl Service {
             }
         }
         // Answers may come out of order, so only a count that is ahead is news.
-        if answer.lapses.wrapping_sub(*self.lapses.get_or_insert(answer.lapses)).cast_signed() > 0 {
-            (self.lapses, self.has_lapsed) = (Some(answer.lapses), true);
+        let is_news = answer.lapses.wrapping_sub(*self.lapses.get_or_insert(answer.lapses)).cast_signed() > 0;
+        if is_news {
+            (self.lapses, self.has_lapsed, self.has_run_low) = (Some(answer.lapses), true, true);
             self.served /= 2;
         }
+        is_news
     }
 
     pub(super) fn inherit(&mut self, arrears: Duration, timing: &Timing) {
@@ -91,9 +98,10 @@ impl Service {
         self.leased_at += lost;
     }
 
-    /// A heartbeat has passed.
+    /// A review is due.
     #[inline]
     pub(super) fn rescore(&mut self) {
+        self.has_run_low = false;
         self.score = (u64::from(self.served) * 100 / u64::from(self.rounds.max(1))) as u32;
         (self.rounds, self.served) = (self.rounds - self.rounds / 8, self.served - self.served / 8);
     }

@@ -10,8 +10,10 @@ use crate::consensus::context::Context;
 use crate::parts::detector::Watch;
 use crate::{Address, Instant, Timing};
 
-/// Pongs alone keep a member in for this many times `down-after`. One that no view reaches can run no work.
-const PATIENCE_WITH_PONGS: u32 = 4;
+/// For how long pongs alone keep a member in. One that no view reaches can run no work.
+fn patience_with_pongs(timing: &Timing) -> Duration {
+    timing.down_after + (timing.down_after * 3).min(timing.heartbeat * 30)
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Silence {
@@ -32,7 +34,7 @@ impl Silence {
             is_silent: false,
             evict_at: cx.now + allowed,
             evict_at_quorum_time: quorum_time + allowed,
-            answer_by_quorum_time: quorum_time + allowed * PATIENCE_WITH_PONGS,
+            answer_by_quorum_time: quorum_time + patience_with_pongs(cx.timing()),
         }
     }
 
@@ -42,12 +44,16 @@ impl Silence {
 
     #[inline]
     pub(super) fn answered(&mut self, quorum_time: Duration, timing: &Timing) {
-        self.answer_by_quorum_time = quorum_time + timing.down_after * PATIENCE_WITH_PONGS;
+        self.answer_by_quorum_time = quorum_time + patience_with_pongs(timing);
     }
 
     /// It has missed a round.
     pub(super) fn is_late<A: Address>(&self, cx: &Context<A>) -> bool {
         self.is_silent || cx.now > self.watch.last_heard() + cx.timing().heartbeat
+    }
+
+    pub(super) fn last_heard(&self) -> Instant {
+        self.watch.last_heard()
     }
 
     pub(super) fn is_overdue(&self, now: Instant, quorum_time: Duration) -> bool {

@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use super::agenda::Agenda;
 use super::balance::Trust;
 use super::draft::Draft;
-use super::peers::Peers;
+use super::peers::{Peer, Peers};
 use super::placement::{Host, Placement};
 use crate::consensus::context::Context;
 use crate::consensus::frames::{AgreedView, Amendment, Delta, Entry, Exit, Grant};
 use crate::consensus::marks;
 use crate::consensus::replica::lease::Failovers;
-use crate::{Address, Item, MemberId, Status};
+use crate::{Address, Instant, Item, MemberId, Status};
 
 pub(super) struct Staffing<'a, A> {
     pub(super) view: &'a AgreedView<A>,
@@ -60,7 +60,8 @@ impl<A: Address> Staffing<'_, A> {
         }
         let members = &delta.members(self.view);
         let up = members.iter().filter(|entry| entry.status == Status::Up && !is_closing);
-        let mut hosts: Vec<_> = up.map(|entry| self.host(cx, entry)).collect();
+        let hears_most = self.hears_a_quorum(cx);
+        let mut hosts: Vec<_> = up.map(|entry| self.host(cx, entry, hears_most)).collect();
         hosts.sort_by_key(|host| host.entry.seniority());
         // The leader's own stamps are as late as its last round.
         let horizon = |id: MemberId<A>| self.peers.get(id).map_or(cx.now, |peer| peer.stamps.horizon());
@@ -76,14 +77,32 @@ impl<A: Address> Staffing<'_, A> {
             failovers,
             config: cx.config(),
             now: cx.now,
+            all_heard_at: self.all_heard_at(cx),
         };
         placement.changes()
     }
 
-    fn host<'e>(&self, cx: &Context<A>, entry: &'e Entry<A>) -> Host<'e, A> {
+    /// Since when the leader has heard from every member that has not missed a round, if it has and they are a quorum.
+    pub(super) fn all_heard_at(&self, cx: &Context<A>) -> Option<Instant> {
+        // In a crowd of joiners, there is always one that has yet to answer.
+        let prompt = self.peers.all.iter().filter(|it| (it.is_voter || it.answered > 0) && !it.has_missed_a_round(cx));
+        // Waits are measured against this, so no allowance for a pause may take it past the present.
+        prompt.map(Peer::last_heard).chain([Some(cx.now)]).min()?.filter(|_| self.hears_a_quorum(cx))
+    }
+
+    /// If not, a missed round says nothing against a member, and all the work would land on the few that are left.
+    fn hears_a_quorum(&self, cx: &Context<A>) -> bool {
+        let prompt = self.peers.all.iter().filter(|peer| peer.is_voter && !peer.has_missed_a_round(cx));
+        self.view.members.quorum.is_formed_by(prompt.map(|peer| peer.id.address).chain([cx.me().address]))
+    }
+
+    fn host<'e>(&self, cx: &Context<A>, entry: &'e Entry<A>, hears_most: bool) -> Host<'e, A> {
         let peer = self.peers.get(entry.id);
         let is_failing = peer.is_some_and(|peer| peer.service.is_failing(cx.timing()));
-        let trust = if is_failing || entry.is_doubtful() || peer.is_some_and(|peer| peer.silence.is_silent) {
+        let may_be_dead = peer.is_some_and(|it| it.silence.is_silent || (hears_most && it.has_missed_a_round(cx)));
+        let trust = if is_failing || may_be_dead {
+            Trust::Unfit
+        } else if entry.is_doubtful() {
             Trust::Doubtful
         } else if entry.is_proven {
             Trust::Proven

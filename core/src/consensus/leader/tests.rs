@@ -34,6 +34,7 @@ fn settle(trusts: &[Trust], failing: Option<u8>, grants: Vec<Grant<u8>>) -> (Vec
         MemberList::new((0..trusts.len() as u8).map(|n| Entry { id: id(n), ..founder.clone() }).collect(), false);
     Arc::make_mut(&mut view.work).grants = grants;
     let (mut released, mut releases) = (BTreeMap::new(), 0);
+    let now = Instant::ZERO + Config::default().lease * 10;
     for _ in 0..20 {
         let hosts = view.members.iter().zip(trusts);
         let hosts = hosts.map(|(entry, &trust)| Host { entry, trust, is_failing: Some(entry.id.address) == failing });
@@ -47,7 +48,8 @@ fn settle(trusts: &[Trust], failing: Option<u8>, grants: Vec<Grant<u8>>) -> (Vec
             regrants_all: false,
             failovers: &Failovers::default(),
             config: &Config::default(),
-            now: Instant::ZERO + Config::default().lease * 10,
+            now,
+            all_heard_at: Some(now),
         };
         let changes = placement.changes();
         if changes.is_empty() {
@@ -94,30 +96,34 @@ proptest! {
     }
 
     #[test]
-    fn an_unowned_shard_goes_to_the_most_trusted_member_that_has_not_declined_it(
+    fn an_unowned_shard_goes_to_the_most_trusted_member_that_has_not_declined_it_unless_that_is_doubtful(
         trusts in any_trusts(),
         declined in vec(prop::collection::btree_set(0..MOST_HOSTS, 0..4), 1..20),
     ) {
         let (owners, _) = settle(&trusts, None, declined.iter().map(|by| grant(None, by.clone())).collect());
         for (owner, declined_by) in owners.into_iter().zip(declined) {
             let willing = (0..MOST_HOSTS).filter(|host| !declined_by.contains(host));
-            prop_assert!(!declined_by.contains(&owner));
-            prop_assert_eq!(Some(trusts[usize::from(owner)]), willing.map(|host| trusts[usize::from(host)]).min());
+            let best = willing.map(|host| trusts[usize::from(host)]).min();
+            if let (Some(Trust::Doubtful), Some(&next_in_turn)) = (best, declined_by.first()) {
+                prop_assert_eq!(owner, next_in_turn);
+            } else {
+                prop_assert!(!declined_by.contains(&owner));
+                prop_assert_eq!(Some(trusts[usize::from(owner)]), best);
+            }
         }
     }
 
     #[test]
-    fn placement_comes_to_rest_and_a_failing_member_keeps_only_what_nobody_better_will_take(
+    fn placement_comes_to_rest_and_a_failing_member_keeps_nothing_beside_a_fit_one(
         mut trusts in any_trusts(),
         items in vec((0..MOST_HOSTS, prop::collection::btree_set(0..MOST_HOSTS, 0..=6)), 1..30),
     ) {
-        trusts[0] = Trust::Doubtful;
+        trusts[0] = Trust::Unfit;
         let grants = items.iter().map(|(owner, declined_by)| grant(Some(*owner), declined_by.clone())).collect();
         let (owners, _) = settle(&trusts, Some(0), grants);
         for (owner, (first_owner, declined_by)) in owners.into_iter().zip(items) {
-            let is_better = |host: u8| trusts[usize::from(host)] < Trust::Doubtful && !declined_by.contains(&host);
-            prop_assert!(owner == first_owner || is_better(owner));
-            prop_assert!(owner != 0 || !(0..MOST_HOSTS).any(is_better));
+            let is_better = trusts[usize::from(owner)] == Trust::Proven && !declined_by.contains(&owner);
+            prop_assert!(owner != 0 && (owner == first_owner || first_owner == 0 || is_better));
         }
     }
 }

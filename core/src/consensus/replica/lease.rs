@@ -71,7 +71,7 @@ impl Lease {
     }
 }
 
-/// The heir's side: when this process first saw each recent epoch.
+/// The waiting side: when this process first saw each recent epoch.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Failovers {
     seen: VecDeque<(u64, Instant)>,
@@ -86,6 +86,17 @@ impl Failovers {
             self.waited_out = epoch;
         }
         self.seen.push_back((epoch, now));
+    }
+
+    /// When the first of the waits ends that keep `grants` without an owner.
+    pub(crate) fn next_end<A>(&self, grants: &[Grant<A>], now: Instant, config: &Config) -> Option<Instant> {
+        let waits = grants.iter().filter(|grant| grant.owner.is_none()).map(|grant| self.wait_left(grant, now, config));
+        waits.filter(|left| !left.is_zero()).min().map(|left| now + left)
+    }
+
+    /// Whether `grant` has no wait, or one that was over by the moment `at`.
+    pub(crate) fn was_over_by<A>(&self, grant: &Grant<A>, at: Option<Instant>, config: &Config) -> bool {
+        grant.wait == Ratio::ZERO || at.is_some_and(|at| self.wait_left(grant, at, config).is_zero())
     }
 
     /// For how much longer an earlier owner may run the item of `grant`.

@@ -123,7 +123,17 @@ impl<A: Address> Replica<A> {
 
     pub(super) fn cluster_state(&self, cx: &Context<A>) -> ClusterState {
         let (generation, is_anchored) = (self.view.generation, self.view.members.quorum.is_anchored());
-        ClusterState { generation, is_anchored, has_quorum: self.has_quorum(cx.now, cx.timing()) }
+        ClusterState {
+            generation,
+            is_anchored,
+            has_quorum: self.has_quorum(cx.now, cx.timing()),
+            needs_seeds: self
+                .view
+                .members
+                .quorum
+                .anchors()
+                .and_then(|anchors| cx.local.seeds.digest_if_including(anchors)),
+        }
     }
 
     pub(super) fn describe(&self, local: &Local<A>, now: Instant) -> View<A> {

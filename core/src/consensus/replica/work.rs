@@ -120,9 +120,6 @@ impl Work {
             } else if !has_lease {
                 self.awaits_lease = true;
             } else {
-                if grant.wait > Ratio::ZERO {
-                    cx.out.mark(marks::FAILOVER_WAIT);
-                }
                 self.holdings.acquire(item, Some(Fence { generation: view.generation, epoch: grant.epoch }), cx.out);
             }
         }
@@ -182,8 +179,9 @@ impl Work {
         item: Item,
         now: Instant,
     ) -> ItemState {
-        let Some((_, grant @ Grant { owner: Some(owner), .. })) = self.grant(view, item) else {
-            return ItemState::Unplaced;
+        let Some((_, grant)) = self.grant(view, item) else { return ItemState::Unplaced };
+        let Some(owner) = &grant.owner else {
+            return if grant.wait > Ratio::ZERO { ItemState::Waiting } else { ItemState::Unplaced };
         };
         let has_declined = |owner| view.members.at(owner).is_some_and(|entry| grant.declined_by.contains(&entry.id));
         if has_declined(*owner) || (*owner == local.id.address && self.failures.is_recent(item, now, &local.config)) {

@@ -131,7 +131,12 @@ impl Forger {
     }
 
     fn cluster_state(&mut self) -> ClusterState {
-        ClusterState { generation: self.number(), is_anchored: self.flag(), has_quorum: self.flag() }
+        ClusterState {
+            generation: self.number(),
+            is_anchored: self.flag(),
+            has_quorum: self.flag(),
+            needs_seeds: self.flag().then(|| self.number()),
+        }
     }
 
     fn amendment(&mut self) -> Amendment {

@@ -182,14 +182,13 @@ fn the_guarantees_hold_with_a_founder_that_is_cut_off() {
 }
 
 #[test]
-#[ignore = "fails: healing can take 20 s, a known fault in docs/consensus.md"]
 fn the_guarantees_hold_through_one_more_move() {
     [TAKEOVER, ONE_SEED, CUT_OFF_FOUNDER].into_iter().for_each(|scenario| check(scenario, 1));
 }
 
 #[test]
 fn a_quorum_without_a_seed_makes_two_owners() {
-    breaks(ONE_SEED, Weakening::QuorumNeedsNoSeed, ONE_OWNER);
+    breaks(CUT_OFF_FOUNDER, Weakening::QuorumNeedsNoSeed, ONE_OWNER);
 }
 
 #[test]
@@ -223,11 +222,11 @@ fn a_horizon_that_ignores_the_promises_makes_two_owners() {
 }
 
 #[test]
-fn an_heir_that_is_not_told_to_wait_makes_two_owners() {
-    breaks(ONE_SEED, Weakening::HeirDoesNotWait, ONE_OWNER);
+fn an_eviction_without_a_wait_makes_two_owners() {
+    breaks(ONE_SEED, Weakening::EvictionHasNoWait, ONE_OWNER);
 }
 
 #[test]
-fn a_further_move_that_drops_the_wait_makes_two_owners() {
-    breaks(ONE_SEED, Weakening::FurtherMoveDropsWait, ONE_OWNER);
+fn a_later_view_that_drops_the_wait_makes_two_owners() {
+    breaks(ONE_SEED, Weakening::LaterViewDropsWait, ONE_OWNER);
 }

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::scenarios::config;
-use crate::consensus::frames::{AgreedView, Body, Delta, Entry, Exit, Quorum, Round, ViewUpdate};
+use crate::consensus::frames::{AgreedView, Body, Delta, Entry, Exit, Quorum};
 use crate::consensus::node::Phase;
+use crate::consensus::replica::Replica;
 use crate::consensus::tests::cluster::Frame;
 use crate::consensus::tests::world::{Meddler, Node};
 use crate::{Incarnation, Instant, Ratio};
@@ -25,10 +26,10 @@ pub(super) enum Weakening {
     HorizonIsOneStampEarly,
     /// A candidate learns nothing of when the other voters last backed a round.
     HorizonIgnoresPromises,
-    /// The heir of an evicted member hears of no wait.
-    HeirDoesNotWait,
-    /// The heir of a member that has left hears of no wait.
-    FurtherMoveDropsWait,
+    /// The work of an evicted member does not wait.
+    EvictionHasNoWait,
+    /// Work stops waiting when another member has left.
+    LaterViewDropsWait,
 }
 
 impl Meddler for Option<Weakening> {
@@ -39,11 +40,6 @@ impl Meddler for Option<Weakening> {
             (Weakening::AnyProcessMayAnswerAgain, Body::Unaffiliated(_)) => frame.message.from = Incarnation(1),
             (Weakening::FounderIgnoresGenerations, Body::Unaffiliated(answer)) => answer.generation = 0,
             (Weakening::HorizonIgnoresPromises, Body::Promise { idle_micros, .. }) => *idle_micros = u64::MAX,
-            (_, Body::Round(Round { attachments: Some(attached), .. })) => {
-                if let Some(ViewUpdate::Delta(delta)) = &mut attached.update {
-                    weakening.shorten_waits(Arc::make_mut(delta));
-                }
-            }
             _ => {}
         }
         true
@@ -51,33 +47,38 @@ impl Meddler for Option<Weakening> {
 
     fn after_step(&mut self, node: &mut Node) {
         let Some(Phase::Admitted(admitted)) = node.process.as_mut().map(|process| &mut process.phase) else { return };
-        let view = &mut admitted.replica.view;
+        let Replica { view, last_delta, .. } = &mut admitted.replica;
         match self {
             Some(Weakening::QuorumNeedsNoSeed) => {
                 let voters: Vec<_> = view.members.voters().map(Entry::seniority).collect();
                 let anchors = voters.iter().map(|&(_, address)| address).collect();
                 Arc::make_mut(view).members.quorum = Quorum::of(voters.into_iter(), Some(anchors));
             }
-            Some(Weakening::FounderDoesNotWait) if view.tombstones.is_empty() => {
-                let AgreedView { work, .. } = Arc::make_mut(view);
-                Arc::make_mut(work).grants.iter_mut().for_each(|grant| grant.wait = Ratio::ZERO);
-            }
-            _ => {}
+            Some(Weakening::FounderDoesNotWait) if view.tombstones.is_empty() => drop_waits(view),
+            Some(weakening) => last_delta.iter().for_each(|delta| weakening.shorten_waits(view, delta)),
+            None => {}
         }
     }
 }
 
 impl Weakening {
-    fn shorten_waits(self, delta: &mut Delta<u8>) {
+    /// `delta` has made `view`.
+    fn shorten_waits(self, view: &mut Arc<AgreedView<u8>>, delta: &Delta<u8>) {
         let cut = match (self, delta.removed.first().map(|&(_, exit)| exit)) {
             (Self::HorizonIsOneStampEarly, Some(Exit::Evicted)) => {
                 Ratio::share(config().timing.heartbeat, config().failover_wait())
             }
-            (Self::HeirDoesNotWait, Some(Exit::Evicted)) | (Self::FurtherMoveDropsWait, Some(Exit::Left)) => Ratio::ONE,
+            (Self::EvictionHasNoWait, Some(Exit::Evicted)) => Ratio::ONE,
+            (Self::LaterViewDropsWait, Some(Exit::Left)) => return drop_waits(view),
             _ => return,
         };
-        for (_, grant) in &mut delta.grants {
-            grant.wait = Ratio::from_millionths(grant.wait.millionths().saturating_sub(cut.millionths()));
+        for (item, grant) in &delta.grants {
+            let wait = Ratio::from_millionths(grant.wait.millionths().saturating_sub(cut.millionths()));
+            Arc::make_mut(&mut Arc::make_mut(view).work).grants[item.index()].wait = wait;
         }
     }
+}
+
+fn drop_waits(view: &mut Arc<AgreedView<u8>>) {
+    Arc::make_mut(&mut Arc::make_mut(view).work).grants.iter_mut().for_each(|grant| grant.wait = Ratio::ZERO);
 }

@@ -138,7 +138,7 @@ fn founding() {
     }
     check(
         "founding",
-        "The seeds n0 and n1 start. n0 listens, founds and shares out work that waits.",
+        "The seeds n0 and n1 start. n0 listens and founds, and its work waits.",
         cluster,
         &[0, 1],
         1100,

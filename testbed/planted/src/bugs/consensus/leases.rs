@@ -73,12 +73,12 @@ pub(super) const BUGS: &[Bug] = &[
     },
     Bug {
         name: "second-move-forgets-wait",
-        rule: "The failover wait follows an item through a second reassignment.",
+        rule: "An item goes on waiting when another member is removed.",
         settings: &[],
         edits: &[Edit {
             file: "leader/placement.rs",
-            find: "lease_left.max(self.failovers.wait_left(grant, self.now, self.config))",
-            put: "if PLANTED && grant.owner.is_some() { lease_left } else { lease_left.max(self.failovers.wait_left(grant, self.now, self.config)) }",
+            find: "self.failovers.was_over_by(",
+            put: "(PLANTED && !self.removed.is_empty()) || self.failovers.was_over_by(",
         }],
     },
     Bug {
@@ -133,7 +133,7 @@ pub(super) const BUGS: &[Bug] = &[
     },
     Bug {
         name: "heir-counts-from-earlier-view",
-        rule: "The heir counts its wait from first seeing the grant.",
+        rule: "A wait counts from first seeing the view that began it.",
         settings: &[],
         edits: &[Edit {
             file: "replica/lease.rs",

@@ -36,7 +36,7 @@ pub(super) const BUGS: &[Bug] = &[
     Bug {
         name: "evidence-is-dropped",
         rule: "A new leader goes on from the last one's count of a member's silence.",
-        settings: &[],
+        settings: &["down-after=20s"],
         edits: &[
             Edit {
                 file: "leader/mod.rs",
