@@ -89,7 +89,9 @@ fn seeds(dice: &mut Dice, scenario: &Scenario) -> Vec<Node> {
 
 fn network(dice: &mut Dice, temper: Temper) -> Network {
     let heartbeat = dice.timing.heartbeat;
-    let ceiling = if temper == Temper::Hostile { heartbeat } else { heartbeat * 2 / 5 };
+    // Even a hostile network must let the cluster form: a heartbeat and its answer fit into `down-after`.
+    let hostile = heartbeat.min(dice.timing.down_after.saturating_sub(heartbeat) / 2);
+    let ceiling = if temper == Temper::Hostile { hostile.max(heartbeat * 2 / 5) } else { heartbeat * 2 / 5 };
     let (fastest, slowest) = match dice.number(0..=9) {
         0..=3 => Network::default().latency.into_inner(),
         // Equal latencies make frames arrive at the same instant.

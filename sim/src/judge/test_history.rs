@@ -94,6 +94,11 @@ impl History {
         self.step(&format!(r#""do": "join", "node": "n{node}""#)).launch(node, Founding::Never)
     }
 
+    /// The next process of a node that joins again by itself.
+    pub(super) fn start_unasked(self, node: u32) -> Self {
+        self.launch(node, Founding::Never)
+    }
+
     pub(super) fn start_with(self, node: u32, fields: &str) -> Self {
         self.step(&format!(r#""do": "join", "node": "n{node}", {fields}"#)).launch(node, Founding::Never)
     }
@@ -166,7 +171,11 @@ impl History {
     }
 
     pub(super) fn acquire(self, by: u32, epoch: u64) -> Self {
-        let fence = Some(Fence { generation: 1, epoch });
+        self.acquire_in(by, 1, epoch)
+    }
+
+    pub(super) fn acquire_in(self, by: u32, generation: u64, epoch: u64) -> Self {
+        let fence = Some(Fence { generation, epoch });
         self.fact(|h| Fact::Work { by: h.process(by), item: Item(0), action: WorkAction::Acquire, fence })
     }
 

@@ -161,8 +161,8 @@ impl Action {
     }
 
     /// An [`Action::RaiseGeneration`].
-    pub fn raise_generation(node: Node) -> Self {
-        Self::RaiseGeneration { node }
+    pub fn raise_generation(node: Node, by: Duration) -> Self {
+        Self::RaiseGeneration { node, by }
     }
 
     /// An [`Action::Wipe`].

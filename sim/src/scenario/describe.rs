@@ -86,7 +86,12 @@ impl Display for Action {
             }
             Self::Decline(fault) => write_work(f, fault, "is declined"),
             Self::Hang(fault) => write_work(f, fault, "hangs in any release"),
-            Self::RaiseGeneration { node } => write!(f, "an operator on {node} raises the generation"),
+            Self::RaiseGeneration { node, by } if by.is_zero() => {
+                write!(f, "an operator on {node} raises the generation")
+            }
+            Self::RaiseGeneration { node, by } => {
+                write!(f, "an operator on {node} raises the generation to {} ahead of the clock", format_duration(*by))
+            }
             Self::Wipe { node } => write!(f, "{node} loses its disk"),
             Self::Stall { node, .. } => write!(f, "{node}'s disk stalls"),
             Self::Fill { node, .. } => write!(f, "{node}'s disk is full"),

@@ -140,9 +140,9 @@ pub enum Action {
     Decline(WorkFault),
     /// No release of these items finishes.
     Hang(WorkFault),
-    /// An operator on `node` raises the generation of the fences to the present time.
+    /// An operator on `node` raises the generation of the fences to the present time, and `by` beyond that.
     #[non_exhaustive]
-    RaiseGeneration { node: Node },
+    RaiseGeneration { node: Node, by: Duration },
     /// The process on `node`, if any, is killed, and the machine's disk is emptied.
     #[non_exhaustive]
     Wipe { node: Node },
@@ -260,7 +260,7 @@ impl Action {
             | Self::Stall { node, .. }
             | Self::Fill { node, .. }
             | Self::Command { node, .. }
-            | Self::RaiseGeneration { node } => Some(*node),
+            | Self::RaiseGeneration { node, .. } => Some(*node),
             _ => self.work_fault()?.node,
         }
     }
@@ -297,7 +297,7 @@ impl Action {
             | Self::Stall { node, .. }
             | Self::Fill { node, .. }
             | Self::Command { node, .. }
-            | Self::RaiseGeneration { node } => vec![node],
+            | Self::RaiseGeneration { node, .. } => vec![node],
             Self::Fail { fault, .. } | Self::Decline(fault) | Self::Hang(fault) => fault.node.iter_mut().collect(),
             Self::Down { node, by } => vec![node, by],
             Self::Partition { groups, .. } => groups.iter_mut().flatten().collect(),

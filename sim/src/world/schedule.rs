@@ -140,8 +140,9 @@ impl<P: Protocol<Address = Node>> World<P> {
             Action::Recover { node } => {
                 self.offer(node, Input::Command(Command::Recover { generation: self.generation() }))
             }
-            Action::RaiseGeneration { node } => {
-                self.offer(node, Input::Command(Command::RaiseGeneration(self.generation())))
+            Action::RaiseGeneration { node, by } => {
+                let generation = self.generation().saturating_add(micros(by) / 1000);
+                self.offer(node, Input::Command(Command::RaiseGeneration(generation)))
             }
             Action::Fail { .. } | Action::Decline(_) | Action::Hang(_) => self.begin_work_fault(action),
             Action::Skew { node, by_micros } => self.hosts[node.index()].clock.skew(by_micros),
@@ -194,7 +195,7 @@ impl<P: Protocol<Address = Node>> World<P> {
             | Action::Crash { node }
             | Action::Pause { node, .. }
             | Action::Recover { node }
-            | Action::RaiseGeneration { node }
+            | Action::RaiseGeneration { node, .. }
             | Action::Command { node, .. }
             | Action::Down { by: node, .. } => self.running(node).is_none().then_some("no process runs there"),
             _ => None,

@@ -1,6 +1,7 @@
 //! Faults timed to hit a change half done. Chance alone would seldom find these windows.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use quorate_core::Status;
 
@@ -147,7 +148,7 @@ pub(super) fn founder(script: &mut Script) {
     };
     script.add(Action::restart(first));
     if script.capabilities.fences && script.dice.percent(30) {
-        script.after(timing.heartbeat / 2, Action::RaiseGeneration { node: others[0] });
+        script.after(timing.heartbeat / 2, Action::raise_generation(others[0], Duration::ZERO));
     }
     let alone = script.dice.between(timing.heartbeat, timing.down_after);
     apart(script, &[first], alone);

@@ -67,6 +67,18 @@ pub(super) fn leave_after_a_crash(script: &mut Script) {
     script.after(wait, Action::leave(leaver));
 }
 
+/// A member dies during a deploy, in which no leader stays for as long as an eviction takes.
+pub(super) fn leaders_leave_after_a_crash(script: &mut Script) {
+    let (dead, timing) = (script.budget.victim(&mut script.dice), script.dice.timing);
+    script.add(Action::crash(dead));
+    let every = script.dice.between(timing.down_after / 2, timing.down_after).max(MILLISECOND);
+    script.now += every;
+    let times = (0..4).take_while(|_| script.budget.spend(1)).count() as u32;
+    if times > 1 {
+        script.repeat(every, times, Action::leave(Node::LEADER));
+    }
+}
+
 /// Long after the faults have ended, a node joins and another leaves. What the faults left behind must not matter.
 pub(super) fn aftermath(script: &mut Script) {
     super::partitions::heal(script);

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use quorate_core::Item;
+use quorate_core::{FrameKind, Item};
 
 use super::{Script, arrivals, deploys, partitions};
-use crate::scenario::{Action, Launch, OwnWork, Step, StepKind, WorkFault};
+use crate::Node;
+use crate::scenario::{Action, Declared, Frames, Launch, OwnWork, Step, StepKind, WorkFault};
 
 pub(super) fn fail(script: &mut Script) {
     let Some(fault) = some_work(script).filter(|_| script.capabilities.work_failures) else { return };
@@ -47,10 +48,17 @@ fn some_work(script: &mut Script) -> Option<WorkFault> {
     Some(WorkFault { node, items, lasting })
 }
 
+/// Above the clock, a generation lasts only as long as a member remembers it. So the seeds often restart next.
 pub(super) fn raise_generation(script: &mut Script) {
-    if script.capabilities.fences {
-        let node = script.budget.anyone(&mut script.dice);
-        script.add(Action::RaiseGeneration { node });
+    if !script.capabilities.fences {
+        return;
+    }
+    let node = script.budget.anyone(&mut script.dice);
+    let by = script.dice.one_of([Duration::ZERO, Duration::from_hours(24)]);
+    script.add(Action::raise_generation(node, by));
+    if !by.is_zero() && script.dice.percent(50) {
+        script.now += script.dice.length();
+        deploys::seeds_restart(script);
     }
 }
 
@@ -80,25 +88,50 @@ pub(super) fn roll_out_new_work(script: &mut Script) {
     }
 }
 
+/// Starts a newcomer that declares `work`.
+fn start_canary(script: &mut Script, work: OwnWork) -> Option<Node> {
+    let seed = can_change_work(script).then(|| script.budget.bystander(&mut script.dice))?;
+    let node = arrivals::join_beside(script, seed)?;
+    if let Some((_, Step { action: Action::Join(launch), .. })) = script.steps.last_mut() {
+        launch.work = work;
+    }
+    Some(node)
+}
+
+/// Newcomers try out new singletons and new shards, one of which they decline. The singletons are withdrawn while the
+/// frames about work are slow, so what was said of one set of items is heard under another.
+pub(super) fn withdraw_a_trial(script: &mut Script) {
+    let (usual, timing) = (script.stage.usual_work(), script.dice.timing);
+    if usual.shards > 0 || !script.capabilities.work_failures {
+        return;
+    }
+    let singletons = Some(usual.singletons + script.dice.number(1..=3));
+    let Some(withdrawn) = start_canary(script, OwnWork { singletons, ..OwnWork::default() }) else { return };
+    let (shards, by) = (script.dice.number(2..=8), script.dice.between(timing.down_after, timing.down_after * 4));
+    script.now += script.dice.gap();
+    let with_shards = OwnWork { shards: Some(shards), ..OwnWork::default() };
+    let Some(_) = start_canary(script, with_shards) else { return };
+    let (lasting, item) = (by + timing.down_after * 2, Item(script.dice.number(0..=shards - 1)));
+    let items = vec![Declared { singletons: 0, shards }.plan(None).name(item)];
+    script.add(Action::Decline(WorkFault { node: None, items, lasting: Some(lasting) }));
+    script.add(Action::delay(by, Frames::of(FrameKind::Work)).ending_after(lasting));
+    script.now += script.dice.up_to(timing.down_after * 3);
+    start_canary(script, with_shards);
+    script.now += script.dice.up_to(by);
+    script.add(Action::leave(withdrawn));
+}
+
 /// A newcomer is the only one to declare some work. It is cut off, and replaced about when it is given up on.
 pub(super) fn replace_canary(script: &mut Script) {
     let (usual, timing) = (script.stage.usual_work(), script.dice.timing);
     let work = OwnWork { singletons: Some(usual.singletons + 1), ..OwnWork::default() };
-    let start = |script: &mut Script| {
-        let seed = script.budget.bystander(&mut script.dice);
-        let node = arrivals::join_beside(script, seed)?;
-        if let Some((_, Step { action: Action::Join(launch), .. })) = script.steps.last_mut() {
-            launch.work = work;
-        }
-        Some(node)
-    };
-    let Some(canary) = can_change_work(script).then(|| start(script)).flatten() else { return };
+    let Some(canary) = start_canary(script, work) else { return };
     script.now += script.dice.between(timing.heartbeat, timing.down_after * 4);
     let lasting = script.window().map(|lasting| lasting + timing.down_after);
     if let Some(action) = partitions::split(script, vec![canary], lasting).filter(|_| script.budget.harm(canary)) {
         script.add(action);
         script.now += script.dice.near(timing.down_after);
-        start(script);
+        start_canary(script, work);
     }
 }
 

@@ -10,9 +10,9 @@ pub(super) const RULE: Rule = Rule {
     name: "convergence",
     about: "The cluster ends with one true view.",
     details: "Broken when, at the end, the sound members and the running members that they list differ in members or \
-        leader, or list one that is not running, up and reachable. It is also broken when an outsider, even one in a rival \
-        cluster, regards itself as up, although it has two-way contact with a sound member whose address it knows. It has \
-        the premises of leave-completes.",
+        leader, or list one that is not running, up and reachable, or agree on no leader among themselves. It is also \
+        broken when an outsider, even one in a rival cluster, regards itself as up, although it has two-way \
+        contact with a sound member whose address it knows. It has the premises of leave-completes.",
     begin: |_| Ok(Box::new(Convergence)),
 };
 
@@ -44,6 +44,10 @@ fn check_core(&Closing { at, ledger, premises }: &Closing<'_>, core: &Core, brea
         if let Some(message) = disagreement(ledger, first, by, &passing) {
             breaches.add(at, ledger, &[first, by], || message);
         }
+    }
+    let is_led = ledger[first].leader.is_some_and(|leader| insiders.contains(&leader));
+    if ledger.terms.capabilities.leader && ledger.is_up_to_itself(first) && !is_led {
+        breaches.add(at, ledger, &[first], || format!("{} follows no running member.", ledger.name(first)));
     }
     let outsiders =
         ledger.running().filter(|pid| !insiders.contains(pid) && ledger.deployment(*pid) == core.deployment);
@@ -105,6 +109,14 @@ mod tests {
         History::formed(3).crash(3).breaks("convergence", "n1 still lists n3 as up, though it no longer runs");
         History::formed(3).unreachable(2, 3).breaks("convergence", "unreachable");
         History::formed(3).sees(2, 3, Leaving).breaks("convergence", "as leaving");
+    }
+
+    #[test]
+    fn agreeing_on_a_leader_that_is_gone_breaks_it() {
+        let orphaned = || History::formed(3).crash(1).sees(2, 1, Removed).sees(3, 1, Removed);
+        orphaned().breaks("convergence", "n2 follows no running member");
+        orphaned().leader(2, 2).leader(3, 2).holds("convergence");
+        orphaned().offering(|it| it.leader = false).holds("convergence");
     }
 
     #[test]

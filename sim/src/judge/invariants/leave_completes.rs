@@ -50,6 +50,14 @@ mod tests {
         History::formed(3).leave(3).stop(3).sees(1, 3, Removed).breaks("leave-completes", "n2 still lists it");
     }
 
+    /// A leaver that nobody hears stops at its deadline, and can count that only on its own clock.
+    #[test]
+    fn a_slow_clock_stretches_the_deadline() {
+        let unheard = || History::formed(3).step(r#""do": "drift", "node": "n3", "rate": 0.5"#).leave(3);
+        unheard().settle(149.0).not_judged("leave-completes", "within the grace of a leave");
+        unheard().settle(151.0).breaks("leave-completes", "still runs");
+    }
+
     #[test]
     fn only_the_sound_need_to_know() {
         History::formed(3).leave(3).left(3).holds("leave-completes");

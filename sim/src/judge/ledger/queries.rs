@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use quorate_core::{Item, Status};
+use quorate_core::{Item, Status, StopReason};
 
 use super::{Entry, Ledger, Pid};
-use crate::{FinalView, Node, NodeState, Time};
+use crate::{Ending, FinalView, Node, NodeState, Time};
 
 impl Ledger {
     pub(in crate::judge) fn all(&self) -> impl Iterator<Item = Pid> + use<> {
@@ -31,6 +31,16 @@ impl Ledger {
         let begun = pids.partition_point(|&pid| self[pid].started.is_none_or(|started| started <= at));
         let latest = pids[..begun].iter().copied().rfind(|&pid| self[pid].started.is_some())?;
         self[latest].ended.as_ref().is_none_or(|(ended, _)| *ended > at).then_some(latest)
+    }
+
+    /// The process that `pid` made way for when its cluster was gone, unless a step came between the two.
+    pub(in crate::judge) fn moved_over_as(&self, pid: Pid) -> Option<Pid> {
+        let Some((stopped, Ending::Stopped(StopReason::Superseded { .. }))) = self[pid].ended else { return None };
+        let node = self[pid].id.address;
+        let next = *self.processes_at(node).iter().find(|&&it| it != pid && self[it].started >= Some(stopped))?;
+        let between = stopped..=self[next].started?;
+        let mut steps = self.history.steps.iter();
+        (!steps.any(|step| step.action.node() == Some(node) && between.contains(&step.at))).then_some(next)
     }
 
     /// Whether `node` is a seed of `pid`, or the address of anyone that it has ever listed.

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use quorate_core::Ratio;
 
+use super::at_rate;
 use super::severity::{Severity, is_bearable, shortest_harmful};
 use super::sides::{Sides, Weight};
 use super::spans::{Span, Spans};
@@ -44,6 +45,7 @@ pub(super) fn assess(ledger: &Ledger, grades: &[Severity]) -> Vec<Health> {
         everywhere.push((Time::ZERO, Time::MAX));
     }
     everywhere.extend(ledger.history.drifts(|rate| !BEARABLE_RATES.contains(&rate)).map(|(_, _, span)| span));
+    everywhere.extend(clocks_too_far_apart(ledger));
 
     let harmful = |outages: &[Span]| harmful(outages, timing.heartbeat, shortest_harmful(&ledger.terms.capabilities));
     let describe = |machine: &Machine| {
@@ -74,6 +76,21 @@ pub(super) fn assess(ledger: &Ledger, grades: &[Severity]) -> Vec<Health> {
         }
     };
     ledger.all().map(health).collect()
+}
+
+/// When a heartbeat on one clock outlasted `unreachable-after` on another.
+fn clocks_too_far_apart(ledger: &Ledger) -> Vec<Span> {
+    let timing = &ledger.terms.capabilities.timing;
+    let drifts = ledger.history.drifts(|rate| rate != Ratio::ONE && BEARABLE_RATES.contains(&rate));
+    let mut by_rate = BTreeMap::from([(Ratio::ONE, vec![(Time::MIN, Time::MAX)])]);
+    drifts.for_each(|(_, rate, span)| by_rate.entry(rate).or_default().push(span));
+    let mut apart = Vec::new();
+    for (&slow, spans) in by_rate.range(..Ratio::ONE) {
+        let is_too_fast = |fast: Ratio| at_rate(timing.heartbeat, slow) > at_rate(timing.unreachable_after, fast);
+        let fast = by_rate.iter().filter(|&(&rate, _)| is_too_fast(rate)).flat_map(|(_, spans)| spans.iter().copied());
+        apart.extend(fast.collect::<Spans>().and(&spans.iter().copied().collect()).iter());
+    }
+    apart
 }
 
 /// Outages are one if there is no room between them for a heartbeat and its answer, or if a process could be out for

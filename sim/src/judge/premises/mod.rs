@@ -66,7 +66,7 @@ pub(super) struct Premises<'a> {
 impl<'a> Premises<'a> {
     pub(super) fn weigh(ledger: &'a Ledger, ended_at: Time) -> Self {
         let capabilities = &ledger.terms.capabilities;
-        let grace = at_rate(capabilities.grace(), rates(ledger).min().unwrap_or(Ratio::ONE));
+        let grace = on_slowest_clock(ledger, capabilities.grace());
         let grades = severity::grade(&ledger.history.steps, &ledger.terms);
         let health = health::assess(ledger, &grades);
         let at_rest = matches!(ledger.terms.source, Provenance::Logs { settled: true, .. });
@@ -219,6 +219,10 @@ impl<'a> Premises<'a> {
 /// The true rate, and each bearable one that a clock was given.
 fn rates(ledger: &Ledger) -> impl Iterator<Item = Ratio> {
     ledger.history.drifts(|rate| BEARABLE_RATES.contains(&rate)).map(|(_, rate, _)| rate).chain([Ratio::ONE])
+}
+
+fn on_slowest_clock(ledger: &Ledger, duration: Duration) -> Duration {
+    at_rate(duration, rates(ledger).min().unwrap_or(Ratio::ONE))
 }
 
 /// How long a clock with this rate takes to count `duration`.

@@ -3,8 +3,8 @@
 use quorate_core::settings::format_duration;
 use quorate_core::{FrameKind, Ratio};
 
-use super::Premises;
 use super::severity::{Severity, is_bearable};
+use super::{Premises, on_slowest_clock};
 use crate::judge::ledger::{Deployment, Fired, Pid};
 use crate::judge::terms::Provenance;
 use crate::scenario::Action;
@@ -80,8 +80,9 @@ impl Premises<'_> {
         {
             return Err(format!("`settle` is {}, and the grace is {grace}", format_duration(settle)));
         }
+        let longest_leave = on_slowest_clock(ledger, ledger.terms.capabilities.timing.leave_deadline);
         let leaves_over = ledger.all().filter_map(|pid| {
-            let deadline = ledger[pid].asked_to_leave? + ledger.terms.capabilities.timing.leave_deadline;
+            let deadline = ledger[pid].asked_to_leave? + longest_leave;
             Some(ledger[pid].ended.as_ref().map_or(deadline, |(at, _)| deadline.min(*at)))
         });
         match leaves_over.max() {

@@ -302,6 +302,13 @@ fn end_checks_need_time_a_usable_network_and_usable_clocks() {
     lossy(50_001).not_judged("convergence", "5%");
     slow(250).not_judged("convergence", "latency");
     drifting(2.1).not_judged("convergence", "lost their majority");
+    // The slow node's heartbeat takes 1s, and the fast one gives up on it after two thirds of `unreachable-after`.
+    let apart = |millis| {
+        let history = drifting(0.5).step(r#""do": "drift", "node": "n2", "rate": 1.5"#);
+        history.offering(|it| it.timing.unreachable_after = std::time::Duration::from_millis(millis))
+    };
+    apart(1500).holds("convergence");
+    apart(1499).not_judged("convergence", "lost their majority");
     History::formed(0).not_judged("convergence", "no node ran");
 }
 

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use quorate_core::{Item, Ratio};
+use quorate_core::Item;
 
-use super::{Premises, Span, Spans, at_rate, rates};
+use super::{Premises, Span, Spans, on_slowest_clock};
 use crate::judge::ledger::{Cluster, Deployment, Mishap, Pid, Trouble};
 use crate::scenario::Action;
 use crate::{Node, Time};
@@ -95,6 +95,6 @@ impl Premises<'_> {
     /// The deadline of a release on the slowest clock, and a heartbeat in which to notice it.
     fn longest_release(&self) -> Duration {
         let timing = &self.ledger.terms.capabilities.timing;
-        at_rate(timing.release_deadline() + timing.heartbeat, rates(self.ledger).min().unwrap_or(Ratio::ONE))
+        on_slowest_clock(self.ledger, timing.release_deadline() + timing.heartbeat)
     }
 }

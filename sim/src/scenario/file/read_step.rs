@@ -12,12 +12,12 @@ const TIMING: &[&str] = &["at", "when", "after", "every", "times"];
 fn fields_of(kind: StepKind) -> &'static [&'static str] {
     match kind {
         StepKind::Join | StepKind::Restart => &["node", "seeds", "found", "roles", "settings", "work"],
-        StepKind::Leave | StepKind::Crash | StepKind::Recover | StepKind::RaiseGeneration | StepKind::Wipe => &["node"],
+        StepKind::Leave | StepKind::Crash | StepKind::Recover | StepKind::Wipe => &["node"],
         StepKind::Fail => &["node", "items", "runs-for", "for"],
         StepKind::Decline | StepKind::Hang => &["node", "items", "for"],
         StepKind::Pause | StepKind::Stall | StepKind::Fill => &["node", "for"],
         StepKind::Command => &["node", "name", "data"],
-        StepKind::Down | StepKind::Skew => &["node", "by"],
+        StepKind::Down | StepKind::Skew | StepKind::RaiseGeneration => &["node", "by"],
         StepKind::Partition => &["groups", "for"],
         StepKind::Cut => &["from", "to", "for"],
         StepKind::Drop => &["kind", "type", "from", "to", "count", "rate", "for"],
@@ -143,7 +143,7 @@ fn action(kind: StepKind, fields: &Fields) -> Read<Action> {
         StepKind::Fail => Action::fail(work_fault(fields)?, fields.or_default("runs-for", Json::duration)?),
         StepKind::Decline => Action::Decline(work_fault(fields)?),
         StepKind::Hang => Action::Hang(work_fault(fields)?),
-        StepKind::RaiseGeneration => Action::raise_generation(node()?),
+        StepKind::RaiseGeneration => Action::raise_generation(node()?, fields.or_default("by", Json::duration)?),
         StepKind::Wipe => Action::wipe(node()?),
         StepKind::Stall => Action::stall(node()?, fields.required("for", Json::duration)?),
         StepKind::Fill => Action::fill(node()?, fields.required("for", Json::duration)?),

@@ -86,8 +86,8 @@ impl Action {
             }
             Self::Decline(fault) | Self::Hang(fault) => vec![("items", unless_empty(&fault.items))],
             Self::Command { name, data, .. } => vec![("name", json!(name)), ("data", json!(data))],
-            Self::RaiseGeneration { .. }
-            | Self::Wipe { .. }
+            Self::RaiseGeneration { by, .. } => vec![("by", unless_zero(*by))],
+            Self::Wipe { .. }
             | Self::Stall { .. }
             | Self::Fill { .. }
             | Self::Leave { .. }
