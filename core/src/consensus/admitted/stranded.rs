@@ -26,6 +26,11 @@ impl<A: Address> Admitted<A> {
     /// Takes an answer to its own enquiry.
     pub(super) fn on_whereabouts(&mut self, cx: &mut Context<A>, cluster: ClusterId, frame: Received<A>) {
         let view = &self.replica.view;
+        // A former member's address may have gone to any other cluster.
+        let address = frame.sender.address;
+        if cluster != view.cluster && !cx.local.seeds.contains(address) && view.members.at(address).is_none() {
+            return;
+        }
         if self.enquiry.on_answer(cx, &self.replica, (frame.sender, cluster), &frame.body) {
             return self.give_up_cluster(cx);
         }

@@ -103,6 +103,9 @@ impl<A: Address> Enquiry<A> {
             };
             asked.push(members[index as usize].id.address);
         }
+        // A machine that was removed may have joined again, and be the only one left that this process knows.
+        let former = view.tombstones.iter().rev().nth(self.turn as usize % view.tombstones.len().max(1));
+        asked.extend(former.map(|tombstone| tombstone.id.address));
         asked.sort_unstable();
         asked.dedup();
         asked.into_iter().for_each(|address| cx.enquire(view, address));

@@ -275,7 +275,9 @@ impl<A: Address> Leader<A> {
         peer.silence.answered(self.rounds.quorum_time(), cx.timing());
         if peer.is_voter {
             self.rounds.count(&replica.view.members.quorum, sender.address, peer.answered, round);
-        } else if replica.view.members.get(sender).is_some_and(|entry| entry.status == Status::Joining) {
+        } else if peer.epoch < replica.view.epoch() && self.agenda.wait_ends.is_none() {
+            // A joiner has just acknowledged the view. While work waits, a crowd may be held back, and the end of the round
+            // must do, or each answer would cost a draft.
             self.agenda.reconsider();
         }
         if round > peer.answered {

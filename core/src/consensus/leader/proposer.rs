@@ -76,14 +76,13 @@ impl<A: Address> Proposer<'_, A> {
         if self.peers.all.iter().all(|peer| peer.is_voter) {
             return;
         }
-        // Until its work has started, a new cluster depends on its seeds alone. To found another would start the wait afresh.
         let members = &self.view.members;
-        let needs_only_seeds = awaits_first_work && members.quorum.is_anchored();
         let is_dependable = |member| {
-            self.answers(cx, member)
-                && self.peers.get(member).is_none_or(|peer| peer.link.is_dependable(cx.timing()))
-                && !(needs_only_seeds && members.get(member).is_some_and(|entry| entry.seat != Seat::Seed))
+            self.answers(cx, member) && self.peers.get(member).is_none_or(|peer| peer.link.is_dependable(cx.timing()))
         };
+        // Until its work has started, a new cluster depends on its seeds alone. To found another would start the wait afresh.
+        let is_seed = |member| members.get(member).is_some_and(|entry| entry.seat == Seat::Seed);
+        let mut seeds = (awaits_first_work && members.quorum.is_anchored()).then(|| Electorate::new(members, is_seed));
         // If the dependable make a quorum now, they must still do so afterwards. If not, there is nothing to lose.
         let mut dependable = Some(Electorate::new(members, is_dependable)).filter(Electorate::can_go_on);
         // While a voter is missing, a newcomer must not become the one whose failure would cost the quorum.
@@ -98,6 +97,7 @@ impl<A: Address> Proposer<'_, A> {
             if let Some(entry) = self.view.members.get(peer.id)
                 && peer.epoch >= entry.since
                 && is_wanted
+                && (is_seed(peer.id) || seeds.as_mut().is_none_or(|it| it.try_put(&draft.promoted(entry), false)))
                 && dependable.as_mut().is_none_or(|it| it.try_put(&draft.promoted(entry), may_be_needed))
             {
                 draft.promote(entry, self.answers(cx, peer.id));

@@ -3,7 +3,8 @@ use std::collections::BTreeMap;
 use quorate_core::{Fence, Item};
 
 use super::{Breaches, Check, LedgerChange, Rule, Seen};
-use crate::judge::ledger::{Deployment, Ledger, Pid};
+use crate::Time;
+use crate::judge::ledger::{Deployment, Fired, Ledger, Pid};
 use crate::scenario::Action;
 
 pub(super) const RULE: Rule = Rule {
@@ -25,16 +26,27 @@ struct FencesGrow {
 
 impl FencesGrow {
     /// Whether nothing could have told `by` of the generation in which `owner` worked: no clock, and no member.
-    fn is_forgotten(&self, ledger: &Ledger, generation: u64, owner: Pid, by: Pid) -> bool {
-        let fired = |is_it: fn(&Action) -> bool| ledger.history.steps.iter().any(|step| is_it(&step.action));
+    fn is_forgotten(&self, ledger: &Ledger, (earlier, owner): (Fence, Pid), (fence, by): (Fence, Pid)) -> bool {
+        let is_here = |step: &&Fired| step.target.is_some_and(|it| ledger.deployment(it) == ledger.deployment(by));
+        let steps = || ledger.history.steps.iter().filter(|step| !step.refused).filter(is_here);
+        let was_ahead = |at: Time| {
+            let is_ahead = |step: &Fired| matches!(step.action, Action::RaiseGeneration { by, .. } if !by.is_zero() && at <= step.at + by);
+            steps().any(is_ahead)
+        };
         let is_successor = ledger[owner].home() != ledger[by].home();
+        let clock_was_behind = if is_successor {
+            let members = ledger.all().filter(|&pid| ledger[pid].home() == ledger[by].home());
+            members.filter_map(|pid| ledger[pid].started).min().is_some_and(was_ahead)
+        } else {
+            let mut recovers = steps().filter(|step| matches!(step.action, Action::Recover { .. }));
+            fence.generation < earlier.generation && recovers.any(|step| was_ahead(step.at))
+        };
         let has_come_along = |pid: Pid| {
             let now = if is_successor { ledger.moved_over_as(pid) } else { Some(pid) };
             now.is_some_and(|it| ledger[by].sees(it).is_listed())
         };
-        fired(|action| matches!(action, Action::RaiseGeneration { by, .. } if !by.is_zero()))
-            && (is_successor || fired(|action| matches!(action, Action::Recover { .. })))
-            && !self.generations.iter().any(|(&pid, &known)| known >= generation && has_come_along(pid))
+        clock_was_behind
+            && !self.generations.iter().any(|(&pid, &known)| known >= earlier.generation && has_come_along(pid))
     }
 }
 
@@ -48,7 +60,7 @@ impl Check for FencesGrow {
         };
         let key = (ledger.deployment(by), item);
         let (earlier, owner) = *self.highest.entry(key).or_insert((fence, by));
-        if fence > earlier || (owner != by && self.is_forgotten(ledger, earlier.generation, owner, by)) {
+        if fence > earlier || (owner != by && self.is_forgotten(ledger, (earlier, owner), (fence, by))) {
             self.highest.insert(key, (fence, by));
         } else if fence < earlier || owner != by {
             breaches.add(at, ledger, &[owner, by], || {
@@ -91,7 +103,9 @@ mod tests {
         moved_over("1h").acquire(3, 2).holds("fences-grow");
         moved_over("1h").sees(3, 2, Status::Joining).acquire(3, 2).breaks("fences-grow", "had already used 9.1");
         moved_over("0s").acquire(3, 2).breaks("fences-grow", "had already used 9.1");
+        moved_over("900ms").acquire(3, 2).breaks("fences-grow", "had already used 9.1");
         let raised = revoked().step(r#""do": "raise-generation", "node": "n1", "by": "1h""#);
+        let raised = raised.step(r#""do": "recover", "node": "n2""#);
         raised.crash(1).sees(2, 1, Status::Removed).acquire(2, 4).breaks("fences-grow", "n2 started");
     }
 

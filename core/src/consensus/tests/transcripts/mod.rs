@@ -136,13 +136,7 @@ fn founding() {
     for _ in 0..2 {
         cluster.launch_as(Founding::Agreed, vec![0, 1], &work());
     }
-    check(
-        "founding",
-        "The seeds n0 and n1 start. n0 listens and founds, and its work waits.",
-        cluster,
-        &[0, 1],
-        1100,
-    );
+    check("founding", "The seeds n0 and n1 start. n0 listens and founds, and its work waits.", cluster, &[0, 1], 1100);
 }
 
 #[test]
