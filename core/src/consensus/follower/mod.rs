@@ -97,8 +97,10 @@ impl<A: Address> Follower<A> {
         if let Some((silent, told_at)) = &self.silent {
             // They stayed silent for as long as the leader did not say otherwise.
             let since = self.watch.last_heard().since(*told_at);
-            // Some of the time without a leader counts too, or a quorum that comes and goes would never evict anyone.
-            let leaderless = cx.now.since(self.watch.last_heard()).min(cx.timing().down_after / 2);
+            // Time without a quorum counts in part, or one that comes and goes would never evict anyone. An ordinary
+            // takeover does not, since the member may have answered a leader that could no longer say so.
+            let takeover = cx.timing().unreachable_after + cx.timing().heartbeat;
+            let leaderless = cx.now.since(self.watch.last_heard() + takeover).min(cx.timing().down_after / 2);
             let more = |it: Suspicion<A>| if it.silence.is_zero() { since } else { since + leaderless };
             suspicions
                 .extend(silent.iter().map(|&it| Suspicion { silence: it.silence.saturating_add(more(it)), ..it }));

@@ -146,6 +146,13 @@ pub(super) fn founder(script: &mut Script) {
         partitions::split(script, side.to_vec(), Some(lasting)).into_iter().for_each(|action| script.add(action));
         script.now += lasting;
     };
+    // Once every seed has been replaced, another member leads, and a seed's restart costs no takeover.
+    if script.dice.percent(50) {
+        for &seed in script.stage.seeds.iter().rev() {
+            script.add(Action::restart(seed));
+            script.now += timing.down_after;
+        }
+    }
     script.add(Action::restart(first));
     if script.capabilities.fences && script.dice.percent(30) {
         script.after(timing.heartbeat / 2, Action::raise_generation(others[0], Duration::ZERO));

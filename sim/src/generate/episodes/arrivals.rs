@@ -58,6 +58,14 @@ pub(super) fn second_cluster(script: &mut Script) {
     if script.allows(StepKind::Restart) && script.dice.percent(60) {
         let node = script.budget.victim(&mut script.dice);
         script.after(wait, Action::Restart(Launch { seeds: Some(nodes), ..Launch::new(node) }));
+        // The seeds of later newcomers include that address, so both clusters answer them.
+        let mut wait = wait + script.dice.length();
+        for _ in 0..script.dice.number(0..=4) {
+            let Some(torn) = script.newcomer(neighbour) else { return };
+            script.budget.strangers.push(torn.node);
+            script.after(wait, Action::Join(torn));
+            wait += script.dice.up_to(script.dice.timing.unreachable_after);
+        }
     } else if let Some(launch) = script.newcomer(neighbour) {
         script.budget.strangers.push(launch.node);
         script.after(wait, Action::Join(Launch { seeds: Some(vec![neighbour, nodes[0]]), ..launch }));

@@ -31,7 +31,7 @@ type Episode = (Write, Temper, &'static [StepKind], u32);
 
 const EPISODES: &[Episode] = &[
     (arrivals::join, Calm, &[Join], 6),
-    (arrivals::second_cluster, Rough, &[Join], 1),
+    (arrivals::second_cluster, Rough, &[Join], 2),
     (deploys::seeds_restart, Rough, &[Restart], 4),
     (deploys::majority_restarts, Rough, &[Restart], 2),
     (deploys::everything_restarts, Rough, &[Restart], 2),
