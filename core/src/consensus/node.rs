@@ -155,6 +155,7 @@ impl<A: Address> Protocol for Consensus<A> {
             work: true,
             work_failures: true,
             mixed_work: true,
+            even_shards: true,
             fences: true,
             incarnations: true,
             lease_store: false,

@@ -107,6 +107,7 @@ impl<A> Config<A> {
             work: true,
             work_failures: false,
             mixed_work: false,
+            even_shards: true,
             fences: self.gossip.ownership == Ownership::Lease,
             incarnations: true,
             timing: self.timing,

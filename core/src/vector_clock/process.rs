@@ -119,6 +119,7 @@ impl<A: Address> Protocol for VectorClock<A> {
             work: true,
             work_failures: false,
             mixed_work: false,
+            even_shards: true,
             fences: config.gossip.ownership == Ownership::Lease,
             incarnations: true,
             timing: config.timing,

@@ -28,6 +28,8 @@ pub struct Capabilities {
     pub work_failures: bool,
     /// Its members may declare different work, and an item runs only on those that declare it.
     pub mixed_work: bool,
+    /// It moves shards until no member has two more than another.
+    pub even_shards: bool,
     /// Its grants carry fences.
     pub fences: bool,
     /// Its events carry the incarnations that the driver supplied. If not, only their addresses count.

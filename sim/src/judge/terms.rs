@@ -75,6 +75,12 @@ impl RunTerms {
         need(!self.work.is_empty(), "there is no work")
     }
 
+    pub(super) fn need_even_shards(&self) -> Result<(), &'static str> {
+        self.need_work()?;
+        need(self.capabilities.even_shards, "the protocol does not promise even shards")?;
+        need(self.work.items().any(|item| !self.work.is_singleton(item)), "there are no shards")
+    }
+
     pub(super) fn need_fences(&self) -> Result<(), &'static str> {
         self.need_work()?;
         need(self.capabilities.fences, "the protocol has no fences")

@@ -180,7 +180,15 @@ impl History {
     }
 
     pub(super) fn work(self, by: u32, action: WorkAction) -> Self {
-        self.fact(|h| Fact::Work { by: h.process(by), item: Item(0), action, fence: None })
+        self.work_on(by, 0, action)
+    }
+
+    pub(super) fn acquire_item(self, by: u32, item: u32) -> Self {
+        self.work_on(by, item, WorkAction::Acquire)
+    }
+
+    pub(super) fn work_on(self, by: u32, item: u32, action: WorkAction) -> Self {
+        self.fact(|h| Fact::Work { by: h.process(by), item: Item(item), action, fence: None })
     }
 
     pub(super) fn refuse(self, by: u32, refusal: Refusal) -> Self {
@@ -219,7 +227,7 @@ impl History {
 
     pub(super) fn findings(self) -> Findings {
         let capabilities = self.capabilities.clone();
-        let work = WorkPlan::numbered(1, 0, self.scenario.work.role.as_deref()).unwrap();
+        let work = WorkPlan::numbered(1, self.scenario.work.shards, self.scenario.work.role.as_deref()).unwrap();
         let mut judge = Judge::new(RunTerms::of(&self.scenario, &capabilities, &work), &[]);
         self.observations.iter().for_each(|observation| judge.observe(observation));
         judge.finish(self.now + self.scenario.settle_for(&capabilities))

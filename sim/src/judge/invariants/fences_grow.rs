@@ -13,7 +13,8 @@ pub(super) const RULE: Rule = Rule {
     details: "Broken when an item is acquired with no fence, with one lower than an earlier one, or with one that \
         another incarnation used. The same owner may acquire again with the same fence. Fences must also grow from \
         one cluster to the next, unless that was founded on purpose with `found: true`. A generation that was \
-        raised ahead of the clock is owed after a founding or a `recover` only if a member that ran work in it has come along.",
+        raised ahead of the clock is owed after a founding or a `recover` only if the clock has caught up by then, or a \
+        member that ran work in it has come along.",
     begin: |terms| terms.need_fences().map(|()| Box::new(FencesGrow::default()) as _),
 };
 

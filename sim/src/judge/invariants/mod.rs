@@ -2,6 +2,7 @@
 
 mod clean_leave;
 mod clean_start;
+mod commands_obeyed;
 mod convergence;
 mod fences_grow;
 mod handoff_first;
@@ -21,6 +22,7 @@ mod setbacks;
 mod single_owner;
 mod single_promoter;
 mod work_available;
+mod work_balanced;
 mod work_placed;
 mod work_stays;
 
@@ -36,7 +38,7 @@ const LONG_RUN: u32 = 4;
 pub(super) const CLEAN_START: &str = clean_start::RULE.name;
 
 /// In the order of the output. New ones go last.
-pub(super) const RULES: [Rule; 21] = [
+pub(super) const RULES: [Rule; 23] = [
     single_promoter::RULE,
     linear_history::RULE,
     no_resurrection::RULE,
@@ -58,6 +60,8 @@ pub(super) const RULES: [Rule; 21] = [
     one_history::RULE,
     clean_start::RULE,
     no_false_alarm::RULE,
+    commands_obeyed::RULE,
+    work_balanced::RULE,
 ];
 
 /// A check for one run, or why the rule does not apply to it.

@@ -10,7 +10,7 @@ pub(super) const RULE: Rule = Rule {
     about: "Work is never down for long beside healthy members.",
     details: "Broken when the sound are enough to run the cluster and one of them is eligible, yet an item has had no \
         owner for the grace plus `handoff`, or for more than half of the last four graces. A fault that strikes a sound \
-        process starts the grace afresh, and nothing that the other processes do excuses anything. Enough is a majority of the members, \
+        process starts the grace afresh, and an outage that begins with one is no part of the half. Nothing that the other processes do excuses anything. Enough is a majority of the members, \
         with a seed if seeds founded the cluster by agreement, or else all of those seeds. An item that keeps \
         failing does not run, and may be tried three times on each machine, not counting a try that a \
         `raise-generation` cuts short. A release that hangs must be revoked after \
@@ -92,7 +92,9 @@ enum Outage {
 /// The first moment at which the item had been down for most of a long stretch, while it could have run.
 fn sawtooth(gaps: &[Span], possible: &Spans, premises: &Premises<'_>) -> Option<(Time, Outage)> {
     let window = premises.grace * LONG_RUN;
-    let down: Vec<Span> = gaps.iter().flat_map(|&gap| possible.within(gap)).collect();
+    // No design can tell which sound member will be struck next. The rule for one unbroken outage judges these.
+    let foreseeable = gaps.iter().filter(|&&(from, _)| !premises.blows.contains(from));
+    let down: Vec<Span> = foreseeable.flat_map(|&gap| possible.within(gap)).collect();
     let (mut oldest, mut total) = (0, Duration::ZERO);
     for &(from, until) in &down {
         total += until.since(from);
@@ -142,6 +144,22 @@ mod tests {
         };
         down_for(9.0).holds("work-available");
         down_for(11.0).breaks("work-available", "of the last 180s");
+    }
+
+    /// However fast a failover is, a cluster whose owners die twice as fast is mostly down.
+    #[test]
+    fn the_deaths_of_one_sound_owner_after_another_do_not_add_up_and_a_crash_loop_does() {
+        let dies = |history: History, (turn, owner): (u32, u32)| {
+            history
+                .at(f64::from(turn) * 50.0)
+                .acquire(owner, turn.into())
+                .at(f64::from(turn) * 50.0 + 10.0)
+                .crash(owner)
+        };
+        (0..4).zip(6..).fold(History::formed(9), dies).at(200.0).acquire(1, 9).holds("work-available");
+        let again = |history: History, turn: u32| dies(history.at(f64::from(turn) * 50.0).join(9), (turn, 9));
+        let looping = (1..4).fold(dies(History::formed(9), (0, 9)), again);
+        looping.at(200.0).acquire(1, 9).breaks("work-available", "of the last 180s");
     }
 
     /// The item fails on `node` 4s after each start, for five seconds a turn from `start` on.

@@ -3,23 +3,33 @@ use quorate_core::Item;
 use super::setbacks::Setbacks;
 use super::{Breaches, Check, Closing, LedgerChange, Rule, Seen};
 use crate::WorkAction;
+use crate::judge::ledger::Pid;
 
 pub(super) const RULE: Rule = Rule {
     name: "work-stays",
-    about: "Healthy members' work is not revoked again and again.",
+    about: "Healthy members' work is not taken from them again and again.",
     details: "Broken when an item is revoked on a sound member with no fault anywhere, or for the third time in four \
         graces. A revocation counts if the sound are a majority and, for the grace before it, no fault touched that \
-        member and no process left, arrived to stay, recovered or stopped being sound. A release never counts, \
-        even if it is revoked at its deadline.",
-    begin: |terms| terms.need_work().map(|()| Box::new(WorkStays(Setbacks::new())) as _),
+        member and no process left, arrived to stay, recovered or stopped being sound. A release, even one that is \
+        revoked at its deadline, counts only as the third of that item by that member in four graces with no fault anywhere.",
+    begin: |terms| {
+        terms.need_work().map(|()| Box::new(WorkStays { revoked: Setbacks::new(), moved: Setbacks::new() }) as _)
+    },
 };
 
-struct WorkStays(Setbacks<Item>);
+struct WorkStays {
+    revoked: Setbacks<Item>,
+    /// Rebalancing may pass an item on from member to member, but has no reason to bring it back.
+    moved: Setbacks<(Item, Pid)>,
+}
 
 impl Check for WorkStays {
     fn observe(&mut self, seen: &Seen<'_>, _: &mut Breaches) {
-        if let LedgerChange::LetGo { by, item, action: WorkAction::Revoke, was_overdue: false } = seen.change {
-            self.0.note(seen.at, by, item);
+        let LedgerChange::LetGo { by, item, action, was_overdue } = seen.change else { return };
+        match action {
+            WorkAction::Revoke if !was_overdue => self.revoked.note(seen.at, by, item),
+            WorkAction::Revoke | WorkAction::Released => self.moved.note(seen.at, by, (item, by)),
+            _ => {}
         }
     }
 
@@ -29,7 +39,7 @@ impl Check for WorkStays {
         // A lease that cannot outlast a failure's detection is set to lapse at every fault on another node.
         let capabilities = &ledger.terms.capabilities;
         let is_brittle = capabilities.lease_slack.is_some_and(|slack| slack < capabilities.timing.unreachable_after);
-        let revocations = self.0.unexcused(closing).into_iter();
+        let revocations = self.revoked.unexcused(closing).into_iter();
         for (at, owner, item, why) in revocations.filter(|&(at, ..)| !is_brittle || premises.was_faultless(at)) {
             breaches.add(at, ledger, &[owner], || {
                 format!(
@@ -37,6 +47,12 @@ impl Check for WorkStays {
                     ledger.terms.item_name(item),
                     ledger.name(owner)
                 )
+            });
+        }
+        for (at, owner, (item, _), why) in self.moved.restless(closing) {
+            breaches.add(at, ledger, &[owner], || {
+                let (owner, item) = (ledger.name(owner), ledger.terms.item_name(item));
+                format!("{item} was moved off a healthy member, {owner}, {why}, with no fault anywhere.")
             });
         }
         premises.ends_with_enough()
@@ -71,6 +87,15 @@ mod tests {
         loses(History::formed(3), Revoke, &[9.0]).breaks("work-stays", "n2, with no fault anywhere");
         loses(History::formed(3), Released, &[9.0]).holds("work-stays");
         loses(History::formed(3).join(4), Revoke, &[9.0]).holds("work-stays");
+    }
+
+    #[test]
+    fn an_item_that_keeps_moving_for_no_reason_breaks_it() {
+        loses(History::formed(3), Released, &[9.0, 10.0, 11.0]).breaks("work-stays", "moved off a healthy member, n2");
+        loses(History::formed(3), Released, &[9.0, 10.0]).holds("work-stays");
+        loses(History::formed(3).join(4), Released, &[9.0, 10.0, 50.0]).holds("work-stays");
+        loses(lossy(1), Released, &[50.0, 60.0, 70.0]).holds("work-stays");
+        (1..=3).fold(History::formed(3), |it, by| it.acquire(by, by.into()).work(by, Released)).holds("work-stays");
     }
 
     #[test]

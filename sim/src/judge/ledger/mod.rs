@@ -14,7 +14,7 @@ mod survival;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Index, IndexMut};
 
-use quorate_core::{Fence, Item, Status};
+use quorate_core::{Fence, Item, Refusal, Status};
 
 use self::promotions::Promotions;
 use self::record::Held;
@@ -77,6 +77,10 @@ pub(super) enum LedgerChange<'a> {
         by: Pid,
         number: u64,
         digest: u64,
+    },
+    Refused {
+        by: Pid,
+        refusal: Refusal,
     },
     Resume(Pid),
     Stop {
@@ -198,7 +202,10 @@ impl Ledger {
                 });
             }
             Fact::Work { item, action, fence, .. } => return self.work(at, by, item, action, fence),
-            Fact::Refused { refusal, .. } => self.history.refused(by, refusal),
+            Fact::Refused { refusal, .. } => {
+                self.history.refused(by, refusal);
+                return Some(LedgerChange::Refused { by, refusal });
+            }
             Fact::Resume { .. } => {
                 self[by].paused = false;
                 self.held_by(by).into_iter().for_each(|item| self.begin_running(at, by, item));

@@ -53,6 +53,17 @@ impl Ledger {
         self.holders.get(&item).map_or(&[], Vec::as_slice)
     }
 
+    /// The items that `pid` holds, and has not been asked to release.
+    pub(in crate::judge) fn kept_by(&self, pid: Pid) -> impl Iterator<Item = Item> + '_ {
+        self[pid].held.iter().filter(|(_, held)| held.release_asked.is_none()).map(|(&item, _)| item)
+    }
+
+    /// Whether any process on `node` has ended without having left.
+    pub(in crate::judge) fn has_crashed(&self, node: Node) -> bool {
+        let mut endings = self.processes_at(node).iter().filter_map(|&pid| self[pid].ended.as_ref());
+        endings.any(|(_, ending)| *ending != Ending::Stopped(StopReason::Left))
+    }
+
     pub(in crate::judge) fn leads_itself(&self, pid: Pid) -> bool {
         self[pid].is_running() && self[pid].leader == Some(pid)
     }

@@ -36,7 +36,7 @@ use crate::scenario::Action;
 pub(super) use rest::Core;
 pub(super) use spans::{Span, Spans};
 
-const TICK: Duration = Duration::from_micros(1);
+pub(super) const TICK: Duration = Duration::from_micros(1);
 
 pub(super) struct Premises<'a> {
     ledger: &'a Ledger,
@@ -55,8 +55,8 @@ pub(super) struct Premises<'a> {
     seeds: Vec<Seeds>,
     /// The moments within the grace of any fault, however slight.
     after_faults: Spans,
-    /// The moments within the grace of a fault that struck a sound process.
-    after_blows: Spans,
+    /// The moments at which a fault struck a sound process.
+    pub(super) blows: Spans,
     /// The moments within the grace of a leave, or of either end of a healthy stretch that made a process sound.
     after_changes: Spans,
     /// From when nothing is judged, and why.
@@ -78,7 +78,7 @@ impl<'a> Premises<'a> {
             weather: Weather::of(ledger, &grades),
             seeds: seeds::assess(ledger, &grades, grace),
             after_faults: faults(ledger).prolonged(grace),
-            after_blows: blows(&health, grace).prolonged(grace),
+            blows: blows(&health, grace),
             after_changes: changes(ledger, &health, grace).prolonged(grace),
             reckless_recover: recovery::first_reckless(ledger, &grades, &health),
             sound: Vec::new(),
@@ -136,7 +136,7 @@ impl<'a> Premises<'a> {
 
     /// Those of `times` by which the grace had passed since a fault last struck a sound process.
     pub(super) fn recovered(&self, times: &Spans) -> Spans {
-        times.and(&self.after_blows.not())
+        times.and(&self.blows.prolonged(self.grace).not())
     }
 
     /// Whether nothing that happened to `pid` until `at` was a reason to throw it out.
@@ -203,6 +203,16 @@ impl<'a> Premises<'a> {
     /// Whether no frame had been lost, and no fault in force, for the grace.
     pub(super) fn was_faultless(&self, at: Time) -> bool {
         self.ledger.terms.network.loss == Ratio::ZERO && !self.after_faults.contains(at)
+    }
+
+    /// Whether nothing went wrong in the whole run that could be held against a machine other than the one at fault.
+    pub(super) fn only_crashes(&self) -> Result<(), String> {
+        use Action::{Crash, Heal, Join, Leave, Restart, Skew};
+        self.clear_network()?;
+        let is_plain =
+            |it: &Action| matches!(it, Join(_) | Restart(_) | Crash { .. } | Leave { .. } | Heal | Skew { .. });
+        let other = self.ledger.history.steps.iter().find(|step| !is_plain(&step.action));
+        other.map_or(Ok(()), |step| Err(format!("the fault at {} may be held against any member", step.at)))
     }
 
     /// When ownership is not judged, and why: leases mean nothing on a clock beyond `max-drift`.
