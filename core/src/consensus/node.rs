@@ -80,7 +80,7 @@ impl<A: Address> Protocol for Consensus<A> {
 
     fn new(config: Config, start: Start<A>, now: Now) -> Result<Self, ConfigError> {
         config.validate()?;
-        let phase = Phase::Joining(Box::new(Joiner::new(&start, now.monotonic, &config.timing)));
+        let phase = Phase::Joining(Box::new(Joiner::new(&start, now.monotonic, &config)));
         let (terms, seeds) = (JoinTerms::new(&config), Seeds::new(start.id.address, start.seeds, start.founding));
         let local =
             Local { id: start.id, config, profile: start.profile, work: start.work, terms, seeds, departure: None };

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use quorate_core::Capabilities;
+use quorate_core::{Capabilities, Founding};
 
 use super::dice::{Dice, MILLISECOND, Stream};
 use crate::scenario::{ActKind, Action, Cue, Frames, Step, StepKind, edit};
@@ -78,6 +78,13 @@ impl<'a> Blows<'a> {
             nodes: edit::started(scenario).into_iter().collect(),
             may_restart: scenario.seeds.is_empty() || !scenario.steps.iter().any(is_join_only),
         }
+    }
+
+    /// A node that becomes a seed of a running cluster would found another behind any fault, which no design promises against.
+    pub(crate) fn suit(scenario: &Scenario) -> bool {
+        let becomes_seed =
+            |step: &Step| matches!(&step.action, Action::Restart(it) if it.founding == Some(Founding::Agreed));
+        !scenario.steps.iter().any(becomes_seed)
     }
 
     pub(crate) fn percent(&mut self, chance: u32) -> bool {

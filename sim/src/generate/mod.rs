@@ -25,6 +25,8 @@ use crate::scenario::{Chaos, Step, StepKind, edit, limits};
 
 /// In heartbeats.
 const SHORTEST_RUN: u32 = 200;
+/// How many in a hundred of the worlds that could change over to seeds do that, and nothing else.
+const CONVERSIONS: u32 = 2;
 
 /// The scenario of `seed`, with a size in `nodes` and steps from `faults` (any, if that is empty).
 pub(crate) fn scenario(
@@ -55,16 +57,20 @@ pub(crate) fn scenario(
         now: Duration::from_secs(1),
         steps: Vec::new(),
     };
-    for _ in 0..episodes {
-        repertoire.play(&mut script);
-        script.now += script.dice.gap();
+    let converts = dice.percent(CONVERSIONS) && episodes::deploys::make_the_founder_a_seed(&mut script);
+    if !converts {
+        for _ in 0..episodes {
+            repertoire.play(&mut script);
+            script.now += script.dice.gap();
+        }
+        repertoire.close(&mut script);
     }
-    repertoire.close(&mut script);
 
     scenario.steps = script.finish();
     scenario.settle = Some(settle(&scenario.steps, capabilities));
     scenario.name = format!("hunt-{seed}");
-    scenario.about = format!("Generated: {}.", repertoire.temper.about());
+    let about = if converts { "a founder that becomes a seed" } else { repertoire.temper.about() };
+    scenario.about = format!("Generated: {about}.");
     scenario
 }
 

@@ -7,7 +7,7 @@ use quorate_core::{Capabilities, Ratio};
 
 use super::dice::{Dice, Stream};
 use crate::scenario::Settings;
-use crate::{Design, SettingInfo};
+use crate::{Design, RunError, Scenario, SettingInfo, Simulation, Time};
 
 /// How many seeds in a hundred draw settings. The rest keep the defaults, which most users run.
 const SHARE: u32 = 25;
@@ -15,6 +15,11 @@ const SHARE: u32 = 25;
 const MOST_HEARTBEATS: u32 = 600;
 /// Longer waits could outlast the time that a cluster is given to form.
 const LONGEST_GRACE: Duration = Duration::from_secs(240);
+/// A time below this share of a heartbeat is tried out, since it may be the period of something.
+const SHORT_TIME: u32 = 10;
+/// Three idle nodes must get through the heartbeats of such a trial in so many events, forming included.
+const TRIAL_HEARTBEATS: u32 = 20;
+const TRIAL_EVENTS: u64 = 10_000;
 
 /// The value of a setting that is a quantity.
 #[derive(Clone, Copy)]
@@ -106,6 +111,7 @@ impl Draw<'_> {
             _ if present.amount == 0 && present.unit == Unit::Millisecond => self.dice.length().as_millis() as u64,
             _ => present.amount.max(1).saturating_mul(sixteenths) / 256,
         };
+        let before = (self.settings.clone(), self.capabilities.clone());
         let (mut good, mut next, mut bad) = (present.amount, wanted, wanted);
         while next != good {
             if self.adopt([(name, Quantity { amount: next, ..present }.text())]) {
@@ -115,6 +121,20 @@ impl Draw<'_> {
             }
             next = if good.abs_diff(bad) > 1 { good.midpoint(bad) } else { good };
         }
+        let is_short = Duration::from_millis(good) < self.capabilities.timing.heartbeat / SHORT_TIME;
+        if present.unit == Unit::Millisecond && is_short && self.keeps_idle_nodes_busy() {
+            (self.settings, self.capabilities) = before;
+        }
+    }
+
+    /// Gossip every millisecond is valid, and makes a run a hundred times dearer. Only a run shows which times are periods.
+    fn keeps_idle_nodes_busy(&self) -> bool {
+        let idle = Scenario { settings: self.settings.clone(), ..Scenario::new(3) };
+        let end = Time::ZERO + self.capabilities.timing.heartbeat * TRIAL_HEARTBEATS;
+        Simulation::new(idle, self.design).is_ok_and(|simulation| {
+            let ran = simulation.with_max_events(TRIAL_EVENTS).start(0).and_then(|mut run| run.run_until(end));
+            matches!(ran, Err(RunError::TooManyEvents { .. }))
+        })
     }
 
     /// Keeps `changes` if the design takes them and its runs stay affordable.

@@ -115,7 +115,7 @@ impl<A: Address> Candidate<A> {
         let voter = frame.sender;
         match frame.body {
             Body::Support => return self.on_support(cx, replica, voter),
-            Body::Promise { ballot, accepted, idle_micros } => {
+            Body::Promise { ballot, accepted, idle_micros, .. } => {
                 let backed_at = cx.now - Duration::from_micros(idle_micros);
                 return self.on_promise(cx, replica, (voter, backed_at), ballot, accepted.map(|vote| *vote));
             }

@@ -61,6 +61,13 @@ fn time_to_resume(timing: &Timing) -> Duration {
     timing.down_after.max(timing.heartbeat * 8).max(timing.unreachable_after + timing.heartbeat * 4)
 }
 
+/// Whether by `then` an owner had long been unreachable. A quorum that comes and goes, and never stays long enough to
+/// evict it, would keep its work down for good.
+fn is_stuck<A: Address>(replica: &Replica<A>, then: Instant, timing: &Timing) -> bool {
+    let owns_work = |member: MemberId<A>| replica.view.work.grants.iter().any(|it| it.owner == Some(member.address));
+    replica.reporter.unreachable_since(then - (time_to_resume(timing) * 2 + timing.heartbeat * 10)).any(owns_work)
+}
+
 impl<A: Address> Enquiry<A> {
     pub(super) fn new(now: Instant) -> Self {
         Self {
@@ -80,7 +87,10 @@ impl<A: Address> Enquiry<A> {
     #[inline]
     pub(super) fn next_tick(&self, replica: &Replica<A>, timing: &Timing) -> Instant {
         // An ordinary takeover is over by then.
-        (replica.work.lease.renewed_at() + timing.unreachable_after).max(self.asking.last) + timing.heartbeat
+        let (overdue, expiry) =
+            (replica.work.lease.renewed_at() + timing.unreachable_after, replica.work.lease.expiry());
+        let due = if expiry < overdue && is_stuck(replica, expiry, timing) { expiry } else { overdue };
+        due.max(self.asking.last) + timing.heartbeat
     }
 
     /// Returns whether it is time to give the cluster up.
@@ -110,7 +120,7 @@ impl<A: Address> Enquiry<A> {
         asked.dedup();
         asked.into_iter().for_each(|address| cx.enquire(view, address));
 
-        let patience = self.patience(view, cx.now, cx.timing());
+        let patience = self.patience(replica, cx.now, cx.timing());
         let is_long = |spell: &Spell| spell.has_lasted(patience, cx.now, cx.timing());
         let all_stranded = seeds.iter().all(|seed| self.stranded_seeds.get(seed).is_some_and(is_long));
         let gives_up = may_give_up && is_long(&self.asking) && all_stranded;
@@ -121,9 +131,11 @@ impl<A: Address> Enquiry<A> {
     }
 
     /// For how long the seeds must all have been without a quorum.
-    fn patience(&self, view: &AgreedView<A>, now: Instant, timing: &Timing) -> Duration {
+    fn patience(&self, replica: &Replica<A>, now: Instant, timing: &Timing) -> Duration {
+        let view = &replica.view;
         let may_live = view.members.voters().filter(|voter| !self.replaced.contains(&voter.id));
-        if !self.replaced.is_empty() && !view.members.quorum.is_formed_by(may_live.map(|voter| voter.id.address)) {
+        let is_lost = !self.replaced.is_empty() && !view.members.quorum.is_formed_by(may_live.map(|it| it.id.address));
+        if is_lost || is_stuck(replica, now, timing) {
             Duration::ZERO
         } else if now.since(self.view_since) < time_to_resume(timing).max(timing.down_after + timing.heartbeat * 4) {
             // A quorum has just decided a view, and can still replace its leader. But one that only ever changes

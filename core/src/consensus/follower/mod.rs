@@ -14,6 +14,11 @@ use super::replica::{Next, Replica};
 use crate::parts::detector::Watch;
 use crate::{Address, FrameKind, Instant, MemberId, Timing};
 
+/// From a leader's last round until an ordinary takeover is over.
+fn takeover_time(timing: &Timing) -> Duration {
+    timing.unreachable_after + timing.heartbeat
+}
+
 /// Starts afresh with each new leader.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Follower<A> {
@@ -99,8 +104,8 @@ impl<A: Address> Follower<A> {
             let since = self.watch.last_heard().since(*told_at);
             // Time without a quorum counts in part, or one that comes and goes would never evict anyone. An ordinary
             // takeover does not, since the member may have answered a leader that could no longer say so.
-            let takeover = cx.timing().unreachable_after + cx.timing().heartbeat;
-            let leaderless = cx.now.since(self.watch.last_heard() + takeover).min(cx.timing().down_after / 2);
+            let leaderless =
+                cx.now.since(self.watch.last_heard() + takeover_time(cx.timing())).min(cx.timing().down_after / 2);
             let more = |it: Suspicion<A>| if it.silence.is_zero() { since } else { since + leaderless };
             suspicions
                 .extend(silent.iter().map(|&it| Suspicion { silence: it.silence.saturating_add(more(it)), ..it }));
@@ -116,9 +121,10 @@ impl<A: Address> Follower<A> {
     /// How much of the old leader's silence counts against it. None does unless a quorum answered the takeover's
     /// first canvass, since the fault may have been the network's.
     fn witnessed_silence(&self, cx: &Context<A>) -> Duration {
-        let longest = cx.timing().unreachable_after + cx.timing().heartbeat;
         match &self.candidate {
-            Some(candidate) if candidate.won_first_canvass() => cx.now.since(self.watch.last_heard()).min(longest),
+            Some(candidate) if candidate.won_first_canvass() => {
+                cx.now.since(self.watch.last_heard()).min(takeover_time(cx.timing()))
+            }
             _ => Duration::ZERO,
         }
     }
@@ -165,6 +171,12 @@ impl<A: Address> Follower<A> {
     #[inline]
     pub(super) fn receive(&mut self, cx: &mut Context<A>, replica: &mut Replica<A>, frame: Received<A>) -> Next<A> {
         let Received { sender, version, .. } = frame;
+        // Where leaders take turns at a quorum that comes and goes, each would otherwise start its count afresh.
+        if let Body::Promise { silent: Some(silent), .. } = &frame.body {
+            let members = silent.iter().map(|it| it.member).filter(|&it| replica.view.members.contains(it));
+            members.for_each(|member| replica.reporter.reachability(cx, member, false));
+            self.silent = Some((Arc::clone(silent), cx.now));
+        }
         match frame.body {
             // This view's leader may have left in good order, so its silence proves nothing.
             Body::Round(_) | Body::Ping(_) if version > replica.view.version => self.watch.excuse(cx.now, cx.timing()),
@@ -178,7 +190,9 @@ impl<A: Address> Follower<A> {
                 }
             }
             Body::Prepare { ballot, .. } => {
-                if self.would_back(cx, replica, sender) && replica.promise(cx, sender, ballot) {
+                let was_leader = replica.view.leader == cx.me();
+                let silent = self.silent.as_ref().filter(|_| was_leader).map(|(silent, _)| Arc::clone(silent));
+                if self.would_back(cx, replica, sender) && replica.promise(cx, sender, ballot, silent) {
                     self.give_up_on_leader(cx, replica).yield_to_rival(cx);
                 }
             }
@@ -237,6 +251,10 @@ impl<A: Address> Follower<A> {
         if round.settled {
             replica.settled = replica.view.epoch();
         }
+        // Its own frames are not getting through, so the joiners' silence says nothing against the leader.
+        if cx.now.since(replica.work.lease.renewed_at()) > cx.timing().heartbeat * 5 / 2 {
+            self.unanswered_joins = None;
+        }
         if let Some(stamp) = round.confirmed {
             replica.confirm(cx, stamp);
         }
@@ -281,7 +299,7 @@ impl<A: Address> Follower<A> {
         let first = self.unanswered_joins.take().filter(goes_on).map_or(cx.now, |(first, _)| first);
         if is_answer {
             // The count starts afresh.
-        } else if cx.now.since(first) < cx.timing().down_after {
+        } else if cx.now.since(first) < cx.timing().down_after.max(cx.timing().heartbeat * 10) {
             self.unanswered_joins = Some((first, cx.now));
         } else {
             cx.send_via(&replica.view, replica.view.leader, self.via, Body::Volunteer);

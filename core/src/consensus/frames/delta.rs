@@ -89,9 +89,11 @@ impl<A: Address> Delta<A> {
         let fresh = self.removed.iter().map(|&(id, exit)| {
             let failed = view.members.get(id).filter(|_| exit != Exit::Left);
             let strikes = failed.map_or(0, |entry| entry.strikes_after_failure(owners.contains(&id.address)));
-            Tombstone { id, exit, epoch: self.version.epoch, strikes }
+            let was_joining = !view.members.is_voter(id);
+            Tombstone { id, exit, epoch: self.version.epoch, strikes, was_joining }
         });
         let remembered = view.tombstones.iter().filter(|tombstone| tombstone.epoch > self.pruned).copied();
+        let forgotten_joiner = view.tombstones.iter().rfind(|it| it.was_joining && it.epoch <= self.pruned);
         let members = self.members(view);
         AgreedView {
             cluster: view.cluster,
@@ -100,6 +102,7 @@ impl<A: Address> Delta<A> {
             leader: self.leader,
             tombstones: remembered.chain(fresh).collect(),
             pruned: self.pruned,
+            pruned_joiner: forgotten_joiner.map_or(view.pruned_joiner, |tombstone| tombstone.epoch),
             work: self.work(&view.work, &members),
             members,
             digest: Default::default(),

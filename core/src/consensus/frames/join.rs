@@ -75,6 +75,8 @@ pub(crate) struct Challenge {
     pub(crate) incumbent: Option<Incarnation>,
     /// On the leader's clock.
     pub(crate) issued: Instant,
+    /// That of the leader's view.
+    pub(crate) epoch: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

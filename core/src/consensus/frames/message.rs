@@ -66,6 +66,8 @@ pub(crate) enum Body<A> {
         accepted: Option<Box<Vote<A>>>,
         /// How long ago the sender last backed a round or installed a view.
         idle_micros: u64,
+        /// From the view's leader, whom it could not hear as it stepped aside.
+        silent: Option<Arc<Vec<Suspicion<A>>>>,
     },
     Propose(Vote<A>),
     Accepted(Ballot),

@@ -39,6 +39,8 @@ pub(crate) struct AgreedView<A> {
     pub(crate) tombstones: Vec<Tombstone<A>>,
     /// Removals up to this epoch are forgotten.
     pub(crate) pruned: u64,
+    /// The epoch of the last dropped tombstone whose member may not know that it was ever admitted.
+    pub(crate) pruned_joiner: u64,
     /// Views that place work alike share it.
     pub(crate) work: Arc<WorkTable<A>>,
     #[serde(skip)]
@@ -77,6 +79,8 @@ pub(crate) struct Tombstone<A> {
     pub(crate) epoch: u64,
     /// What the next process at its address starts with.
     pub(crate) strikes: u8,
+    /// It had not been promoted, so it may still be asking to join.
+    pub(crate) was_joining: bool,
 }
 
 /// The members, by address and at most one at each.
@@ -103,6 +107,7 @@ impl<A: Address> AgreedView<A> {
             members: MemberList::new(vec![founder], is_anchored),
             tombstones: Vec::new(),
             pruned: 0,
+            pruned_joiner: 0,
             work: Arc::new(WorkTable::founded(work, if is_anchored { Ratio::ONE } else { Ratio::ZERO })),
             digest: Digest::default(),
         }

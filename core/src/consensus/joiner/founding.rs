@@ -10,8 +10,8 @@ use std::time::Duration;
 
 use crate::consensus::context::Context;
 use crate::consensus::frames::{AgreedView, ClusterState, Seat, Unaffiliated};
-use crate::consensus::marks;
-use crate::{Address, Founding, Incarnation, Instant, MemberId, Timing, Wait};
+use crate::consensus::{Config, marks};
+use crate::{Address, Detector, Founding, Incarnation, Instant, MemberId, Timing, Wait};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Founder<A> {
@@ -40,9 +40,17 @@ pub(super) fn quiet_time(timing: &Timing) -> Duration {
     timing.down_after * 2
 }
 
+/// A process may have replaced the leader of a live cluster, whose next leader must be able to call on it before a new
+/// cluster's work has started. One that comes from a cluster that is gone knows better.
+pub(super) fn listening_time(config: &Config, has_moved_over: bool) -> Duration {
+    let timing = &config.timing;
+    let detection = if timing.detector == Detector::Phi { timing.down_after } else { timing.unreachable_after };
+    let takeover = if has_moved_over { Duration::ZERO } else { detection + timing.heartbeat * 10 };
+    takeover.saturating_sub(config.failover_wait()).max(timing.heartbeat * 2)
+}
+
 impl<A: Address> Founder<A> {
-    pub(super) fn new(generation: u64, now: Instant, timing: &Timing) -> Self {
-        let listens_until = now + timing.heartbeat * 2;
+    pub(super) fn new(generation: u64, listens_until: Instant) -> Self {
         Self { generation, answers: BTreeMap::new(), listens_until, holds_off_until: Instant::ZERO }
     }
 

@@ -5,14 +5,14 @@ mod founding;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use self::founding::{Founder, quiet_time};
+use self::founding::{Founder, listening_time, quiet_time};
 use super::context::{Context, Local, UNKNOWN};
 use super::frames::{
     AgreedView, Application, Body, Challenge, ClusterId, ClusterState, Exit, Message, Seat, Version, ViewUpdate,
 };
-use super::marks;
 use super::seeds::in_turn;
-use crate::{Address, Command, Effect, Founding, Input, Instant, MemberId, Refusal, Start, StopReason, Timing, Wait};
+use super::{Config, marks};
+use crate::{Address, Command, Effect, Founding, Input, Instant, MemberId, Refusal, Start, StopReason, Wait};
 
 /// Two members may each take the other for the leader.
 const REFERRALS_PER_ATTEMPT: u8 = 8;
@@ -49,7 +49,8 @@ struct Bond {
 }
 
 impl<A: Address> Joiner<A> {
-    pub(super) fn new(start: &Start<A>, now: Instant, timing: &Timing) -> Self {
+    pub(super) fn new(start: &Start<A>, now: Instant, config: &Config) -> Self {
+        let listens_until = now + listening_time(config, start.former_generation > 0);
         Self {
             contacts: start.contacts.clone(),
             former_generation: start.former_generation,
@@ -59,7 +60,7 @@ impl<A: Address> Joiner<A> {
             referrals_left: 0,
             bond: None,
             first_contacts: BTreeMap::new(),
-            founder: Founder::new(start.generation.max(start.former_generation.saturating_add(1)), now, timing),
+            founder: Founder::new(start.generation.max(start.former_generation.saturating_add(1)), listens_until),
         }
     }
 
@@ -193,7 +194,7 @@ impl<A: Address> Joiner<A> {
 
     fn apply(&mut self, cx: &mut Context<A>, leader: MemberId<A>, message: &Message<A>, challenge: Challenge) {
         self.note_leader(cx, leader.address);
-        let first_contact = *self.first_contacts.entry(message.cluster).or_insert(message.version.epoch);
+        let first_contact = *self.first_contacts.entry(message.cluster).or_insert(challenge.epoch);
         let Local { profile, seeds, work, .. } = cx.local;
         let application = Application {
             challenge,

@@ -140,11 +140,13 @@ pub(super) struct Applicant<A> {
 impl<A: Address> Applicant<A> {
     /// It was removed, or may have been and is forgotten.
     fn is_barred(&self, view: &AgreedView<A>) -> bool {
-        view.tombstone(self.id).is_some() || self.application.first_contact < view.pruned
+        view.tombstone(self.id).is_some() || self.application.first_contact < view.pruned_joiner
     }
 
     fn still_applies(&self, view: &AgreedView<A>) -> bool {
         incumbent(view, self.id) == self.application.challenge.incumbent
+            // Since an older challenge, it may have come and gone.
+            && self.application.challenge.epoch >= view.pruned
             && !self.is_barred(view)
             && view.work.conflict_with(&self.application.work).is_none()
     }
@@ -155,6 +157,7 @@ fn incumbent<A: Address>(view: &AgreedView<A>, joiner: MemberId<A>) -> Option<In
 }
 
 pub(super) fn challenge<A: Address>(cx: &mut Context<A>, replica: &Replica<A>, joiner: MemberId<A>) {
-    let challenge = Challenge { incumbent: incumbent(&replica.view, joiner), issued: cx.now };
+    let challenge =
+        Challenge { incumbent: incumbent(&replica.view, joiner), issued: cx.now, epoch: replica.view.epoch() };
     cx.send(&replica.view, joiner, Body::Challenge(challenge, replica.cluster_state(cx)));
 }

@@ -108,14 +108,8 @@ impl<A: Address> Leader<A> {
         self.agenda.enter_view(&replica.view);
     }
 
-    /// Whom it cannot hear, and how much of their silence it has counted.
     pub(super) fn silent_members(&self, cx: &Context<A>) -> Vec<Suspicion<A>> {
-        self.peers
-            .all
-            .iter()
-            .filter(|peer| peer.silence.is_silent)
-            .map(|peer| peer.suspicion(cx, &self.rounds))
-            .collect()
+        self.peers.silent_members(cx, &self.rounds)
     }
 
     /// It woke `lost` later than it had asked to. Only that time is left out, or a stutter would stop every timer.
@@ -189,7 +183,7 @@ impl<A: Address> Leader<A> {
             Body::Propose(vote) => return if replica.vote(cx, sender, vote) { Next::YieldToRival } else { Next::Stay },
             // A candidate has finished the proposal that put this leader back in office, and its voters refuse any round.
             Body::Prepare { ballot, .. } if self.rounds.quorate() == 0 => {
-                return if replica.promise(cx, sender, ballot) { Next::YieldToRival } else { Next::Stay };
+                return if replica.promise(cx, sender, ballot, None) { Next::YieldToRival } else { Next::Stay };
             }
             _ => {}
         }
@@ -385,7 +379,13 @@ impl<A: Address> Leader<A> {
         let mut delta = proposer.draft(cx, &replica.work.failovers, allowance);
         if delta.leader != cx.me() {
             let gave_way = if agenda.gives_way { review.gave_way.saturating_add(1) } else { 0 };
-            delta.handover = Some(Handover { suspicions: peers.suspicions(cx, rounds), gave_way });
+            let mut suspicions = peers.suspicions(cx, rounds);
+            // Its own work has been down for its whole term, and should not wait as long again for the successor's verdict.
+            if agenda.gives_way && !replica.work.lease.is_valid(cx.now) {
+                let arrears = service::nearly_failing(cx.timing());
+                suspicions.push((Suspicion { member: cx.me(), silence: Duration::ZERO, arrears }, Duration::ZERO));
+            }
+            delta.handover = Some(Handover { suspicions, gave_way });
         }
         agenda.volunteer = None;
         agenda.wait_ends = replica.work.failovers.next_end(&view.work.grants, cx.now, cx.config());

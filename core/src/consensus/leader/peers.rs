@@ -201,12 +201,23 @@ impl<A: Address> Peers<A> {
         })
     }
 
+    /// Whether the leader and those voters that it `counts` are a quorum of `view`.
+    pub(super) fn form_a_quorum(&self, view: &AgreedView<A>, counts: impl Fn(&Peer<A>) -> bool) -> bool {
+        let voters = self.all.iter().filter(|peer| peer.is_voter && counts(peer));
+        view.members.quorum.is_formed_by(voters.map(|peer| peer.id.address).chain([view.leader.address]))
+    }
+
+    /// Whom the leader cannot hear, and how much of their silence it has counted.
+    pub(super) fn silent_members(&self, cx: &Context<A>, rounds: &Rounds) -> Vec<Suspicion<A>> {
+        self.all.iter().filter(|peer| peer.silence.is_silent).map(|peer| peer.suspicion(cx, rounds)).collect()
+    }
+
     /// Brings the lists of the late and the silent up to date, ahead of a round. Says whether an eviction is due.
     pub(super) fn survey(&mut self, cx: &mut Context<A>, replica: &mut Replica<A>, rounds: &Rounds) -> bool {
         let mut eviction_is_due = false;
         self.late.clear();
         for (index, peer) in self.all.iter_mut().enumerate() {
-            peer.silence.check(cx.now);
+            peer.silence.check(cx);
             if peer.needs_pings(cx) {
                 self.late.push(index);
                 eviction_is_due |= peer.silence.is_overdue(cx.now, rounds.quorum_time());
@@ -216,8 +227,8 @@ impl<A: Address> Peers<A> {
             self.ping_at.get_or_insert(cx.now + cx.timing().heartbeat / PINGS_PER_HEARTBEAT);
         }
         let silent = self.all.iter().filter(|peer| peer.silence.is_silent);
-        if !silent.clone().map(|peer| peer.id).eq(self.silent.iter().map(|suspicion| suspicion.member)) {
-            self.silent = Arc::new(silent.map(|peer| peer.suspicion(cx, rounds)).collect());
+        if !silent.map(|peer| peer.id).eq(self.silent.iter().map(|suspicion| suspicion.member)) {
+            self.silent = Arc::new(self.silent_members(cx, rounds));
             self.silent_since_round = rounds.upcoming();
             replica.reporter.only_unreachable(cx, &replica.view, &self.silent);
         }

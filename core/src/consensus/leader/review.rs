@@ -1,5 +1,5 @@
 //! What the leader looks into about once a heartbeat: who goes short of a lease, whether it serves the members well itself,
-//! and which seeds it misses.
+//! and which seeds and former members it should call on.
 
 use std::time::Duration;
 
@@ -7,6 +7,7 @@ use super::agenda::Agenda;
 use super::peers::Peers;
 use super::service::Service;
 use crate::consensus::context::{Context, UNKNOWN};
+use crate::consensus::frames::{Exit, Seat};
 use crate::consensus::replica::Replica;
 use crate::consensus::seeds::in_turn;
 use crate::{Address, Instant, MemberId, Timing};
@@ -16,6 +17,8 @@ const LEAST_TERM: u32 = 12;
 const MOST_DOUBLINGS: u8 = 5;
 /// A leader that has lately been paused for more than this percentage of the time is too slow to evict anyone.
 const MOST_PAUSED: u32 = 55;
+/// One that has been paused for more than this is taken for the cause when a lease runs low.
+const OFTEN_PAUSED: u32 = 10;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Review {
@@ -25,12 +28,14 @@ pub(super) struct Review {
     last_at: Instant,
     /// When it last served badly, or took office.
     failed_at: Instant,
+    /// When it last did not.
+    passed_at: Instant,
     /// The recent time in which the leader ran, and in which it was paused. Both fade with every review.
     ran: Duration,
     paused: Duration,
     /// How long a quorum has lately taken to answer.
     lag: Duration,
-    /// A member's lease has run low since that became long.
+    /// A member's lease has run low since that became long, or the leader began to stutter.
     is_too_slow: bool,
     /// When it last called on the seeds, and how often it has.
     called_at: Instant,
@@ -45,6 +50,7 @@ impl Review {
             gave_way,
             last_at: now,
             failed_at: now,
+            passed_at: now,
             ran,
             paused,
             lag,
@@ -73,6 +79,7 @@ impl Review {
         if now.since(self.called_at) >= timing.heartbeat {
             (self.called_at, self.turn) = (now, self.turn + 1);
             self.call_on_seeds(cx, replica, peers);
+            self.call_on_the_evicted(cx, replica);
         }
         // Scores remember about eight reviews. However fast the heartbeat, that must outlast an outage that does no harm.
         let elapsed = now.since(self.last_at);
@@ -82,21 +89,20 @@ impl Review {
         self.last_at = now;
 
         self.ran += elapsed;
-        let mut serves_badly = self.paused * 100 > (self.ran + self.paused) * MOST_PAUSED;
+        let [mut serves_badly, stutters] =
+            [MOST_PAUSED, OFTEN_PAUSED].map(|percent| self.paused * 100 > (self.ran + self.paused) * percent);
         (self.ran, self.paused) = (self.ran - self.ran / 8, self.paused - self.paused / 8);
 
         // A renewal takes three round trips, and a change of view one more. So a short lease is a slow leader's fault.
         self.lag = self.lag - self.lag / 8 + round_trip.min(timing.unreachable_after) / 8;
-        self.is_too_slow = self.lag > (cx.config().lease / 8).max(timing.heartbeat * 3 / 2)
+        self.is_too_slow = (stutters || self.lag > (cx.config().lease / 8).max(timing.heartbeat * 3 / 2))
             && (self.is_too_slow || peers.all.iter().any(|peer| peer.service.has_run_low));
         serves_badly |= self.is_too_slow;
         let mut serves_well = !serves_badly;
         peers.all.iter_mut().for_each(|peer| peer.service.rescore());
         if !peers.all.iter().all(|peer| peer.service.is_in_order(now, timing)) {
-            let is_quorum = |counts: &dyn Fn(&Service) -> bool| {
-                let voters = peers.all.iter().filter(|peer| peer.is_voter && counts(&peer.service));
-                replica.view.members.quorum.is_formed_by(voters.map(|peer| peer.id.address).chain([cx.me().address]))
-            };
+            let is_quorum =
+                |counts: &dyn Fn(&Service) -> bool| peers.form_a_quorum(&replica.view, |it| counts(&it.service));
             serves_badly |= !is_quorum(&|service| !service.is_served_badly());
             let keeps_leases_up = !serves_badly && is_quorum(&|service| !service.goes_short(now, timing));
             serves_well = keeps_leases_up && is_quorum(&Service::is_served_well);
@@ -114,7 +120,12 @@ impl Review {
         // That spares the work that still runs, so it has no point where no member has a lease.
         let serves_nobody = serves_badly && peers.all.iter().all(|peer| peer.service.goes_short(now, timing));
         let doublings = self.gave_way.min(if serves_nobody { 1 } else { MOST_DOUBLINGS });
-        agenda.gives_way = serves_badly && term >= least_term * (1 << doublings);
+        if !serves_badly {
+            self.passed_at = now;
+        }
+        // Where a short lease makes the reviews frequent, a few lost frames are all that the scores remember.
+        let has_lasted = now.since(self.passed_at) >= timing.unreachable_after / 4;
+        agenda.gives_way = serves_badly && has_lasted && term >= least_term * (1 << doublings);
         // A member that stutters makes its leader look good and bad by turns, so one good moment is no cure.
         if serves_badly {
             self.failed_at = now;
@@ -131,6 +142,19 @@ impl Review {
             if peer.is_none_or(|peer| peer.silence.is_late(cx)) {
                 replica.refer_to_leader(cx, MemberId::new(seed, UNKNOWN));
             }
+        }
+    }
+
+    /// An evicted member asks its seeds and those that it knew. Once they have all gone, it must be told unasked.
+    fn call_on_the_evicted<A: Address>(&self, cx: &mut Context<A>, replica: &Replica<A>) {
+        let (view, seeds) = (&replica.view, &cx.local.seeds);
+        let is_member = |address: A| view.members.at(address).is_some();
+        if seeds.seat() != Seat::Member || seeds.others().is_empty() || seeds.others().iter().copied().any(is_member) {
+            return;
+        }
+        let evicted = view.tombstones.iter().filter(|it| it.exit != Exit::Left && !is_member(it.id.address));
+        if let Some(tombstone) = evicted.clone().nth(self.turn as usize % evicted.count().max(1)) {
+            replica.answer_outsider(cx, tombstone.id, view.version);
         }
     }
 }

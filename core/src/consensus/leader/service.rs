@@ -17,9 +17,19 @@ const ROUND: u32 = 256;
 /// A new member's first lease takes a few rounds, which do not count against its link for this many heartbeats.
 const WARM_UP: u32 = 6;
 
-/// The arrears at which a member that has kept its work is evicted. A release takes a few rounds, however long `down-after` is.
+/// A few rounds take no longer than this, however long `down-after` is.
+pub(super) fn last_chance(timing: &Timing) -> Duration {
+    (timing.down_after * 3).min(timing.heartbeat * 30)
+}
+
+/// Arrears that are soon paid off if the member keeps a lease, and soon cost it its work if not.
+pub(super) fn nearly_failing(timing: &Timing) -> Duration {
+    timing.down_after * FAILING * 3 / 4
+}
+
+/// The arrears at which a member that has kept its work is evicted.
 fn hopeless(timing: &Timing) -> Duration {
-    timing.down_after * FAILING + (timing.down_after * 3).min(timing.heartbeat * 30)
+    timing.down_after * FAILING + last_chance(timing)
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -6,19 +6,22 @@
 
 use std::time::Duration;
 
+use super::service::last_chance;
 use crate::consensus::context::Context;
 use crate::parts::detector::Watch;
 use crate::{Address, Instant, Timing};
 
 /// For how long pongs alone keep a member in. One that no view reaches can run no work.
 fn patience_with_pongs(timing: &Timing) -> Duration {
-    timing.down_after + (timing.down_after * 3).min(timing.heartbeat * 30)
+    timing.down_after + last_chance(timing)
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Silence {
     watch: Watch,
     pub(super) is_silent: bool,
+    /// It has been heard since the last check that found it late.
+    was_prompt: bool,
     /// Eviction needs both: a time on the leader's clock, and one on the clock that runs while a quorum answers.
     evict_at: Instant,
     evict_at_quorum_time: Duration,
@@ -32,6 +35,7 @@ impl Silence {
         Self {
             watch,
             is_silent: false,
+            was_prompt: false,
             evict_at: cx.now + allowed,
             evict_at_quorum_time: quorum_time + allowed,
             answer_by_quorum_time: quorum_time + patience_with_pongs(cx.timing()),
@@ -66,6 +70,7 @@ impl Silence {
     pub(super) fn heard<A: Address>(&mut self, cx: &Context<A>, quorum_time: Duration) -> bool {
         self.watch.heard(cx.now, cx.timing());
         self.allow(cx.now, quorum_time, cx.timing().down_after);
+        self.was_prompt = true;
         std::mem::take(&mut self.is_silent)
     }
 
@@ -91,7 +96,9 @@ impl Silence {
         }
     }
 
-    pub(super) fn check(&mut self, now: Instant) {
-        self.is_silent |= self.watch.is_suspect(now);
+    /// Nobody goes from prompt to silent at one check. A pause between two ticks does not show, and the answer may be unread.
+    pub(super) fn check<A: Address>(&mut self, cx: &Context<A>) {
+        self.is_silent |= !self.was_prompt && self.watch.is_suspect(cx.now);
+        self.was_prompt &= !self.is_late(cx);
     }
 }

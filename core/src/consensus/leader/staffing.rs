@@ -92,8 +92,7 @@ impl<A: Address> Staffing<'_, A> {
 
     /// If not, a missed round says nothing against a member, and all the work would land on the few that are left.
     fn hears_a_quorum(&self, cx: &Context<A>) -> bool {
-        let prompt = self.peers.all.iter().filter(|peer| peer.is_voter && !peer.has_missed_a_round(cx));
-        self.view.members.quorum.is_formed_by(prompt.map(|peer| peer.id.address).chain([cx.me().address]))
+        self.peers.form_a_quorum(self.view, |peer| !peer.has_missed_a_round(cx))
     }
 
     fn host<'e>(&self, cx: &Context<A>, entry: &'e Entry<A>, hears_most: bool) -> Host<'e, A> {

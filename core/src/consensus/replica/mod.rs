@@ -20,7 +20,8 @@ use self::requests::Requests;
 use self::work::Work;
 use super::context::{Context, Local};
 use super::frames::{
-    Acceptor, AgreedView, Amendment, Ballot, Body, ClusterState, Delta, Exit, JoinTerms, Version, ViewUpdate, Vote,
+    Acceptor, AgreedView, Amendment, Ballot, Body, ClusterState, Delta, Exit, JoinTerms, Suspicion, Version,
+    ViewUpdate, Vote,
 };
 use crate::{Address, Instant, Item, MemberId, Timing, View};
 
@@ -178,10 +179,17 @@ impl<A: Address> Replica<A> {
     }
 
     /// Answers a candidate's request for a promise, and says whether it gave one.
-    pub(super) fn promise(&mut self, cx: &mut Context<A>, candidate: MemberId<A>, ballot: Ballot) -> bool {
+    pub(super) fn promise(
+        &mut self,
+        cx: &mut Context<A>,
+        candidate: MemberId<A>,
+        ballot: Ballot,
+        silent: Option<Arc<Vec<Suspicion<A>>>>,
+    ) -> bool {
         let granted = self.acceptor.promise(ballot);
         let accepted = self.acceptor.accepted().cloned().map(Box::new);
-        let promise = Body::Promise { ballot, accepted, idle_micros: cx.now.since(self.backed_at).as_micros() as u64 };
+        let idle_micros = cx.now.since(self.backed_at).as_micros() as u64;
+        let promise = Body::Promise { ballot, accepted, idle_micros, silent };
         let answer = if granted { promise } else { Body::Outbid(self.acceptor.promised()) };
         cx.send(&self.view, candidate, answer);
         granted

@@ -1,11 +1,11 @@
 //! What the embedder is told: events as things change, and the same as a [`View`] on request.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use crate::consensus::context::Context;
 use crate::consensus::frames::{AgreedView, Delta, Entry, Exit, Suspicion};
-use crate::{Address, Event, Member, MemberId, Status, View};
+use crate::{Address, Event, Instant, Member, MemberId, Status, View};
 
 /// How a process came by a view.
 pub(crate) enum ViewOrigin<A> {
@@ -28,7 +28,8 @@ impl<A> ViewOrigin<A> {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Reporter<A> {
     leader: Option<MemberId<A>>,
-    unreachable: BTreeSet<MemberId<A>>,
+    /// And since when.
+    unreachable: BTreeMap<MemberId<A>, Instant>,
 }
 
 impl<A: Address> Reporter<A> {
@@ -40,7 +41,7 @@ impl<A: Address> Reporter<A> {
             }
         }
         cx.out.event(view.event());
-        Self { leader: None, unreachable: BTreeSet::new() }
+        Self { leader: None, unreachable: BTreeMap::new() }
     }
 
     pub(crate) fn view_changed(
@@ -86,13 +87,19 @@ impl<A: Address> Reporter<A> {
     }
 
     pub(crate) fn is_unreachable(&self, member: MemberId<A>) -> bool {
-        self.unreachable.contains(&member)
+        self.unreachable.contains_key(&member)
+    }
+
+    /// Those who have been unreachable ever since `then`.
+    pub(crate) fn unreachable_since(&self, then: Instant) -> impl Iterator<Item = MemberId<A>> {
+        self.unreachable.iter().filter(move |&(_, &since)| since < then).map(|(&member, _)| member)
     }
 
     pub(crate) fn reachability(&mut self, cx: &mut Context<A>, member: MemberId<A>, reachable: bool) {
         let changed = match reachable {
-            true => self.unreachable.remove(&member),
-            false => member != cx.me() && self.unreachable.insert(member),
+            true => self.unreachable.remove(&member).is_some(),
+            false if member == cx.me() || self.is_unreachable(member) => false,
+            false => self.unreachable.insert(member, cx.now).is_none(),
         };
         if changed {
             cx.out.event(Event::Reachability { member, reachable });
@@ -103,7 +110,7 @@ impl<A: Address> Reporter<A> {
     pub(crate) fn only_unreachable(&mut self, cx: &mut Context<A>, view: &AgreedView<A>, silent: &[Suspicion<A>]) {
         let silent: BTreeSet<_> =
             silent.iter().map(|it| it.member).filter(|&member| view.members.contains(member)).collect();
-        for member in &silent ^ &self.unreachable {
+        for member in &silent ^ &self.unreachable.keys().copied().collect() {
             self.reachability(cx, member, !silent.contains(&member));
         }
     }

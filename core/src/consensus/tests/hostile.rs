@@ -178,8 +178,10 @@ impl Forger {
                 exit: f.exit(),
                 epoch: f.number(),
                 strikes: f.number() as u8,
+                was_joining: f.flag(),
             }),
             pruned: self.number(),
+            pruned_joiner: self.number(),
             work: recast((self.plans(), self.plan(), self.number(), self.some(Self::grant))),
         }))
     }
@@ -206,7 +208,7 @@ impl Forger {
     }
 
     fn body(&mut self) -> Body<u8> {
-        let challenge = recast((self.maybe(|f| f.member().incarnation), self.instant()));
+        let challenge = recast((self.maybe(|f| f.member().incarnation), self.instant(), self.number()));
         match self.rng.below(29) {
             0..3 => Body::Round(self.round()),
             3 | 4 => Body::Update(self.update()),
@@ -223,6 +225,7 @@ impl Forger {
                 ballot: self.ballot(),
                 accepted: self.maybe(|f| Box::new(f.vote())),
                 idle_micros: self.number(),
+                silent: self.maybe(|f| Arc::new(f.suspicions())),
             },
             8 => Body::Propose(self.vote()),
             9 => Body::Accepted(self.ballot()),

@@ -68,7 +68,7 @@ pub(super) fn search(trunk: Simulation, seed: u64, faults: &[StepKind], fewest_n
     let mut blows = Blows::new(seed, trunk.scenario(), trunk.capabilities(), faults);
     // In a larger cluster a branch costs more, and one blow is less likely to tip a quorum.
     let share = (SHARE * u64::from(fewest_nodes).pow(3)).div_ceil(u64::from(trunk.scenario().nodes.max(1)).pow(3));
-    if !blows.percent(share as u32) {
+    if !(blows.percent(share as u32) && Blows::suit(trunk.scenario())) {
         return Chosen::of(trunk, seed);
     }
     let mut rarity = Rarity::new(trunk.design().acts().len());

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use quorate_core::Founding;
+use quorate_core::{Founding, Ratio};
 
 use super::{Script, Temper, arrivals};
 use crate::Node;
-use crate::scenario::{Action, StepKind};
+use crate::scenario::{Action, Launch, StepKind};
 
 /// A longer rollout would only make the run dearer.
 const MOST_ROLLED: usize = 9;
@@ -129,4 +129,23 @@ pub(super) fn make_a_seed_join_only(script: &mut Script) {
             launch.founding = Some(Founding::Never);
         }
     }
+}
+
+/// The node that founded the cluster outright comes back as its only seed. Returns false if the world does not suit that.
+///
+/// No design without a disk can keep it from founding another unless it hears of the first, so no fault may come with it.
+pub(in crate::generate) fn make_the_founder_a_seed(script: &mut Script) -> bool {
+    let (stage, founder) = (script.stage, script.budget.members[0]);
+    let is_heard = stage.nodes >= 3 && script.temper == Temper::Rough && stage.network.loss == Ratio::ZERO;
+    if script.is_deployed() || !(is_heard && script.capabilities.agreed_founding && script.allows(StepKind::Restart)) {
+        return false;
+    }
+    let mut wait = Duration::ZERO;
+    if stage.supervise.is_none() && script.dice.percent(70) {
+        let stop: fn(Node) -> Action = script.dice.one_of([Action::crash, Action::leave]);
+        script.add(stop(founder));
+        wait = script.dice.length();
+    }
+    script.after(wait, Action::Restart(Launch::new(founder).with_seeds([founder]).with_founding(Founding::Agreed)));
+    true
 }

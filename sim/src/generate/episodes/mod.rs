@@ -6,7 +6,7 @@ mod chronic;
 mod clients;
 mod clocks;
 mod departures;
-mod deploys;
+pub(super) mod deploys;
 pub(super) mod disks;
 mod frames;
 mod partitions;

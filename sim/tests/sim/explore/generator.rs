@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 use std::time::Duration;
 
-use quorate_core::Founding;
+use quorate_core::{Founding, Ratio};
 use quorate_sim::explore::{Hunt, Sweep};
 use quorate_sim::scenario::{Action, Settings, Step, StepKind, Trigger, limits};
 use quorate_sim::{Fact, Node, Observation, Scenario, Time};
@@ -76,6 +76,25 @@ fn settings_are_drawn_up_to_the_edge_of_their_range_unless_they_are_fixed() {
 }
 
 #[test]
+fn a_tiny_time_is_drawn_unless_it_is_a_period() {
+    let hunt = hunt("vector-clock");
+    let drawn: Vec<Settings> = (0..2000).map(|seed| hunt.scenario(seed).settings).collect();
+    let has = |name: &str| drawn.iter().any(|it| it.get(name).is_some_and(|value| value == "1ms"));
+    assert!(has("phi-pause") && !has("gossip"));
+}
+
+#[test]
+fn a_founder_becomes_a_seed_only_where_nothing_keeps_the_cluster_from_telling_it() {
+    let drawn = hunt("consensus");
+    let seeds: Vec<u64> = (0..4000).filter(|&seed| drawn.scenario(seed).about.contains("becomes a seed")).collect();
+    assert!(seeds.len() > 5);
+    for scenario in seeds.into_iter().map(|seed| super::hunt("consensus").scenario(seed)) {
+        assert!(scenario.steps.len() <= 2 && scenario.steps.iter().all(|it| it.action.node() == Some(Node(1))));
+        assert_eq!(scenario.network.loss, Ratio::ZERO);
+    }
+}
+
+#[test]
 fn sizes_cover_their_range() {
     let hunt = hunt("consensus").with_nodes(4..=6);
     assert!((0..100).map(|seed| hunt.scenario(seed).nodes).collect::<BTreeSet<_>>().into_iter().eq(4..=6));
@@ -145,7 +164,8 @@ fn most_worlds_have_seeds_and_none_has_rival_founders() {
         let (Action::Join(launch) | Action::Restart(launch)) = &step.action else { continue };
         let has_own_flags = launch.seeds.is_some() || launch.founding == Some(Founding::Alone);
         assert!(scenario.seeds.is_empty() || !has_own_flags, "{}", scenario.to_json());
-        assert_ne!(launch.founding, Some(Founding::Agreed), "{}", scenario.to_json());
+        let is_conversion = scenario.about.contains("becomes a seed");
+        assert!(launch.founding != Some(Founding::Agreed) || is_conversion, "{}", scenario.to_json());
     }
 }
 
