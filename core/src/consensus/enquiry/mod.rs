@@ -135,8 +135,13 @@ impl<A: Address> Enquiry<A> {
         let view = &replica.view;
         let may_live = view.members.voters().filter(|voter| !self.replaced.contains(&voter.id));
         let is_lost = !self.replaced.is_empty() && !view.members.quorum.is_formed_by(may_live.map(|it| it.id.address));
-        if is_lost || is_stuck(replica, now, timing) {
+        // After one long blackout, the old cluster gets its turn first.
+        let had_quorum = now.since(replica.work.lease.renewed_at()) <= time_to_resume(timing) * 2;
+        if is_lost || (had_quorum && is_stuck(replica, now, timing)) {
             Duration::ZERO
+        } else if had_quorum && replica.work.lease.was_regained_twice_since(now - time_to_resume(timing) * 4) {
+            // The quorum keeps returning, and never for good.
+            timing.heartbeat * 3
         } else if now.since(self.view_since) < time_to_resume(timing).max(timing.down_after + timing.heartbeat * 4) {
             // A quorum has just decided a view, and can still replace its leader. But one that only ever changes
             // leaders must not hold out for good.

@@ -23,6 +23,8 @@ fn takeover_time(timing: &Timing) -> Duration {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Follower<A> {
     watch: Watch,
+    /// When a round last ended a time without a leader.
+    follows_since: Instant,
     ticked_at: Instant,
     /// It was paused during the leader's present silence.
     was_paused: bool,
@@ -43,6 +45,7 @@ impl<A: Address> Follower<A> {
         let watch = Watch::start_bounded(cx.now, cx.timing());
         Self {
             watch,
+            follows_since: cx.now,
             ticked_at: cx.now,
             was_paused: false,
             silent: None,
@@ -240,6 +243,7 @@ impl<A: Address> Follower<A> {
         (self.via, self.was_paused) = (cx.way_to(leader.address), false);
         let is_first = std::mem::replace(&mut self.last_round, position).is_none();
         if self.candidate.take().is_some() || is_first {
+            self.follows_since = cx.now;
             replica.reporter.reachability(cx, leader, true);
             replica.reporter.leader(cx, Some(leader));
             replica.requests.send_soon(cx);
@@ -282,7 +286,9 @@ impl<A: Address> Follower<A> {
         if rival == replica.view.leader {
             self.give_up_on_leader(cx, replica).leader_seen = Some(cx.now);
         }
-        self.misses_leader(cx)
+        // Rounds that renew nothing may be a dead leader's, held up on their way.
+        let unserved = cx.now.since(replica.work.lease.renewed_at().max(self.follows_since));
+        self.misses_leader(cx) || unserved > cx.timing().down_after + cx.timing().heartbeat * 4
     }
 
     /// It is passing `body` on, to or from the leader. If joiners get no answer even this way, it offers to lead.

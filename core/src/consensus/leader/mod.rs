@@ -99,6 +99,8 @@ impl<A: Address> Leader<A> {
 
     /// It stays in office in the view that was just installed.
     pub(super) fn enter_view(&mut self, cx: &Context<A>, replica: &Replica<A>) {
+        let is_gone = |peer: &Peer<A>| peer.is_voter && !replica.view.members.contains(peer.id);
+        self.review.has_removed_a_voter |= self.review.gave_way > 0 && self.peers.all.iter().any(is_gone);
         self.peers.enter_view(cx, &replica.view, &self.rounds, |address| self.agenda.applicants.get(&address)?.via);
         if let Some(delta) = &replica.last_delta {
             self.farewells.add(delta, cx.now);

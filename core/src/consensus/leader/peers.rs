@@ -96,6 +96,13 @@ impl<A: Address> Peer<A> {
         self.answered == 0 || self.silence.is_late(cx)
     }
 
+    /// Whether it cannot keep a lease, and `view` asks for its work.
+    pub(super) fn owes_release(&self, cx: &Context<A>, view: &AgreedView<A>) -> bool {
+        let is_asked = |grant: &Grant<A>| grant.releasing && grant.owner == Some(self.id.address);
+        let is_short = self.service.is_failing(cx.timing()) && self.service.goes_short(cx.now, cx.timing());
+        is_short && view.work.grants.iter().any(is_asked)
+    }
+
     /// `None` until it has answered a round of this leader.
     pub(super) fn last_heard(&self) -> Option<Instant> {
         (self.answered > 0).then(|| self.silence.last_heard())
@@ -170,9 +177,7 @@ impl<A: Address> Peers<A> {
         }
         self.late.clear();
         for peer in &mut self.all {
-            let is_asked = |grant: &Grant<A>| grant.releasing && grant.owner == Some(peer.id.address);
-            let is_short = peer.service.is_failing(cx.timing()) && peer.service.goes_short(cx.now, cx.timing());
-            peer.must_release = is_short && view.work.grants.iter().any(is_asked);
+            peer.must_release = peer.owes_release(cx, view);
         }
     }
 

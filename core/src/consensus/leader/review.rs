@@ -25,6 +25,7 @@ pub(super) struct Review {
     in_office_since: Instant,
     /// How many leaders in a row gave way before this one, for as long as that has been no cure.
     pub(super) gave_way: u8,
+    pub(super) has_removed_a_voter: bool,
     last_at: Instant,
     /// When it last served badly, or took office.
     failed_at: Instant,
@@ -48,6 +49,7 @@ impl Review {
         Self {
             in_office_since: now,
             gave_way,
+            has_removed_a_voter: false,
             last_at: now,
             failed_at: now,
             passed_at: now,
@@ -112,6 +114,8 @@ impl Review {
                 }
                 peer.service.judge_lapse(serves_well, now, timing);
                 agenda.touched |= peer.service.is_failing(timing);
+                // An earlier leader may have asked for its work, and then no new view comes to show that.
+                peer.must_release |= peer.service.is_hopeless(timing) && peer.owes_release(cx, &replica.view);
             }
         }
         // If leader after leader serves badly, the fault is the network's, and each holds on twice as long as the last.
@@ -119,7 +123,9 @@ impl Review {
             (now.since(self.in_office_since), timing.down_after.max(timing.heartbeat * LEAST_TERM));
         // That spares the work that still runs, so it has no point where no member has a lease.
         let serves_nobody = serves_badly && peers.all.iter().all(|peer| peer.service.goes_short(now, timing));
-        let doublings = self.gave_way.min(if serves_nobody { 1 } else { MOST_DOUBLINGS });
+        // With fewer voters, an earlier leader may no longer need the link that failed it.
+        let most = if serves_nobody { u8::from(!self.has_removed_a_voter) } else { MOST_DOUBLINGS };
+        let doublings = self.gave_way.min(most);
         if !serves_badly {
             self.passed_at = now;
         }

@@ -27,11 +27,13 @@ pub(crate) struct Lease {
     renewed_at: Instant,
     /// Since when it has been valid without a break.
     unbroken_since: Instant,
+    /// When it last came back after a time without a quorum, and the time before.
+    regained_at: [Instant; 2],
 }
 
 impl Lease {
     pub(crate) fn new(now: Instant) -> Self {
-        Self { expiry: Instant::ZERO, renewed_at: now, unbroken_since: now }
+        Self { expiry: Instant::ZERO, renewed_at: now, unbroken_since: now, regained_at: [Instant::ZERO; 2] }
     }
 
     pub(crate) fn expiry(&self) -> Instant {
@@ -48,6 +50,10 @@ impl Lease {
         self.unbroken_since
     }
 
+    pub(crate) fn was_regained_twice_since(&self, then: Instant) -> bool {
+        self.regained_at[1] > then
+    }
+
     #[inline]
     pub(crate) fn is_valid(&self, now: Instant) -> bool {
         now < self.expiry
@@ -61,10 +67,15 @@ impl Lease {
 
     #[inline]
     pub(crate) fn extend(&mut self, stamp: Instant, now: Instant, config: &Config) {
+        let expiry = self.expiry_with(stamp, now, config);
         if !self.is_valid(now) {
             self.unbroken_since = now;
+            let outlasted_a_takeover =
+                now.since(self.renewed_at) > config.timing.unreachable_after + config.timing.heartbeat * 4;
+            if now < expiry && self.expiry > Instant::ZERO && outlasted_a_takeover {
+                self.regained_at = [now, self.regained_at[0]];
+            }
         }
-        let expiry = self.expiry_with(stamp, now, config);
         if expiry > self.expiry {
             (self.expiry, self.renewed_at) = (expiry, now);
         }

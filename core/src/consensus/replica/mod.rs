@@ -34,6 +34,8 @@ pub(super) struct Replica<A> {
     pub(super) settled: u64,
     /// No snapshot is asked for before this.
     pull_at: Instant,
+    /// Since when it has been asking for a later view than this one, and whom it asked last.
+    pulling: Option<(Instant, MemberId<A>)>,
     pub(super) acceptor: Acceptor<A>,
     /// When it last backed a round or installed a view. No stamp that it has helped to confirm is later.
     pub(super) backed_at: Instant,
@@ -70,6 +72,7 @@ impl<A: Address> Replica<A> {
             last_delta: None,
             settled: 0,
             pull_at: cx.now,
+            pulling: None,
             acceptor: Acceptor::new(),
             setbacks: Setbacks::default(),
             requests: Requests::new(),
@@ -91,6 +94,7 @@ impl<A: Address> Replica<A> {
         }
         self.reporter.view_changed(cx, &old, &self.view, &origin);
         (self.acceptor, self.backed_at) = (Acceptor::new(), cx.now);
+        self.pulling = None;
         self.last_delta = origin.into_delta().filter(|_| !recovered);
         self.work.saw(cx, &self.view, recovered || old.work.numbered_at != self.view.work.numbered_at);
         self.probation.enter_view(cx, &self.view);
@@ -156,8 +160,11 @@ impl<A: Address> Replica<A> {
 
     /// Asks for the view of a process that is ahead, unless it has just asked.
     pub(super) fn pull(&mut self, cx: &mut Context<A>, from: MemberId<A>) {
-        if cx.now >= self.pull_at {
-            self.pull_at = cx.now + cx.config().retry();
+        let (since, asked) = self.pulling.unwrap_or((cx.now, from));
+        // A deaf process whose frames always come first must not take every turn.
+        let tries_another = from != asked && cx.now.since(since) >= cx.timing().down_after;
+        if cx.now >= self.pull_at || tries_another {
+            (self.pull_at, self.pulling) = (cx.now + cx.config().retry(), Some((since, from)));
             cx.send(&self.view, from, Body::Pull);
         }
     }

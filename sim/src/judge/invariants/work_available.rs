@@ -195,6 +195,13 @@ mod tests {
     }
 
     #[test]
+    fn a_slow_release_of_a_doomed_attempt_is_not_the_designs_fault() {
+        let slow = History::formed_with(3, |it| it.work.handoff = std::time::Duration::from_secs(150));
+        let releasing = fails(slow, r#""node": "n1", "for": "2s""#).acquire(1, 1).at(1.0).work(1, Release);
+        releasing.at(151.0).work(1, Released).acquire(2, 2).holds("work-available");
+    }
+
+    #[test]
     fn a_moment_on_a_sound_member_buys_no_more_attempts() {
         let round = |history: History, round: u32| {
             let end = f64::from(round * 16 + 15);

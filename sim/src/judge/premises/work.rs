@@ -71,7 +71,9 @@ impl Premises<'_> {
                 let count = attempts.entry(ledger[mishap.by].id.address).or_default();
                 *count =
                     if possible.contains(mishap.from) { *count + u32::from(!self.was_cut_short(mishap)) } else { 0 };
-                excused.extend((*count <= ATTEMPTS).then(|| (mishap.from, mishap.until.min(mishap.from + self.grace))));
+                // An item that is being wound down no longer fails, and the application sets the pace of that.
+                let longest = self.grace + ledger.terms.handoff * u32::from(mishap.was_released);
+                excused.extend((*count <= ATTEMPTS).then(|| (mishap.from, mishap.until.min(mishap.from + longest))));
             }
         }
         excused.into_iter().collect()
