@@ -97,7 +97,10 @@ impl Review {
 
         // A renewal takes three round trips, and a change of view one more. So a short lease is a slow leader's fault.
         self.lag = self.lag - self.lag / 8 + round_trip.min(timing.unreachable_after) / 8;
-        self.is_too_slow = (stutters || self.lag > (cx.config().lease / 8).max(timing.heartbeat * 3 / 2))
+        // A good network that loses a few frames comes near one heartbeat, so only a lapse makes a little more count.
+        let has_harmed = self.is_too_slow || peers.all.iter().any(|peer| peer.service.has_lapsed);
+        let bearable = (cx.config().lease / 8).max(timing.heartbeat * if has_harmed { 9 } else { 12 } / 8);
+        self.is_too_slow = (stutters || self.lag > bearable)
             && (self.is_too_slow || peers.all.iter().any(|peer| peer.service.has_run_low));
         serves_badly |= self.is_too_slow;
         let mut serves_well = !serves_badly;

@@ -42,7 +42,7 @@ pub(super) struct Service {
     pub(super) arrears: Duration,
     /// The count of lapses that it last reported, and whether that has grown since the last review.
     lapses: Option<u8>,
-    has_lapsed: bool,
+    pub(super) has_lapsed: bool,
     /// Its lease has lapsed since the last review, or nearly.
     pub(super) has_run_low: bool,
     /// When it last had a lapse that was its own fault.
