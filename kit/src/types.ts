@@ -23,6 +23,8 @@ export interface Capabilities {
   /** It acts on a `founding` of `agreed`, so a hunt also starts all its nodes with one list of seeds. */
   agreedFounding?: boolean;
   work?: boolean;
+  /** It moves shards until no member has two more than another. */
+  evenShards?: boolean;
   fences?: boolean;
   incarnations?: boolean;
   leaseStore?: boolean;

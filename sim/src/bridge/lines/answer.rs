@@ -89,6 +89,8 @@ struct Offer {
     disk: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     durable_members: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    even_shards: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     commands: Vec<CommandLine>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -222,6 +224,7 @@ impl Offer {
             lease_store,
             disk: capabilities.disk,
             durable_members: capabilities.durable_members,
+            even_shards: capabilities.even_shards,
             commands: (capabilities.commands.iter().cloned())
                 .map(|OwnCommand { name, samples, .. }| CommandLine { name, samples })
                 .collect(),
@@ -259,6 +262,7 @@ impl Offer {
         capabilities.lease_store = self.lease_store;
         capabilities.disk = self.disk;
         capabilities.durable_members = self.durable_members;
+        capabilities.even_shards = self.even_shards;
         capabilities.commands = (self.commands.into_iter())
             .map(|CommandLine { name, samples }| {
                 samples.into_iter().fold(OwnCommand::new(name), OwnCommand::with_sample)

@@ -53,7 +53,8 @@ pub(super) fn changes(mutants: &[Mutant]) -> Result<(Changes, Vec<Graft>)> {
         bodies.iter().for_each(|((at, body), _)| text.insert_str(*at, body));
         for ((_, body), mutant) in bodies {
             let first = text[..text.find(&body).unwrap_or_default()].matches('\n').count() + 2;
-            let lines = first..first + body.matches('\n').count();
+            // An `impl Trait` that the two bodies disagree on is reported at the signature.
+            let lines = first - 1..first + body.matches('\n').count();
             grafts.push(Graft { switch: mutant.switch.clone(), file: file.clone(), lines });
         }
         changes.insert(file.clone(), text);
