@@ -153,8 +153,8 @@ pub(super) const BUGS: &[Bug] = &[
         settings: &[],
         edits: &[Edit {
             file: "follower/mod.rs",
-            find: "}\n        self.misses_leader(cx)",
-            put: "}\n        PLANTED || self.misses_leader(cx)",
+            find: "self.misses_leader(cx) || unserved",
+            put: "PLANTED || self.misses_leader(cx) || unserved",
         }],
     },
     Bug {
