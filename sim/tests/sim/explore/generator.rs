@@ -78,7 +78,9 @@ fn settings_are_drawn_up_to_the_edge_of_their_range_unless_they_are_fixed() {
 #[test]
 fn a_tiny_time_is_drawn_unless_it_is_a_period() {
     let hunt = hunt("vector-clock");
-    let drawn: Vec<Settings> = (0..2000).map(|seed| hunt.scenario(seed).settings).collect();
+    let drawn = (0..2000).map(|seed| hunt.scenario(seed).settings);
+    // A run is as many heartbeats long at any pace, so only beside the usual one is a millisecond tiny.
+    let drawn: Vec<Settings> = drawn.filter(|it| !it.contains_key("heartbeat")).collect();
     let has = |name: &str| drawn.iter().any(|it| it.get(name).is_some_and(|value| value == "1ms"));
     assert!(has("phi-pause") && !has("gossip"));
 }
